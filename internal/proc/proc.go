@@ -1,0 +1,118 @@
+// Package proc holds all that differs between Linux and macOS: reading other
+// processes, signalling them safely, and waiting for what has no portable event.
+package proc
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"time"
+)
+
+// ErrGone means that the process no longer exists. Any other error proves nothing about it.
+var ErrGone = errors.New("no such process")
+
+// ID names one process for ever: a pid alone can be recycled.
+type ID struct {
+	PID int `json:"pid"`
+	// Start orders processes by birth. Its unit is the system's own.
+	Start uint64 `json:"start"`
+}
+
+// Info is one row of the process table.
+type Info struct {
+	ID
+	Parent, Group, Session int
+	Name                   string
+	Zombie                 bool
+}
+
+// Stat reads the row of this very process, and not of a later one with its pid.
+func (id ID) Stat() (Info, error) {
+	info, err := Stat(id.PID)
+	if err == nil && info.ID != id {
+		return Info{}, ErrGone
+	}
+	return info, err
+}
+
+// Alive is false only on proof that the process has ended.
+func (id ID) Alive() bool {
+	info, err := id.Stat()
+	return !errors.Is(err, ErrGone) && !info.Zombie
+}
+
+// pollExit stands in where the system gives no event for an exit.
+func (id ID) pollExit() {
+	for id.Alive() {
+		time.Sleep(3 * time.Second)
+	}
+}
+
+// Ancestors lists the parent of pid, its parent, and so on.
+func Ancestors(pid int) []Info {
+	var chain []Info
+	child, err := Stat(pid)
+	for err == nil && child.Parent > 0 {
+		var parent Info
+		// A parent that is younger than its child has a recycled pid.
+		if parent, err = Stat(child.Parent); err != nil || parent.Start > child.Start {
+			break
+		}
+		chain, child = append(chain, parent), parent
+	}
+	return chain
+}
+
+// Env is an environment, as NAME=value entries.
+type Env []string
+
+// Get returns the value of name, or "".
+func (e Env) Get(name string) string {
+	for _, entry := range e {
+		if key, value, _ := strings.Cut(entry, "="); key == name {
+			return value
+		}
+	}
+	return ""
+}
+
+// With returns a copy in which name has the given value.
+func (e Env) With(name, value string) Env {
+	others := slices.DeleteFunc(slices.Clone(e), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+	return append(others, name+"="+value)
+}
+
+// Folder is a process's working directory.
+type Folder struct {
+	Path          string
+	Device, Inode uint64
+	Deleted       bool
+}
+
+// Output says whether anyone can still read a process's stdout.
+type Output int
+
+const (
+	// OutputUnproven is a stream that has a reader, or of which nothing can be proved.
+	OutputUnproven Output = iota
+	OutputNoReader
+	OutputTerminalGone
+)
+
+// feature is a part of the system that the leash can do without.
+type feature string
+
+const (
+	subreaper    feature = "subreaper"
+	pidfd        feature = "pidfd"
+	childrenFile feature = "children"
+)
+
+// WithoutVariable lists features to leave unused, so that each fallback can be tried anywhere.
+const WithoutVariable = "CLAUDE_LEASH_WITHOUT"
+
+func (f feature) allowed() bool {
+	return !slices.Contains(strings.Split(os.Getenv(WithoutVariable), ","), string(f))
+}

@@ -1,0 +1,82 @@
+package proc
+
+import (
+	"bytes"
+	"errors"
+	"strconv"
+	"strings"
+)
+
+var errMalformed = errors.New("malformed process record")
+
+// Fields of /proc/PID/stat, numbered as in proc(5).
+const (
+	statState   = 3
+	statParent  = 4
+	statGroup   = 5
+	statSession = 6
+	statThreads = 20
+	statStart   = 22
+)
+
+// parseStat decodes /proc/PID/stat. The name may hold spaces and parentheses.
+func parseStat(record []byte) (Info, error) {
+	nameStart, nameEnd := bytes.IndexByte(record, '('), bytes.LastIndexByte(record, ')')
+	if nameStart < 0 || nameEnd < nameStart {
+		return Info{}, errMalformed
+	}
+	var fields [statStart + 1][]byte
+	fields[1] = bytes.TrimSpace(record[:nameStart])
+	rest := bytes.TrimSpace(record[nameEnd+1:])
+	for n := statState; n <= statStart; n++ {
+		fields[n], rest, _ = bytes.Cut(rest, []byte{' '})
+	}
+	var failed error
+	number := func(n int) int64 {
+		value, err := strconv.ParseInt(string(fields[n]), 10, 64)
+		if err != nil {
+			failed = errMalformed
+		}
+		return value
+	}
+	state := string(fields[statState])
+	info := Info{
+		ID:      ID{PID: int(number(1)), Start: uint64(number(statStart))},
+		Parent:  int(number(statParent)),
+		Group:   int(number(statGroup)),
+		Session: int(number(statSession)),
+		Name:    string(record[nameStart+1 : nameEnd]),
+		// A process shows as a zombie once its first thread ends, while the others may run on.
+		Zombie: (state == "Z" || state == "X") && number(statThreads) <= 1,
+	}
+	if failed != nil || info.PID <= 0 {
+		return Info{}, errMalformed
+	}
+	return info, nil
+}
+
+// splitStrings decodes a list of strings that each end in NUL.
+func splitStrings(list []byte) []string {
+	if len(list) == 0 {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(string(list), "\x00"), "\x00")
+}
+
+// parsePIDs keeps the words that are pids.
+func parsePIDs(words []string) []int {
+	pids := make([]int, 0, len(words))
+	for _, word := range words {
+		if pid, err := strconv.Atoi(word); err == nil && pid > 0 {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// statusField returns the words after "name:" in /proc/PID/status.
+func statusField(status []byte, name string) []string {
+	_, rest, _ := bytes.Cut(status, []byte("\n"+name+":"))
+	line, _, _ := bytes.Cut(rest, []byte{'\n'})
+	return strings.Fields(string(line))
+}

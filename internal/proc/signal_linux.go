@@ -1,0 +1,76 @@
+package proc
+
+import (
+	"os"
+	"os/signal"
+	"runtime"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// open returns a handle that cannot come to mean another process, or -1 where the system has none.
+func (id ID) open() int {
+	if !pidfd.allowed() {
+		return -1
+	}
+	fd, err := unix.PidfdOpen(id.PID, 0)
+	if err != nil {
+		return -1
+	}
+	return fd
+}
+
+// Signal signals this very process, never a later one with its pid.
+func (id ID) Signal(sig unix.Signal) error {
+	fd := id.open()
+	if fd >= 0 {
+		defer unix.Close(fd)
+	}
+	if _, err := id.Stat(); err != nil {
+		return err
+	}
+	if fd >= 0 {
+		if err := unix.PidfdSendSignal(fd, sig, nil, 0); err == nil || err == unix.ESRCH {
+			return nil
+		}
+	}
+	return unix.Kill(id.PID, sig)
+}
+
+// kernelSigaction is large enough on every architecture, and all zero means the default action.
+type kernelSigaction struct {
+	handler uintptr
+	_       [3]uint64
+}
+
+func sigaction(sig unix.Signal, set, old *kernelSigaction) {
+	const signalSetBytes = 8
+	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(sig), uintptr(unsafe.Pointer(set)), uintptr(unsafe.Pointer(old)), signalSetBytes, 0, 0)
+}
+
+// Ignored asks the kernel, because os/signal does not know about inherited job control signals.
+func Ignored(sig unix.Signal) bool {
+	const ignore = 1
+	var action kernelSigaction
+	sigaction(sig, nil, &action)
+	return action.handler == ignore
+}
+
+// DefaultAction gives sig the kernel's default action, which signal.Reset does not. signal.Notify undoes it.
+func DefaultAction(sig unix.Signal) {
+	signal.Ignore(sig)
+	sigaction(sig, &kernelSigaction{}, nil)
+}
+
+// Raise lets sig take its default action on this process before it returns.
+func Raise(sig unix.Signal) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	DefaultAction(sig)
+	var only, before unix.Sigset_t
+	only.Val[0] = 1 << (sig - 1)
+	_ = unix.PthreadSigmask(unix.SIG_UNBLOCK, &only, &before)
+	_ = unix.Tgkill(os.Getpid(), unix.Gettid(), sig)
+	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &before, nil)
+}

@@ -1,0 +1,172 @@
+package proc
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
+
+// readProc appends a file of /proc to buffer, with a third of the system calls of os.ReadFile.
+func readProc(pid int, name string, buffer []byte) ([]byte, error) {
+	fd, err := unix.Open(procPath(pid, name), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, explain(pid, err)
+	}
+	defer unix.Close(fd)
+	for {
+		buffer = slices.Grow(buffer, 256)
+		n, err := unix.Read(fd, buffer[len(buffer):cap(buffer)])
+		if err != nil {
+			return nil, explain(pid, err)
+		}
+		if n == 0 {
+			return buffer, nil
+		}
+		buffer = buffer[:len(buffer)+n]
+	}
+}
+
+// explain tells a process that is gone from one that hidepid hides.
+func explain(pid int, err error) error {
+	if pid <= 0 || errors.Is(err, unix.ESRCH) || unix.Kill(pid, 0) == unix.ESRCH {
+		return ErrGone
+	}
+	return err
+}
+
+func folderNames(path string) ([]string, error) {
+	folder, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	return folder.Readdirnames(0)
+}
+
+// Stat reads one row of the process table.
+func Stat(pid int) (Info, error) {
+	var buffer [640]byte
+	record, err := readProc(pid, "stat", buffer[:0])
+	if err != nil {
+		return Info{}, err
+	}
+	return parseStat(record)
+}
+
+// Table reads every process that can be seen. It is slow on a busy machine.
+func Table() ([]Info, error) {
+	names, err := folderNames("/proc")
+	var table []Info
+	for _, pid := range parsePIDs(names) {
+		info, statErr := Stat(pid)
+		switch {
+		case statErr == nil:
+			table = append(table, info)
+		case errors.Is(statErr, unix.EMFILE), errors.Is(statErr, unix.ENFILE):
+			return nil, statErr
+		}
+	}
+	return table, err
+}
+
+var hasChildrenFile = sync.OnceValue(func() bool {
+	return childrenFile.allowed() && unix.Access("/proc/thread-self/children", unix.R_OK) == nil
+})
+
+// children lists the children of pid without reading the whole table.
+func children(pid int) ([]int, error) {
+	if !hasChildrenFile() {
+		return nil, errors.ErrUnsupported
+	}
+	threads, err := folderNames(procPath(pid, "task"))
+	if err != nil {
+		return nil, explain(pid, err)
+	}
+	var pids []int
+	var buffer [512]byte
+	for _, thread := range threads {
+		list, err := readProc(pid, "task/"+thread+"/children", buffer[:0])
+		if err != nil && !errors.Is(err, unix.ENOENT) {
+			return nil, err
+		}
+		pids = append(pids, parsePIDs(strings.Fields(string(list)))...)
+	}
+	return pids, nil
+}
+
+// Args returns a process's command line. It is empty for a moment during an exec.
+func Args(pid int) ([]string, error) {
+	list, err := readProc(pid, "cmdline", nil)
+	return splitStrings(list), err
+}
+
+// Environ returns the environment that a process was started with.
+func Environ(pid int) (Env, error) {
+	list, err := readProc(pid, "environ", make([]byte, 0, 4096))
+	return splitStrings(list), err
+}
+
+// Memory returns the resident bytes that a process does not share through files, or 0 if unknown.
+func Memory(pid int) uint64 {
+	var buffer [384]byte
+	record, _ := readProc(pid, "statm", buffer[:0])
+	pages := strings.Fields(string(record))
+	if len(pages) < 3 {
+		return 0
+	}
+	resident, _ := strconv.ParseUint(pages[1], 10, 64)
+	shared, _ := strconv.ParseUint(pages[2], 10, 64)
+	return (resident - min(shared, resident)) * uint64(os.Getpagesize())
+}
+
+// Mine reports whether a process runs as this user, and numbers processes as this one does.
+func Mine(pid int) bool {
+	status, _ := readProc(pid, "status", make([]byte, 0, 2048))
+	users := statusField(status, "Uid")
+	return len(users) > 0 && users[0] == strconv.Itoa(os.Getuid()) && len(statusField(status, "NSpid")) <= 1
+}
+
+// WorkingDir describes a process's working directory. It can block on a dead network mount.
+func WorkingDir(pid int) (Folder, error) {
+	link := procPath(pid, "cwd")
+	path, err := os.Readlink(link)
+	if err != nil {
+		return Folder{}, explain(pid, err)
+	}
+	var stat syscall.Stat_t
+	err = syscall.Stat(link, &stat)
+	folder := Folder{Path: path, Device: stat.Dev, Inode: stat.Ino}
+	if formerPath, marked := strings.CutSuffix(path, " (deleted)"); marked && !folder.Reachable() {
+		folder.Path, folder.Deleted = formerPath, true
+		return folder, nil
+	}
+	return folder, err
+}
+
+// Domain names the machine and PID namespace within which pids mean the same, as claude's registry does.
+var Domain = sync.OnceValue(func() string {
+	machine, _ := os.ReadFile("/etc/machine-id")
+	namespace, _ := os.Readlink("/proc/self/ns/pid")
+	return "linux:" + strings.TrimSpace(string(machine)) + ":" + namespace
+})
+
+// StartStamp is the start time as claude's registry writes it.
+func (id ID) StartStamp() string { return strconv.FormatUint(id.Start, 10) }
+
+// Executable returns a path that runs this very binary, even after an upgrade has replaced it.
+func Executable() (string, error) { return "/proc/self/exe", nil }
+
+// Rename sets the name that tools such as top show for this process.
+func Rename(name string) { _ = os.WriteFile("/proc/self/comm", []byte(name), 0) }
+
+func becomeSubreaper() bool {
+	return subreaper.allowed() && unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == nil
+}
