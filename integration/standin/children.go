@@ -1,0 +1,75 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+
+	"github.com/tidwall/gjson"
+
+	"claude-leash/integration/standin/spec"
+)
+
+// command prepares a child with the environment and session that claude gives one of that origin.
+func (c *claude) command(origin spec.Origin, program string, args ...string) *exec.Cmd {
+	child := exec.Command(program, args...)
+	child.Env = append(os.Environ(), "CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID="+c.sessionID())
+	pid, project := fmt.Sprint("CLAUDE_PID=", os.Getpid()), "CLAUDE_PROJECT_DIR="+c.dir
+	switch origin {
+	case spec.FromMCP:
+		child.Env = append(child.Env, project)
+	case spec.FromHook:
+		child.Env = append(child.Env, pid, project)
+	case spec.FromBash:
+		child.Env = append(child.Env, pid, "CLAUDE_CODE_EXECPATH="+executable())
+	}
+	child.SysProcAttr = &syscall.SysProcAttr{Setsid: origin != spec.FromMCP}
+	return child
+}
+
+func (c *claude) shell(origin spec.Origin, command string) *exec.Cmd {
+	return c.command(origin, "/bin/sh", "-c", command)
+}
+
+// startOwned starts a child that a graceful exit ends. Its own children stay.
+func (c *claude) startOwned(child *exec.Cmd) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	check(child.Start())
+	c.children = append(c.children, child.Process)
+}
+
+func (c *claude) startMCPServers() {
+	for _, config := range c.args.flags["--mcp-config"] {
+		for _, server := range gjson.Get(config, "mcpServers").Map() {
+			if program := server.Get("command").Str; program != "" {
+				child := c.command(spec.FromMCP, program, decode[[]string](server.Get("args").Raw)...)
+				_, err := child.StdinPipe()
+				check(err)
+				c.startOwned(child)
+				go child.Wait()
+			}
+		}
+	}
+}
+
+// runHooks runs the command hooks that the user's settings give for an event.
+func (c *claude) runHooks(event string) {
+	settings, _ := os.ReadFile(filepath.Join(c.configDir, "settings.json")) // no file, no hooks
+	for _, hook := range gjson.GetBytes(settings, "hooks."+event+".#.hooks|@flatten").Array() {
+		child := c.shell(spec.FromHook, hook.Get("command").Str)
+		if hook.Get("async").Bool() {
+			go child.Run()
+		} else {
+			_ = child.Run() // a failing hook does not stop claude
+		}
+	}
+}
+
+func executable() string {
+	path, err := os.Executable()
+	check(err)
+	return path
+}
