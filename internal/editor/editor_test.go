@@ -1,0 +1,72 @@
+package editor
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestFindKnowsEachSystemsFolders(t *testing.T) {
+	home := t.TempDir()
+	folders := []string{".vscode-server", ".vscode-server-insiders", ".cursor-server", ".vscodium-server",
+		".local/share/code-server", "data/code-server", "config/Cursor"}
+	for _, app := range []string{"Code", "Code - Insiders", "Cursor", "VSCodium"} {
+		folders = append(folders, ".config/"+app, "Library/Application Support/"+app)
+	}
+	for _, folder := range folders {
+		must(t, os.MkdirAll(filepath.Join(home, folder), 0o755))
+	}
+	everywhere := []string{
+		"VS Code (remote): .vscode-server/data/Machine",
+		"VS Code Insiders (remote): .vscode-server-insiders/data/Machine",
+		"Cursor (remote): .cursor-server/data/Machine",
+		"VSCodium (remote): .vscodium-server/data/Machine",
+		"code-server: data/code-server/User",
+		"code-server: .local/share/code-server/User",
+	}
+	for goos, desktop := range map[string][]string{
+		"linux": {
+			"VS Code: .config/Code/User",
+			"VS Code Insiders: .config/Code - Insiders/User",
+			"Cursor: config/Cursor/User",
+			"Cursor: .config/Cursor/User",
+			"VSCodium: .config/VSCodium/User",
+		},
+		"darwin": {
+			"VS Code: Library/Application Support/Code/User",
+			"VS Code Insiders: Library/Application Support/Code - Insiders/User",
+			"Cursor: Library/Application Support/Cursor/User",
+			"VSCodium: Library/Application Support/VSCodium/User",
+		},
+	} {
+		var got []string
+		for _, found := range Find(Account{goos, home, home + "/config", home + "/data"}) {
+			got = append(got, found.Name+": "+strings.TrimSuffix(strings.TrimPrefix(found.SettingsPath, home+"/"), "/settings.json"))
+		}
+		want := slices.Concat(desktop, everywhere)
+		slices.Sort(got)
+		slices.Sort(want)
+		if !slices.Equal(got, want) {
+			t.Errorf("%s:\n got %q\nwant %q", goos, got, want)
+		}
+	}
+}
+
+func TestFindListsAnEditorOnceAndOnlyIfItHasRun(t *testing.T) {
+	home := t.TempDir()
+	must(t, os.MkdirAll(home+"/.config/Code", 0o755))
+	must(t, os.WriteFile(home+"/.config/Cursor", nil, 0o644))
+	got := Find(Account{"linux", home, home + "/.config", home + "/.local/share"})
+	if want := []Editor{{"VS Code", home + "/.config/Code/User/settings.json"}}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

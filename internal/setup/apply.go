@@ -1,0 +1,152 @@
+package setup
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/google/renameio/v2"
+
+	"claude-leash/internal/editor"
+)
+
+// Options steer Apply and Undo.
+type Options struct {
+	Leash  string         // see LeashPath
+	Mode   PermissionMode // for editors that get the wrapper now and have no mode; "" leaves the mode alone
+	DryRun bool
+}
+
+type operation struct {
+	Options
+	places Places
+	record record
+}
+
+func (p Places) operate(options Options, steps func(*operation) ([]Step, error)) ([]Step, error) {
+	unlock, err := p.lock()
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	record, err := loadRecord(p.recordPath())
+	if err != nil {
+		return nil, err
+	}
+	return steps(&operation{options, p, record})
+}
+
+// Apply sets the wrapper in every editor and makes the link, which is the last step. A step that fails does not
+// stop the others.
+func (p Places) Apply(options Options) ([]Step, error) {
+	if err := p.checkSpelling(options.Leash); err != nil {
+		return nil, err
+	}
+	return p.operate(options, func(o *operation) ([]Step, error) {
+		var steps []Step
+		for _, found := range p.Editors() {
+			steps = append(steps, o.setWrapper(found))
+		}
+		return append(steps, o.makeLink()), nil
+	})
+}
+
+func (o *operation) setWrapper(found editor.Editor) Step {
+	step := Step{Name: found.Name, Path: found.SettingsPath}
+	file, err := editor.Open(step.Path)
+	if err != nil {
+		return step.failed(err)
+	}
+	wrapper := file.Get(editor.WrapperKey)
+	setEarlier := o.record.wrote(step.Path, wrapper)
+	switch {
+	case isLeash(wrapper, o.Leash):
+		return step.as(AlreadySet)
+	case wrapper != "" && !setEarlier && !isRemovedLeash(wrapper):
+		return step.failed(fmt.Errorf("%s has another wrapper, %s; remove it, or make it start %s with its arguments",
+			step.Path, wrapper, o.Leash))
+	}
+	if err := file.Writable(); err != nil {
+		return step.failed(fmt.Errorf("%w; set %s to %s yourself", err, editor.WrapperKey, o.Leash))
+	}
+
+	wanted := []editor.Edit{{Key: editor.WrapperKey, Value: o.Leash}}
+	if o.Mode != "" && wrapper == "" && file.Get(editor.PermissionModeKey) == "" {
+		wanted = append(wanted, editor.Edit{Key: editor.PermissionModeKey, Value: string(o.Mode)})
+	}
+	for _, setting := range wanted {
+		edit, err := file.Set(setting.Key, setting.Value)
+		if err != nil {
+			return step.failed(err)
+		}
+		step.Edits = append(step.Edits, edit)
+	}
+
+	entry := fileRecord{Editor: step.Name, Path: step.Path, Edits: step.Edits}
+	if !file.Exists() {
+		entry.Created = file.Target
+	}
+	next := o.record
+	next.Files = append(slices.Clip(next.Files), entry)
+	if err := o.commit(next, filepath.Dir(step.Path), file.Save); err != nil {
+		return step.failed(err)
+	}
+	return step.as(Edited)
+}
+
+func (o *operation) makeLink() Step {
+	step := Step{Name: linkStepName, Path: o.places.LinkPath()}
+	target, err := os.Readlink(step.Path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err == nil && isLeash(target, o.Leash):
+		return step.as(AlreadySet)
+	case err != nil || target != o.record.LinkTarget && filepath.Base(target) != leashName:
+		return step.failed(fmt.Errorf("%s is not a link to the leash; move it away", step.Path))
+	}
+	next := o.record
+	next.LinkTarget = o.Leash
+	if err := o.commit(next, o.places.LinkFolder(), func() error { return renameio.Symlink(o.Leash, step.Path) }); err != nil {
+		return step.failed(err)
+	}
+	return step.as(Linked)
+}
+
+// commit saves the record as it will be, makes the change in folder, and takes the record back if that fails.
+func (o *operation) commit(next record, folder string, change func() error) error {
+	if o.DryRun {
+		return nil
+	}
+	for _, needed := range []string{o.places.ownFolder(), folder} {
+		if err := o.makeFolder(needed); err != nil {
+			return err
+		}
+	}
+	next.Folders = o.record.Folders
+	if err := next.save(o.places.recordPath()); err != nil {
+		return fmt.Errorf("cannot keep the record for --undo: %w", err)
+	}
+	if err := change(); err != nil {
+		return errors.Join(err, o.record.save(o.places.recordPath()))
+	}
+	o.record = next
+	return nil
+}
+
+// makeFolder is os.MkdirAll that notes what it makes.
+func (o *operation) makeFolder(path string) error {
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := o.makeFolder(filepath.Dir(path)); err != nil {
+		return err
+	}
+	if err := os.Mkdir(path, 0o755); err != nil {
+		return err
+	}
+	o.record.Folders = append(o.record.Folders, path)
+	return nil
+}

@@ -1,0 +1,56 @@
+package setup
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+)
+
+const leashName = "claude-leash"
+
+// LeashPath is the absolute path of this program that is likeliest to outlive an upgrade. Package managers keep a
+// steady link to a versioned file, so a link wins, and no link is resolved.
+func LeashPath() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	return steadiestPath(self, os.Args[0]), nil
+}
+
+func steadiestPath(self, calledAs string) string {
+	var names []string
+	for _, name := range []string{calledAs, leashName} {
+		found, _ := exec.LookPath(name)
+		if path, err := filepath.Abs(found); err == nil && sameFile(path, self) {
+			names = append(names, path)
+		}
+	}
+	for _, path := range names {
+		if _, err := os.Readlink(path); err == nil {
+			return path
+		}
+	}
+	return append(names, self)[0]
+}
+
+// FirstOnPath reports whether a shell that is given path's last element runs that very file.
+func FirstOnPath(path string) bool {
+	found, err := exec.LookPath(filepath.Base(path))
+	return err == nil && sameFile(found, path)
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// isLeash reports whether an editor that is given wrapper runs the leash.
+func isLeash(wrapper, leash string) bool { return filepath.IsAbs(wrapper) && sameFile(wrapper, leash) }
+
+// isRemovedLeash tells a leash that has been moved or deleted from somebody else's wrapper.
+func isRemovedLeash(path string) bool {
+	_, err := os.Stat(path)
+	return filepath.Base(path) == leashName && os.IsNotExist(err)
+}

@@ -1,0 +1,37 @@
+package setup
+
+import "claude-leash/internal/editor"
+
+// Step is what was done, or in a dry run would be done, to one settings file or to the link.
+type Step struct {
+	Name    string // the editor's, or "shell"
+	Path    string
+	Outcome Outcome
+	Edits   []editor.Edit // made, or reverted
+	Err     error         // why the outcome is Failed
+}
+
+const linkStepName = "shell"
+
+// Outcome is how a step went.
+type Outcome int
+
+const (
+	Failed      Outcome = iota // and nothing was changed
+	AlreadySet                 // before this run
+	Edited                     // the settings file
+	Linked                     // the claude link to the leash
+	Reverted                   // the edits, in a file that stays
+	Deleted                    // a file or link that setup had made
+	AlreadyGone                // somebody else took out what setup had added
+	SetByUser                  // the wrapper is the leash, but undo has no record of it
+)
+
+func (s Step) as(outcome Outcome) Step {
+	s.Outcome = outcome
+	return s
+}
+
+func (s Step) failed(err error) Step {
+	return Step{Name: s.Name, Path: s.Path, Outcome: Failed, Err: err}
+}

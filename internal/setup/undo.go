@@ -1,0 +1,126 @@
+package setup
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"syscall"
+
+	"claude-leash/internal/editor"
+)
+
+// Undo takes back what Apply did. What cannot be taken back stays in the record for the next try.
+func (p Places) Undo(options Options) ([]Step, error) {
+	return p.operate(options, func(o *operation) ([]Step, error) {
+		var steps []Step
+		notOurs := o.setByUser()
+		left := record{Version: recordVersion, Folders: o.record.Folders}
+		for _, history := range o.record.histories() {
+			step := o.revertFile(history)
+			if step.Outcome == Failed {
+				left.Files = append(left.Files, history...)
+			}
+			steps = append(steps, step)
+		}
+		if o.record.LinkTarget != "" {
+			step := o.removeLink()
+			if step.Outcome == Failed {
+				left.LinkTarget = o.record.LinkTarget
+			}
+			steps = append(steps, step)
+		}
+		return append(steps, notOurs...), o.keepOnly(left)
+	})
+}
+
+// histories groups the entries by file, oldest first. Two editors may share one file through a link.
+func (r record) histories() [][]fileRecord {
+	var histories [][]fileRecord
+	for _, entry := range r.Files {
+		i := slices.IndexFunc(histories, func(history []fileRecord) bool {
+			return history[0].Path == entry.Path || sameFile(history[0].Path, entry.Path)
+		})
+		if i < 0 {
+			i, histories = len(histories), append(histories, nil)
+		}
+		histories[i] = append(histories[i], entry)
+	}
+	return histories
+}
+
+func (o *operation) revertFile(history []fileRecord) Step {
+	step := Step{Name: history[0].Editor, Path: history[0].Path}
+	file, err := editor.Open(step.Path)
+	if err != nil {
+		return step.failed(err)
+	}
+	created := false
+	for _, entry := range slices.Backward(history) {
+		for _, edit := range slices.Backward(entry.Edits) {
+			if reverted, err := file.Revert(edit); err != nil {
+				return step.failed(err)
+			} else if reverted {
+				step.Edits = append(step.Edits, edit)
+				created = entry.Created == file.Target
+			}
+		}
+	}
+	if len(step.Edits) == 0 {
+		return step.as(AlreadyGone)
+	}
+	if err := file.Writable(); err != nil {
+		return step.failed(err)
+	}
+	if created && file.Empty() {
+		return o.carryOut(step.as(Deleted), func() error { return os.Remove(file.Target) })
+	}
+	return o.carryOut(step.as(Reverted), file.Save)
+}
+
+func (o *operation) removeLink() Step {
+	step := Step{Name: linkStepName, Path: o.places.LinkPath()}
+	if target, _ := os.Readlink(step.Path); target != o.record.LinkTarget {
+		return step.as(AlreadyGone)
+	}
+	return o.carryOut(step.as(Deleted), func() error { return os.Remove(step.Path) })
+}
+
+func (o *operation) carryOut(step Step, change func() error) Step {
+	if o.DryRun {
+		return step
+	}
+	if err := change(); err != nil {
+		return step.failed(err)
+	}
+	return step
+}
+
+// setByUser finds the editors that removing the leash would break even after the undo.
+func (o *operation) setByUser() []Step {
+	var steps []Step
+	for _, found := range o.places.Editors() {
+		wrapper, _ := found.Wrapper()
+		if isLeash(wrapper, o.Leash) && !o.record.wrote(found.SettingsPath, wrapper) {
+			steps = append(steps, Step{Name: found.Name, Path: found.SettingsPath, Outcome: SetByUser})
+		}
+	}
+	return steps
+}
+
+func (o *operation) keepOnly(left record) error {
+	path := o.places.recordPath()
+	switch {
+	case o.DryRun:
+		return nil
+	case len(left.Files) > 0 || left.LinkTarget != "":
+		return left.save(path)
+	}
+	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, folder := range slices.Backward(left.Folders) {
+		syscall.Rmdir(folder) // fails, as it should, if somebody has put a file there
+	}
+	return nil
+}
