@@ -1,0 +1,24 @@
+# bash completion for claude-leash
+
+_claude_leash_pids() {
+	"$1" ps --json 2>/dev/null | grep -Eo '"pid": ?[0-9]+' | grep -Eo '[0-9]+'
+}
+
+_claude_leash() {
+	local words=
+	if ((COMP_CWORD == 1)); then
+		words='ps stop sweep log config setup doctor version help'
+	else
+		case ${COMP_WORDS[1]} in
+		ps) words='--json --tree' ;;
+		stop) words="--idle $(_claude_leash_pids "$1")" ;;
+		sweep) words='--yes --json' ;;
+		log) words="--json $(_claude_leash_pids "$1")" ;;
+		setup) words='--undo --dry-run' ;;
+		esac
+	fi
+	# shellcheck disable=SC2207 # the bash of macOS has no mapfile
+	COMPREPLY=($(compgen -W "$words" -- "$2"))
+}
+
+complete -o default -F _claude_leash claude-leash

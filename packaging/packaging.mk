@@ -1,0 +1,76 @@
+# Installing and packaging. The Makefile defines VERSION, GO_BUILD, build and deps.
+
+PREFIX ?= $(HOME)/.local
+DIST ?= dist
+PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
+
+# zsh and sh pass the ~ of PREFIX=~/opt on as it is.
+INSTALL_ROOT = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
+MANUAL = share/man/man1/claude-leash.1
+BASH_COMPLETION = share/bash-completion/completions/claude-leash
+ZSH_COMPLETION = share/zsh/site-functions/_claude-leash
+INSTALLED = bin/claude-leash $(MANUAL) $(BASH_COMPLETION) $(ZSH_COMPLETION)
+
+RELEASE = $(VERSION:v%=%)
+# dpkg wants a digit first, and must sort untagged builds < 1.0-rc1 < 1.0 < 1.0-3-gabc.
+DEB_VERSION = $(shell echo '$(RELEASE)' | sed -E \
+	-e "/^[0-9]+\./!s/^/0~$$(git rev-list --count HEAD 2>/dev/null || echo 0)./" \
+	-e 's/-([0-9]+)-g/+\1.g/; s/-dirty/+dirty/; s/-/~/g')
+# nfpm has a module file of its own, to keep its many dependencies out of go.mod.
+NFPM = go tool -modfile=packaging/nfpm.mod nfpm
+SHA256SUM = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
+
+# $(call install_shared,ROOT)
+define install_shared
+	mkdir -p "$(1)/$(dir $(MANUAL))" "$(1)/$(dir $(BASH_COMPLETION))" "$(1)/$(dir $(ZSH_COMPLETION))"
+	install -m 644 packaging/claude-leash.1 "$(1)/$(MANUAL)"
+	install -m 644 packaging/completion.bash "$(1)/$(BASH_COMPLETION)"
+	install -m 644 packaging/completion.zsh "$(1)/$(ZSH_COMPLETION)"
+endef
+
+.PHONY: install uninstall dist dist-clean test-dist
+
+# The rename leaves running sessions their old file, and a starting one never sees half of the new.
+install: build
+	mkdir -p "$(INSTALL_ROOT)/bin"
+	install -m 755 bin/claude-leash "$(INSTALL_ROOT)/bin/.claude-leash.new"
+	mv -f "$(INSTALL_ROOT)/bin/.claude-leash.new" "$(INSTALL_ROOT)/bin/claude-leash"
+	$(call install_shared,$(INSTALL_ROOT))
+
+# An editor whose wrapper is missing cannot start claude, so a setup that uses this copy is undone first.
+uninstall:
+	@leash="$(INSTALL_ROOT)/bin/claude-leash"; \
+	if [ "$${XDG_DATA_HOME:-$$HOME/.local/share}/claude-leash/bin/claude" -ef "$$leash" ]; then "$$leash" setup --undo; fi
+	rm -f $(foreach file,$(INSTALLED),"$(INSTALL_ROOT)/$(file)")
+
+dist: $(PLATFORMS:%=dist-%)
+	rm -r "$(DIST)/stage"
+	cd "$(DIST)" && $(SHA256SUM) claude-leash_* > SHA256SUMS
+
+dist-clean:
+	rm -rf "$(DIST)/stage" "$(DIST)/SHA256SUMS" "$(DIST)"/claude-leash_*
+
+dist-%: STAGE = $(DIST)/stage/$*
+dist-%: TARGET_OS = $(word 1,$(subst _, ,$*))
+dist-%: TARGET_ARCH = $(word 2,$(subst _, ,$*))
+
+# A tarball lists no folders, so that unpacking it over ~/.local changes none. Its top folder has no version, so
+# that an editor can keep pointing into it.
+dist-%: dist-clean
+	GOOS=$(TARGET_OS) GOARCH=$(TARGET_ARCH) $(GO_BUILD) -o "$(STAGE)/claude-leash/bin/claude-leash" .
+	chmod 755 "$(STAGE)/claude-leash/bin/claude-leash"
+	$(call install_shared,$(STAGE)/claude-leash)
+	COPYFILE_DISABLE=1 tar -czf "$(DIST)/claude-leash_$(RELEASE)_$*.tar.gz" --owner=0 --group=0 --numeric-owner \
+		-C "$(STAGE)" $(INSTALLED:%=claude-leash/%)
+	$(if $(filter linux,$(TARGET_OS)),$(build_deb))
+
+define build_deb
+	gzip -9n < packaging/claude-leash.1 > "$(STAGE)/claude-leash.1.gz"
+	STAGE="$(STAGE)" DEB_ARCH=$(TARGET_ARCH) DEB_VERSION="$(DEB_VERSION)" $(NFPM) package --packager deb \
+		--config packaging/nfpm.yaml --target "$(DIST)/claude-leash_$(RELEASE)_$(TARGET_ARCH).deb"
+endef
+
+# The tests build without the network, so nfpm is fetched first.
+test-dist: deps
+	$(NFPM) --version >/dev/null
+	go test -count=1 -timeout 20m -tags dist -run '^TestDist' ./integration
