@@ -63,7 +63,7 @@ func (o *operation) setWrapper(found editor.Editor) Step {
 	wrapper := file.Get(editor.WrapperKey)
 	setEarlier := o.record.wrote(step.Path, wrapper)
 	switch {
-	case isLeash(wrapper, o.Leash):
+	case IsLeash(wrapper, o.Leash):
 		return step.as(AlreadySet)
 	case wrapper != "" && !setEarlier && !isRemovedLeash(wrapper):
 		return step.failed(fmt.Errorf("%s has another wrapper, %s; remove it, or make it start %s with its arguments",
@@ -102,7 +102,7 @@ func (o *operation) makeLink() Step {
 	target, err := os.Readlink(step.Path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-	case err == nil && isLeash(target, o.Leash):
+	case err == nil && IsLeash(target, o.Leash):
 		return step.as(AlreadySet)
 	case err != nil || target != o.record.LinkTarget && filepath.Base(target) != leashName:
 		return step.failed(fmt.Errorf("%s is not a link to the leash; move it away", step.Path))

@@ -46,8 +46,11 @@ func sameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-// isLeash reports whether an editor that is given wrapper runs the leash.
-func isLeash(wrapper, leash string) bool { return filepath.IsAbs(wrapper) && sameFile(wrapper, leash) }
+// IsLeash reports whether an editor that is given wrapper runs leash as its wrapper. The claude link does not count:
+// under that name the leash would pass the editor's path of claude on as a prompt.
+func IsLeash(wrapper, leash string) bool {
+	return filepath.IsAbs(wrapper) && filepath.Base(wrapper) != "claude" && sameFile(wrapper, leash)
+}
 
 // isRemovedLeash tells a leash that has been moved or deleted from somebody else's wrapper.
 func isRemovedLeash(path string) bool {

@@ -164,15 +164,38 @@ func TestEditorsThatShareAFile(t *testing.T) {
 	a.expectUnchangedSince(before)
 }
 
+func TestAFileThatWasSetUpUnderTwoNamesIsUndoneNewestFirst(t *testing.T) {
+	a := newAccount(t)
+	a.must(os.RemoveAll(a.path(".config/Code")))
+	a.write(cursorSettings, userSettings)
+	a.expect(a.Apply, Edited, Linked)
+	a.must(os.Symlink("Cursor", a.path(".config/Code")))
+	a.Leash = a.write("usr/claude-leash", "")
+	a.expect(a.Apply, Edited, AlreadySet, Linked)
+	a.expect(a.Undo, Reverted, Deleted)
+	if got := a.read(cursorSettings); got != userSettings {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestTheClaudeLinkIsNoWrapper(t *testing.T) {
+	a := newAccount(t)
+	a.expect(a.Apply, Edited, Linked)
+	if IsLeash(a.LinkPath(), a.Leash) {
+		t.Error("the link counts as the leash")
+	}
+}
+
 func TestSetupFollowsTheLeashToANewPlace(t *testing.T) {
 	a := newAccount(t)
 	elsewhere := a.write("usr/claude-leash", "")
 	before := a.snapshot()
 	a.expect(a.Apply, Edited, Linked)
 
-	a.Leash = elsewhere
+	a.Leash, a.Mode = elsewhere, "plan"
 	a.expect(a.Apply, Edited, Linked)
 	a.expectSetting(codeSettings, editor.WrapperKey, elsewhere)
+	a.expectSetting(codeSettings, editor.PermissionModeKey, "") // that was settled with the first wrapper
 	if target, _ := os.Readlink(a.LinkPath()); target != elsewhere {
 		t.Errorf("the link leads to %q", target)
 	}
@@ -216,8 +239,9 @@ func TestAFileThatCannotBeWrittenLeavesNothingToUndo(t *testing.T) {
 	a := newAccount(t)
 	a.must(os.Remove(a.path(codeSettings)))
 	a.must(os.Symlink("missing/settings.json", a.path(codeSettings)))
-	a.expect(a.Apply, Failed, Linked)
-	a.expect(a.Undo, Deleted)
+	a.write(".local/share/claude-leash/bin/claude", "") // so that no later step saves the record
+	a.expect(a.Apply, Failed, Failed)
+	a.expect(a.Undo)
 }
 
 func TestNothingChangesThatCouldNotBeUndone(t *testing.T) {

@@ -101,7 +101,7 @@ func (o *operation) setByUser() []Step {
 	var steps []Step
 	for _, found := range o.places.Editors() {
 		wrapper, _ := found.Wrapper()
-		if isLeash(wrapper, o.Leash) && !o.record.wrote(found.SettingsPath, wrapper) {
+		if IsLeash(wrapper, o.Leash) && !o.record.wrote(found.SettingsPath, wrapper) {
 			steps = append(steps, Step{Name: found.Name, Path: found.SettingsPath, Outcome: SetByUser})
 		}
 	}
