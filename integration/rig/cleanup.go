@@ -1,6 +1,8 @@
 package rig
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -46,6 +48,9 @@ func (s *Sandbox) killAll() {
 }
 
 func (s *Sandbox) removeFiles() {
+	// claude's background service ignores TMPDIR, and names its folder after the config folder.
+	digest := sha256.Sum256([]byte(s.Config))
+	os.RemoveAll(fmt.Sprintf("/tmp/cc-daemon-%d/%x", os.Getuid(), digest[:4]))
 	// Tests make folders read-only.
 	_ = filepath.WalkDir(s.Root, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {

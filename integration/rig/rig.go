@@ -31,7 +31,7 @@ import (
 const Patience = 60 * time.Second
 
 // parallelTests is above the number of cores because the tests mostly wait.
-const parallelTests = "12"
+const parallelTests = "16"
 
 // T is the part of testing.TB that the rig needs, so that a program can use the rig too.
 type T interface {

@@ -72,6 +72,7 @@ func (s *Sandbox) environment() Env {
 		"HOME":          s.Home,
 		"PATH":          s.Bin + ":" + need(s.t, systemTools),
 		"TMPDIR":        s.Path("tmp"),
+		"TMUX_TMPDIR":   s.Path("tmp"),
 		"SHELL":         Tool(s.t, "bash"),
 		"LANG":          "C.UTF-8",
 		"TERM":          "xterm-256color",

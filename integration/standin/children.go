@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/tidwall/gjson"
@@ -15,15 +16,20 @@ import (
 // command prepares a child with the environment and session that claude gives one of that origin.
 func (c *claude) command(origin spec.Origin, program string, args ...string) *exec.Cmd {
 	child := exec.Command(program, args...)
-	child.Env = append(os.Environ(), "CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID="+c.sessionID())
+	const (
+		childSession = "CLAUDE_CODE_CHILD_SESSION=1"
+		agent        = "AI_AGENT=claude-code_2-1-328_"
+	)
+	inherited := slices.DeleteFunc(os.Environ(), func(variable string) bool { return variable == childSession })
+	child.Env = append(inherited, "CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID="+c.sessionID())
 	pid, project := fmt.Sprint("CLAUDE_PID=", os.Getpid()), "CLAUDE_PROJECT_DIR="+c.dir
 	switch origin {
 	case spec.FromMCP:
-		child.Env = append(child.Env, project)
+		child.Env = append(child.Env, agent+"harness", project)
 	case spec.FromHook:
-		child.Env = append(child.Env, pid, project)
+		child.Env = append(child.Env, agent+"harness", childSession, pid, project)
 	case spec.FromBash:
-		child.Env = append(child.Env, pid, "CLAUDE_CODE_EXECPATH="+executable())
+		child.Env = append(child.Env, agent+"agent", childSession, pid, "CLAUDE_CODE_EXECPATH="+executable())
 	}
 	child.SysProcAttr = &syscall.SysProcAttr{Setsid: origin != spec.FromMCP}
 	return child

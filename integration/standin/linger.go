@@ -20,6 +20,9 @@ func runLinger(linger spec.Linger, sandbox string) {
 		detach(linger, os.Args)
 	case linger.ClearEnv:
 		check(syscall.Exec(executable(), []string{"lingerer", spec.RoleLinger, spec.JSON(linger), spec.SandboxVar + "=" + sandbox}, nil))
+	case linger.Title != "" && linger.Title != os.Args[0]:
+		os.Args[0] = linger.Title
+		check(syscall.Exec(executable(), os.Args, append(os.Environ(), spec.LingerVar+"="+spec.JSON(linger))))
 	default:
 		stay(linger, sandbox)
 	}

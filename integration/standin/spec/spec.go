@@ -78,6 +78,7 @@ type Linger struct {
 	IgnoreTerm bool     // only SIGKILL ends it
 	KeepOutput bool     // keeps stdout and stderr open after detaching
 	Argv       []string // poses as this program with these arguments
+	Title      string   // replaces its first argument, as a program that renames itself does
 	Runs       string   // a shell command that it starts, once in place
 }
 
