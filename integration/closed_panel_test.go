@@ -1,0 +1,66 @@
+package integration
+
+import (
+	"strings"
+	"testing"
+
+	"claude-leash/integration/rig"
+)
+
+func TestClosedSocketsLeaveNothing(t *testing.T) {
+	t.Parallel()
+	withEach(t, everyClaude, func(t *testing.T, box *rig.Sandbox) {
+		host, _, _ := openWithTask(box, rig.Launch{})
+		host.CloseStreams()
+		host.Wait()
+		box.AwaitOnly()
+		box.AwaitEnd("peer-lost")
+		wantEmptyRegistry(t, box)
+	})
+}
+
+func TestALostReaderEndsEveryKindOfRun(t *testing.T) {
+	t.Parallel()
+	for name, launch := range map[string]rig.Launch{
+		"editor on sockets": {},
+		"editor on pipes":   {Pipes: true},
+		"SDK on sockets":    {SDK: true},
+		"SDK on pipes":      {SDK: true, Pipes: true},
+	} {
+		inParallel(t, name, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+			host, _, _ := openWithTask(box, launch)
+			host.CloseOutput()
+			host.WantExit(143) // claude's own, on SIGTERM
+			box.AwaitOnly()
+			box.AwaitEnd("peer-lost")
+		})
+	}
+	inParallel(t, "command", rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+		gate := box.API.NewGate()
+		run := box.Spawn(rig.Program{Argv: []string{box.Leash, box.StubbornMCP("mcp"), "-p", string(gate.Prompt)}, Pipes: true})
+		gate.AwaitRequest()
+		box.MCP("mcp")
+		run.CloseOutput()
+		run.WantExit(143)
+		box.AwaitOnly()
+		box.AwaitEnd("peer-lost")
+	})
+}
+
+func TestAHalfCloseStillGetsTheWholeAnswer(t *testing.T) {
+	t.Parallel()
+	answer := strings.Repeat("word ", 50_000) + "end"
+	withEach(t, everyClaude, func(t *testing.T, box *rig.Sandbox) {
+		gate := box.API.NewGate()
+		host := box.Open(withMCP(box, rig.Launch{}), rig.Together(gate.Prompt, rig.Say(answer)))
+		host.CloseInput()
+		gate.AwaitRequest()
+		outlast(t, "3s") // longer than an editor run gets once its prompts are answered
+		gate.Release()
+		if got := host.Result().Get("result").Str; got != answer {
+			t.Errorf("got %d bytes of the answer's %d", len(got), len(answer))
+		}
+		host.WantExit(0)
+		box.AwaitOnly()
+	})
+}

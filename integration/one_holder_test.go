@@ -1,0 +1,235 @@
+package integration
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"claude-leash/integration/rig"
+	"claude-leash/integration/standin/spec"
+)
+
+// slowToExit makes a stand-in write its last record late enough for a hasty newcomer to be caught.
+var slowToExit = rig.WithQuirks(rig.Quirks{SlowExit: 200 * time.Millisecond})
+
+// watchForOverlaps makes each claude look, before it starts, for an earlier one that could still write.
+func watchForOverlaps(t *testing.T, box *rig.Sandbox) (wantNone func()) {
+	started, overlaps := box.Path("started"), box.Path("overlaps")
+	box.WriteFile(started, "", 0o600)
+	beforeClaude(box, `echo $$ >>`+rig.Quote(started)+`
+while read -r pid; do
+	if [ "$pid" != $$ ] && kill -0 "$pid" 2>/dev/null; then echo "$$ beside $pid" >>`+rig.Quote(overlaps)+`; fi
+done <`+rig.Quote(started))
+	return func() {
+		t.Helper()
+		if found, err := os.ReadFile(overlaps); err == nil {
+			t.Errorf("claudes overlapped:\n%s", found)
+		}
+	}
+}
+
+func wantNoSharedSession(t *testing.T, box *rig.Sandbox) {
+	t.Helper()
+	if overlaps := box.Journal(spec.Overlapped); len(overlaps) > 0 {
+		t.Errorf("two claudes held one session, %d times", len(overlaps))
+	}
+}
+
+// resumeSixTimes returns the seven hosts of one conversation, oldest first.
+func resumeSixTimes(box *rig.Sandbox, launch rig.Launch) (hosts []*rig.Host, session string) {
+	hosts = append(hosts, box.Open(withMCP(box, launch), "hello"))
+	session = hosts[0].Result().SessionID()
+	launch.Args = resumeArgs(session)
+	for range 6 {
+		hosts = append(hosts, box.Open(withMCP(box, launch)))
+	}
+	return hosts, session
+}
+
+// staleRecords counts the records that a stand-in wrote after a newer one had begun to write.
+func staleRecords(box *rig.Sandbox, session string) (stale int) {
+	var writers []int64
+	for _, record := range box.Transcript(session) {
+		writer := record.Get("pid").Int()
+		if !slices.Contains(writers, writer) {
+			writers = append(writers, writer)
+		} else if writer != writers[len(writers)-1] {
+			stale++
+		}
+	}
+	return stale
+}
+
+func TestSixResumesLeaveOneClaude(t *testing.T) {
+	t.Parallel()
+	withEach(t, everyClaude, func(t *testing.T, box *rig.Sandbox) {
+		wantNoOverlap := watchForOverlaps(t, box)
+		hosts, session := resumeSixTimes(box, rig.Launch{Env: slowToExit})
+		for _, replaced := range hosts[:6] {
+			replaced.WantExit(0)
+			wantNoNotice(t, replaced.Stderr())
+		}
+		last := hosts[6]
+		wantSaid(t, last, "the only one")
+		server, helper := box.MCP("mcp")
+		box.AwaitOnly(last.Process, last.Guardian(), last.Claude(), server, helper)
+		box.AwaitEnd("replaced")
+		wantNoOverlap()
+		if stale := staleRecords(box, session); stale > 0 {
+			t.Errorf("%d stale records", stale)
+		}
+	})
+}
+
+func TestWithoutTheLeashSixResumesLeaveSevenClaudes(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	hosts, session := resumeSixTimes(box, rig.Launch{Bare: true})
+	for _, old := range hosts[:6] {
+		box.WantAlive(old.Process)
+		old.CloseInput()
+		old.Wait()
+	}
+	if stale := staleRecords(box, session); stale != 6 {
+		t.Errorf("%d stale records, want one from each old claude", stale)
+	}
+}
+
+func TestOfFiftyNewcomersExactlyOneIsLeft(t *testing.T) {
+	t.Parallel()
+	race := func(launch rig.Launch) func(*testing.T, *rig.Sandbox) {
+		return func(t *testing.T, box *rig.Sandbox) {
+			first := box.Open(rig.Launch{}, "hello")
+			launch := launch
+			launch.Args = resumeArgs(first.Result().SessionID())
+			first.CloseInput()
+			first.Wait()
+			wantNoOverlap := watchForOverlaps(t, box)
+
+			initialize := spec.JSON(rig.Object{"type": "control_request", "request_id": "1", "request": rig.Object{"subtype": "initialize"}})
+			var runs []*rig.Run
+			for range 50 {
+				run := box.Spawn(box.Program(launch))
+				_, _ = run.Write([]byte(initialize + "\n")) // it may have lost already
+				runs = append(runs, run)
+			}
+			rig.Eventually(t, "all but one to leave", func() bool {
+				runs = slices.DeleteFunc(runs, func(run *rig.Run) bool { return !run.Process.Alive() })
+				return len(runs) <= 1
+			})
+			if len(runs) == 0 {
+				t.Fatal("none is left")
+			}
+			winner := &rig.Host{Run: runs[0]}
+			wantSaid(t, winner, "the winner")
+			box.AwaitOnly(winner.Process, winner.Guardian(), winner.Claude())
+			wantNoOverlap()
+			wantNoSharedSession(t, box)
+		}
+	}
+	withEach(t, everyClaude, race(rig.Launch{}))
+	inParallel(t, "SDK hosts", rig.StandIn, race(rig.Launch{SDK: true}))
+	inParallel(t, "refusing", rig.StandIn, race(rig.Launch{Env: rig.Setting("on_conflict", "refuse")}))
+}
+
+func TestAnIDInTheArgumentsIsLockedBeforeClaudeStarts(t *testing.T) {
+	t.Parallel()
+	for _, spelling := range []string{"--resume ID", "--resume=ID", "-r ID", "--session-id ID", "--session-id=ID"} {
+		inParallel(t, spelling, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+			session := rig.NewSessionID()
+			holder := box.Open(rig.Launch{Args: []string{"--session-id", session}, Env: slowToExit})
+			if !strings.HasPrefix(spelling, "--session-id") {
+				holder.Ask("hello") // only a conversation can be resumed, and only an unused ID can be given
+			}
+			box.Open(rig.Launch{Args: strings.Fields(strings.Replace(spelling, "ID", session, 1))})
+			holder.WantExit(0)
+			wantNoSharedSession(t, box)
+		})
+	}
+}
+
+func TestWhatIsNoRivalLeavesTheHolderAlone(t *testing.T) {
+	t.Parallel()
+	for name, args := range map[string]func(session string) []string{
+		"another session": func(string) []string { return nil },
+		"a fork":          func(session string) []string { return []string{"--resume", session, "--fork-session"} },
+		"a fork with an ID": func(session string) []string {
+			return []string{"--fork-session", "--session-id", rig.NewSessionID(), "-r", session}
+		},
+		"a fork of the latest":       func(string) []string { return []string{"--continue", "--fork-session"} },
+		"the ID after a double dash": func(session string) []string { return []string{"--", "--resume=" + session} },
+	} {
+		inParallel(t, name, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+			holder := box.Open(rig.Launch{})
+			other := box.Open(rig.Launch{Args: args(holder.Ask("hello").SessionID())})
+			wantSaid(t, other, "one")
+			wantSaid(t, holder, "two")
+			wantRunning(t, box, holder)
+		})
+	}
+}
+
+func TestTheLockMovesWithTheSessionID(t *testing.T) {
+	t.Parallel()
+	withEach(t, newClaudes, func(t *testing.T, box *rig.Sandbox) {
+		holder := box.Open(rig.Launch{})
+		before := holder.Ask("hello").SessionID()
+		holder.Ask("/clear")
+		after := holder.Ask("hello again").SessionID()
+
+		box.Open(rig.Launch{Args: resumeArgs(before)})
+		wantSaid(t, holder, "untouched")
+		box.Open(rig.Launch{Args: resumeArgs(after)})
+		holder.WantExit(0)
+		box.AwaitEnd("replaced")
+	})
+}
+
+func TestAnIDThatIsKnownLateGoesThroughTheSameTable(t *testing.T) {
+	t.Parallel()
+	withEach(t, everyClaude, func(t *testing.T, box *rig.Sandbox) {
+		holder := box.Open(rig.Launch{SDK: true})
+		session := holder.Ask("hello").SessionID()
+		newcomer := box.Open(rig.Launch{SDK: true, Args: []string{"--continue"}}, "hello again")
+		holder.WantExit(75)
+		if got := newcomer.Result().SessionID(); got != session {
+			t.Errorf("continued %s, want %s", got, session)
+		}
+	})
+	inParallel(t, "holder at work", rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+		gate := box.API.NewGate()
+		holder := box.Open(rig.Launch{SDK: true}, gate.Prompt)
+		gate.AwaitRequest()
+		newcomer := box.Start(rig.Launch{SDK: true, Args: []string{"--continue"}})
+		newcomer.Request("initialize", nil)
+		rig.Eventually(t, "the newcomer to be held", newcomer.Claude().Stopped)
+		newcomer.WantExit(75)
+		wantNotice(t, newcomer.Stderr())
+		gate.Release()
+		holder.Result()
+		box.AwaitOnly(holder.Process, holder.Guardian(), holder.Claude())
+	})
+}
+
+func TestTheLockHoldsThroughTheTeardownWhicheverLeashProcessIsKilled(t *testing.T) {
+	t.Parallel()
+	for name, victim := range map[string]func(*rig.Host) rig.Process{
+		"front":    func(host *rig.Host) rig.Process { return host.Process },
+		"guardian": (*rig.Host).Guardian,
+	} {
+		inParallel(t, name, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+			holder := box.Open(rig.Launch{Env: slowToExit})
+			session := holder.Ask(rig.Nohup(box.Linger(rig.Linger{Name: "stubborn", IgnoreTerm: true}))).SessionID()
+			stubborn := box.Child("stubborn")
+			victim(holder).Signal(syscall.SIGKILL)
+			box.Open(rig.Launch{SDK: true, Args: resumeArgs(session), Env: rig.Setting("on_conflict", "refuse")})
+			if stubborn.Alive() {
+				t.Error("the new claude started before the old tree was gone")
+			}
+			wantNoSharedSession(t, box)
+		})
+	}
+}
