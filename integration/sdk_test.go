@@ -38,6 +38,7 @@ func driveSDK(t *testing.T, box *rig.Sandbox, bare bool) []string {
 	}
 	gate = box.API.NewGate()
 	second.Prompt(gate.Prompt)
+	second.Await(rig.KindInit)
 	gate.AwaitRequest()
 	second.Abort()
 	second.Await(rig.KindEnded)
@@ -50,15 +51,20 @@ func driveSDK(t *testing.T, box *rig.Sandbox, bare bool) []string {
 	return append(seen, fmt.Sprint(len(turns), " API calls, the last with replies: ", turns[len(turns)-1].Get(`messages.#(role=="assistant")#|#`)))
 }
 
-// summarise leaves out IDs, paths and times, and the messages whose order depends on timing.
-func summarise(messages []rig.Message) (lines []string) {
+// summarise leaves out IDs, paths, times and status messages. The SDK's callbacks
+// come after its messages, because timing decides how the two interleave.
+func summarise(messages []rig.Message) []string {
+	var stream, callbacks []string
 	for _, m := range messages {
-		if m.Is("system") && !m.Is(rig.KindInit) || m.Is("driver/returned") {
-			continue
+		line := m.Get(`[type,subtype,result,is_error,error,tool,text,message.content.#.type,message.content.#.text]`).Raw
+		if m.Is("driver") {
+			callbacks = append(callbacks, line)
+		} else if !m.Is("system") || m.Is(rig.KindInit) {
+			stream = append(stream, line)
 		}
-		lines = append(lines, m.Get(`[type,subtype,result,is_error,error,tool,text,message.content.#.type,message.content.#.text]`).Raw)
 	}
-	return lines
+	slices.Sort(callbacks)
+	return append(stream, callbacks...)
 }
 
 func TestTheRealSDKGetsTheSameResultsAsWithoutTheLeash(t *testing.T) {
