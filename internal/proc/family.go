@@ -2,7 +2,6 @@ package proc
 
 import (
 	"errors"
-	"os"
 	"slices"
 	"strings"
 )
@@ -11,6 +10,8 @@ import (
 type Family interface {
 	// Members lists the living ones, each parent before its children.
 	Members() (Census, error)
+	// Include names a process that is known to belong.
+	Include(ID)
 }
 
 // Census is one reading of a family.
@@ -37,11 +38,7 @@ func (m Marker) In(env Env) bool {
 }
 
 // Adopt returns the family of all that this process starts from now on, with marker in its environment.
-func Adopt(marker Marker) (Family, error) {
-	self, err := Stat(os.Getpid())
-	if err != nil {
-		return nil, err
-	}
+func Adopt(self Info, marker Marker) (Family, error) {
 	// A shell that execs the leash leaves it its own children, and PID 1 adopts anyone's.
 	// Being their new parent would then prove nothing.
 	inherited, err := lookUpChildren().of(self.PID)
@@ -57,6 +54,8 @@ func Adopt(marker Marker) (Family, error) {
 // adopted is the family of a subreaper, which no descendant can leave.
 type adopted struct{ self Info }
 
+func (adopted) Include(ID) {}
+
 func (a adopted) Members() (Census, error) {
 	lookup := lookUpChildren()
 	before, err := lookup.of(a.self.PID)
@@ -66,13 +65,10 @@ func (a adopted) Members() (Census, error) {
 	census := Census{Members: lookup.descend(a.self, before)}
 	// Whatever the walk missed is below a living child, or has changed the list of children.
 	after, err := lookUpChildren().of(a.self.PID)
-	living := 0
-	for _, member := range census.Members {
-		if member.Parent == a.self.PID && member.Alive() {
-			living++
-		}
-	}
-	census.Settled = living == len(before) && slices.Equal(before, after)
+	census.Settled = slices.Equal(before, after) && !slices.ContainsFunc(after, func(pid int) bool {
+		info, err := Stat(pid)
+		return info.Zombie || errors.Is(err, ErrGone)
+	})
 	return census, err
 }
 

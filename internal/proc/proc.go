@@ -4,6 +4,7 @@ package proc
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -115,4 +116,20 @@ const WithoutVariable = "CLAUDE_LEASH_WITHOUT"
 
 func (f feature) allowed() bool {
 	return !slices.Contains(strings.Split(os.Getenv(WithoutVariable), ","), string(f))
+}
+
+// Image returns a process's command line and environment. The environment is empty where the system
+// withholds it. steady is false if an exec got in the way, so that the two may not belong together.
+func Image(pid int) (args []string, env Env, steady bool, err error) {
+	if args, err = Args(pid); err == nil {
+		env, err = Environ(pid)
+	}
+	if err != nil && !errors.Is(err, fs.ErrPermission) {
+		return nil, nil, false, err
+	}
+	if len(env) > 0 {
+		return args, env, len(args) > 0, nil
+	}
+	again, _ := Args(pid)
+	return args, nil, len(args) > 0 && slices.Equal(args, again), nil
 }

@@ -16,6 +16,15 @@ func Piped(pid, fd int) bool {
 	return strings.HasPrefix(target, "pipe:[") || strings.HasPrefix(target, "socket:[")
 }
 
+// PeerUser returns the user at the other end of a unix socket.
+func PeerUser(fd int) (int, error) {
+	peer, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
+	if err != nil {
+		return 0, err
+	}
+	return int(peer.Uid), nil
+}
+
 // OutputOf looks for proof that nobody can read a process's stdout.
 func OutputOf(pid int) Output {
 	link := procPath(pid, "fd/1")

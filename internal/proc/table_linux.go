@@ -61,6 +61,14 @@ func Stat(pid int) (Info, error) {
 	return parseStat(record)
 }
 
+// Self reads this process's own row. If it fails, no other row can be trusted.
+func Self() (Info, error) {
+	if pid, err := os.Readlink("/proc/self"); err != nil || pid != strconv.Itoa(os.Getpid()) {
+		return Info{}, errors.New("/proc is not mounted for this PID namespace")
+	}
+	return Stat(os.Getpid())
+}
+
 // Table reads every process that can be seen. It is slow on a busy machine.
 func Table() ([]Info, error) {
 	names, err := folderNames("/proc")
@@ -157,6 +165,9 @@ var Domain = sync.OnceValue(func() string {
 	namespace, _ := os.Readlink("/proc/self/ns/pid")
 	return "linux:" + strings.TrimSpace(string(machine)) + ":" + namespace
 })
+
+// IsLocalDomain reports whether a pidDomain from claude's registry is this process's own.
+func IsLocalDomain(domain string) bool { return domain == Domain() }
 
 // StartStamp is the start time as claude's registry writes it.
 func (id ID) StartStamp() string { return strconv.FormatUint(id.Start, 10) }

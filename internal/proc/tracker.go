@@ -37,6 +37,13 @@ func trackOwn(self Info, strangers []int, marker Marker) *Tracker {
 	return tracker
 }
 
+// Include names a process that is known to belong.
+func (t *Tracker) Include(id ID) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.known[id] = true
+}
+
 // Members reads the process table and lists those that provably belong.
 func (t *Tracker) Members() (Census, error) {
 	t.mu.Lock()

@@ -1,0 +1,123 @@
+package claude
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"claude-leash/internal/proc"
+	"claude-leash/lifecycle"
+)
+
+// KeepVariable, set to 1, spares the process that has it.
+const KeepVariable = "CLAUDE_LEASH_KEEP"
+
+// What claude puts in the environment of the processes that it starts.
+const (
+	startedByVariable = "CLAUDECODE"
+	sessionVariable   = "CLAUDE_CODE_SESSION_ID"
+	projectVariable   = "CLAUDE_PROJECT_DIR"
+	// pidVariable is for hooks and the Bash tool, and only in newer versions.
+	pidVariable = "CLAUDE_PID"
+)
+
+// Starter is what a process's environment says about the claude that started it.
+type Starter struct {
+	Session SessionID
+	// PID and Project are empty where claude does not tell them.
+	PID, Project string
+}
+
+// StarterOf returns false for a process that no claude started.
+func StarterOf(env proc.Env) (Starter, bool) {
+	starter := Starter{Session: ParseSessionID(env.Get(sessionVariable)), Project: env.Get(projectVariable)}
+	// An MCP server has a pid only from a claude further up.
+	if originOf(env, nil) != lifecycle.OriginOther {
+		starter.PID = env.Get(pidVariable)
+	}
+	return starter, env.Get(startedByVariable) == "1" && starter.Session != ""
+}
+
+// Describe reads a descendant's command line and environment. inherited is the environment
+// that claude itself was given, whose values say nothing about what claude did.
+func Describe(args []string, env, inherited proc.Env) lifecycle.Process {
+	changed := func(names ...string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return isNew(name, env, inherited) })
+	}
+	return lifecycle.Process{
+		Args:        args,
+		Origin:      originOf(env, inherited),
+		Keep:        env.Get(KeepVariable) == "1",
+		Background:  isServiceProcess(args) || changed("CLAUDE_JOB_DIR") || env.Get("CLAUDE_CODE_SESSION_KIND") == "bg" && changed("CLAUDE_CODE_SESSION_KIND"),
+		Multiplexed: changed("TMUX", "STY", "ZELLIJ_SESSION_NAME"),
+	}
+}
+
+func isNew(name string, env, inherited proc.Env) bool {
+	value := env.Get(name)
+	return value != "" && value != inherited.Get(name)
+}
+
+func originOf(env, inherited proc.Env) lifecycle.Origin {
+	// Claude sets AI_AGENT anew for each child, so it holds even in a nested claude. The rest can be inherited.
+	agent := env.Get("AI_AGENT")
+	tellsRole := strings.HasPrefix(agent, "claude-code")
+	hookOrBash := env.Get("CLAUDE_CODE_CHILD_SESSION") == "1" || !tellsRole && isNew(pidVariable, env, inherited)
+	switch {
+	case !isNew(sessionVariable, env, inherited) && !isNew(pidVariable, env, inherited):
+		return lifecycle.OriginOther
+	case tellsRole && strings.HasSuffix(agent, "_agent"):
+		return lifecycle.OriginBash
+	case !hookOrBash:
+		return lifecycle.OriginOther
+	case !tellsRole && (env.Get(projectVariable) == "" || isNew("CLAUDE_CODE_EXECPATH", env, inherited)):
+		return lifecycle.OriginBash
+	case env.Get(projectVariable) == "":
+		return lifecycle.OriginOther
+	}
+	return lifecycle.OriginHook
+}
+
+func isServiceProcess(args []string) bool {
+	if len(args) < 2 || !Parse(args).IsBackgroundService() {
+		return false
+	}
+	// Other programs have a daemon command too.
+	at := slices.Index(args, "daemon")
+	return at < 0 || slices.Contains(args, "--origin") || strings.Contains(strings.Join(args[:at], " "), "claude")
+}
+
+// IsTaskShell reports whether a command line is that of the shell in which the Bash tool runs a command.
+func IsTaskShell(args []string) bool {
+	return slices.Contains(args, "-c") && slices.ContainsFunc(args, func(arg string) bool {
+		return strings.Contains(arg, "/shell-snapshots/") || strings.Contains(arg, "pwd -P >|")
+	})
+}
+
+// MovedToBackground reports whether the background service has taken over the conversation that started
+// a Bash task. The move forks the conversation, so only the service's files show the tie.
+func (f ConfigFolder) MovedToBackground(task proc.Info, env proc.Env) bool {
+	if session := ParseSessionID(env.Get(sessionVariable)); session != "" {
+		roster, _ := os.ReadFile(f.Join("daemon", "roster.json"))
+		if bytes.Contains(roster, []byte("/"+session+".jsonl")) {
+			return true
+		}
+	}
+	// Until the service has the job, the hand-over note lists the shell of each task.
+	jobs, _ := os.ReadDir(f.Join("jobs"))
+	for _, job := range jobs {
+		files, _ := os.ReadDir(f.Join("jobs", job.Name()))
+		for _, file := range files {
+			if !strings.HasPrefix(file.Name(), "adopt.json") {
+				continue
+			}
+			note, _ := os.ReadFile(filepath.Join(f.Join("jobs", job.Name()), file.Name()))
+			if slices.ContainsFunc(view(note).items("shells"), func(shell message) bool { return int(shell.Get("pid").Int()) == task.Session }) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,139 @@
+package claude
+
+import (
+	"slices"
+	"strings"
+)
+
+// arity is how many of the following words a flag takes, when it has no "=".
+type arity int
+
+const (
+	noValue arity = iota
+	// oneValue takes the next word, whatever it looks like.
+	oneValue
+	// optionalValue takes the next word unless that is a flag. An unknown flag is read this way too.
+	optionalValue
+	manyValues
+)
+
+func arityOf(flag string) arity {
+	switch flag {
+	case "--print", "--continue", "--fork-session", "--verbose", "--debug-to-stderr", "--help", "--version", "--background",
+		"--allow-dangerously-skip-permissions", "--dangerously-skip-permissions", "--await-claim", "--await-initialize", "--bare",
+		"--brief", "--chrome", "--no-chrome", "--disable-slash-commands", "--enable-auth-status", "--ide", "--include-hook-events",
+		"--include-partial-messages", "--init", "--init-only", "--maintenance", "--no-session-persistence", "--replay-user-messages",
+		"--reply-on-resume", "--restricted", "--safe-mode", "--session-mirror", "--strict-mcp-config", "--tmux":
+		return noValue
+	case "--advisor", "--agent", "--agents", "--append-system-prompt", "--append-system-prompt-file", "--debug-file", "--effort",
+		"--fallback-model", "--input-format", "--json-schema", "--managed-settings", "--max-budget-usd", "--max-thinking-tokens",
+		"--max-turns", "--model", "--name", "--output-format", "--permission-mode", "--permission-prompt-tool", "--plugin-dir",
+		"--plan-mode-instructions", "--append-subagent-system-prompt", "--prefill", "--resume-drops-turn", "--resume-session-at",
+		"--session-id", "--setting-sources", "--settings", "--system-prompt", "--system-prompt-file", "--thinking":
+		return oneValue
+	case "--add-dir", "--allowedTools", "--betas", "--channels", "--dangerously-load-development-channels", "--disallowedTools",
+		"--file", "--mcp-config", "--tools":
+		return manyValues
+	}
+	return optionalValue
+}
+
+// longName maps each spelling of a flag to one.
+func longName(flag string) string {
+	for _, alias := range [...][2]string{
+		{"-p", "--print"}, {"-c", "--continue"}, {"-r", "--resume"}, {"-w", "--worktree"}, {"-n", "--name"}, {"-d", "--debug"},
+		{"-h", "--help"}, {"-v", "--version"}, {"-d2e", "--debug-to-stderr"}, {"--bg", "--background"}, {"--rc", "--remote-control"},
+		{"--allowed-tools", "--allowedTools"}, {"--disallowed-tools", "--disallowedTools"},
+	} {
+		if flag == alias[0] {
+			return alias[1]
+		}
+	}
+	return flag
+}
+
+// option is a flag with its values or, with no name, a plain word. words is how it was written.
+type option struct {
+	name   string
+	values []string
+	words  []string
+}
+
+type options []option
+
+func isFlag(word string) bool { return len(word) > 1 && word[0] == '-' }
+
+// parseOptions reads arguments as claude's own parser does, so that a value is never taken for a flag.
+func parseOptions(args []string) options {
+	var parsed options
+	for len(args) > 0 {
+		word := args[0]
+		if word == "--" {
+			return append(parsed, option{values: args[1:], words: args})
+		}
+		if !isFlag(word) {
+			parsed, args = append(parsed, option{values: args[:1], words: args[:1]}), args[1:]
+			continue
+		}
+		// Short flags can be joined, and the last can have its value attached: -pc, -rID.
+		for len(word) > 2 && word[1] != '-' && arityOf(longName(word[:2])) == noValue && word[2] != '-' {
+			parsed, word = append(parsed, option{name: longName(word[:2]), words: []string{word[:2]}}), "-"+word[2:]
+		}
+		flag, value, attached := strings.Cut(word, "=")
+		if word[1] != '-' && len(word) > 2 && longName(word) == word {
+			flag, value, attached = word[:2], word[2:], true
+		}
+		next := option{name: longName(flag), values: []string{value}, words: []string{word}}
+		if args = args[1:]; !attached {
+			taken := valueCount(arityOf(next.name), args)
+			next.values, next.words, args = args[:taken], append(next.words, args[:taken]...), args[taken:]
+		}
+		parsed = append(parsed, next)
+	}
+	return parsed
+}
+
+func valueCount(takes arity, following []string) int {
+	if takes == noValue || len(following) == 0 || takes == optionalValue && isFlag(following[0]) {
+		return 0
+	}
+	count := 1
+	for takes == manyValues && count < len(following) && !isFlag(following[count]) {
+		count++
+	}
+	return count
+}
+
+func (o options) has(names ...string) bool {
+	return slices.ContainsFunc(o, func(one option) bool { return slices.Contains(names, one.name) })
+}
+
+// value returns the last value given for a flag.
+func (o options) value(name string) string {
+	for _, one := range slices.Backward(o) {
+		if one.name == name && len(one.values) > 0 {
+			return one.values[0]
+		}
+	}
+	return ""
+}
+
+func (o options) without(names ...string) options {
+	return slices.DeleteFunc(slices.Clone(o), func(one option) bool { return slices.Contains(names, one.name) })
+}
+
+// with adds a flag once for each value. The "=" keeps a value from being read as a flag.
+func (o options) with(name string, values ...string) options {
+	for _, value := range values {
+		o = append(slices.Clip(o), option{name: name, values: []string{value}, words: []string{name + "=" + value}})
+	}
+	return o
+}
+
+func (o options) words() []string {
+	var words []string
+	for _, one := range o {
+		words = append(words, one.words...)
+	}
+	return words
+}

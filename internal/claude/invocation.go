@@ -1,0 +1,122 @@
+package claude
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"claude-leash/internal/proc"
+	"claude-leash/lifecycle"
+)
+
+// Debug says how much of the extension's hard-coded debug output to keep.
+type Debug string
+
+const (
+	DebugOff    Debug = "off"
+	DebugFile   Debug = "file"
+	DebugStderr Debug = "stderr"
+)
+
+// Invocation is a command line of claude's.
+type Invocation struct {
+	// Argv is the whole line, from the program's name on.
+	Argv []string
+	// prefix is how many words name the program: two in "node cli.js".
+	prefix  int
+	options options
+}
+
+// Parse reads a command line that has at least the program's name.
+func Parse(argv []string) Invocation {
+	prefix := 1
+	if len(argv) > 1 && isScriptHost(argv[0]) {
+		prefix = 2 + max(slices.IndexFunc(argv[1:], func(word string) bool { return !isFlag(word) }), 0)
+	}
+	return Invocation{Argv: argv, prefix: prefix, options: parseOptions(argv[prefix:])}
+}
+
+func isScriptHost(program string) bool {
+	return slices.Contains([]string{"node", "nodejs", "bun"}, filepath.Base(program))
+}
+
+func (i Invocation) subcommand() string {
+	first := slices.IndexFunc(i.options, func(one option) bool { return one.name == "" })
+	if first < 0 || i.options[:first].has("--print") {
+		return ""
+	}
+	switch word := i.options[first].words[0]; word {
+	case "agents", "attach", "auth", "auto-mode", "config", "daemon", "doctor", "gateway", "import", "install", "kill", "logs", "mcp",
+		"plugin", "plugins", "purge", "remote-control", "respawn", "rm", "setup-token", "stop", "ultrareview", "update", "upgrade":
+		return word
+	}
+	return ""
+}
+
+// IsBackgroundService reports whether this starts a part of the service that all background sessions share.
+func (i Invocation) IsBackgroundService() bool {
+	return len(i.options) > 0 && (i.options[0].words[0] == "daemon" || i.options[:1].has("--bg-pty-host", "--bg-spare"))
+}
+
+// Prints reports whether claude answers once and exits.
+func (i Invocation) Prints() bool { return i.options.has("--print") }
+
+// Mode is how a run with this line, this environment and this kind of stdout is connected.
+func (i Invocation) Mode(env proc.Env, stdoutIsTerminal bool) lifecycle.Mode {
+	subcommand := i.subcommand()
+	switch {
+	case subcommand == "" && i.options.value("--input-format") == "stream-json":
+		if env.Get("CLAUDE_CODE_ENTRYPOINT") == "claude-vscode" && env.Get(startedByVariable) == "" {
+			return lifecycle.Editor
+		}
+		return lifecycle.Stream
+	case stdoutIsTerminal && !i.options.has("--print", "--help", "--version", "--background") &&
+		(subcommand == "" || subcommand == "agents" || subcommand == "attach"):
+		return lifecycle.Terminal
+	}
+	return lifecycle.Command
+}
+
+// Session is the ID that claude will write to, if the arguments tell.
+func (i Invocation) Session() SessionID {
+	if i.subcommand() != "" || i.options.has("--help", "--version") {
+		return ""
+	}
+	if resumed := i.options.value("--resume"); isUUID(resumed) && !i.options.has("--fork-session") {
+		return SessionID(resumed)
+	}
+	if i.resumes() && !i.options.has("--fork-session") {
+		return ""
+	}
+	return ParseSessionID(i.options.value("--session-id"))
+}
+
+// Forks reports whether claude will copy a session, whose ID it may show before it has its own.
+func (i Invocation) Forks() bool { return i.options.has("--fork-session") }
+
+func (i Invocation) resumes() bool {
+	return i.options.has("--resume", "--continue", "--from-pr", "--teleport")
+}
+
+// WithDebug drops from the extension's pair "--debug --debug-to-stderr" what the setting does not keep.
+func (i Invocation) WithDebug(debug Debug) Invocation {
+	for at := 0; at+1 < len(i.options) && debug != DebugStderr; at++ {
+		if strings.Join(i.options[at:at+2].words(), " ") != "--debug --debug-to-stderr" {
+			continue
+		}
+		from := at
+		if debug == DebugFile {
+			from++
+		}
+		kept := slices.Delete(slices.Clone(i.options), from, at+2)
+		// The pair may be all that separates a list of values from a plain word.
+		if shorter := i.withOptions(kept); len(shorter.options) == len(kept) {
+			return shorter.WithDebug(debug)
+		}
+	}
+	return i
+}
+
+func (i Invocation) withOptions(replacement options) Invocation {
+	return Parse(slices.Concat(i.Argv[:i.prefix], replacement.words()))
+}

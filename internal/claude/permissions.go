@@ -1,0 +1,196 @@
+package claude
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+const (
+	modePlan   = "plan"
+	modeBypass = "bypassPermissions"
+)
+
+// permissions is what the wire has shown of them.
+type permissions struct {
+	// mode is in force; beforePlan is where leaving plan mode leads.
+	mode, beforePlan string
+	// updated is true once the host has changed rules that live only in claude's memory.
+	updated bool
+	// limited is true once the host has taken away something that its own resume would give back.
+	limited bool
+	// carried is what the running claude was woken with.
+	carried grants
+}
+
+// grants are the rules and directories that live only in claude's memory.
+type grants struct {
+	// allow and deny go by argument, which cannot say every rule; ask and denyBySettings go by --settings.
+	allow, deny         []string
+	ask, denyBySettings []string
+	// launchFolders came by --add-dir, which also loads their skills; folders only give access.
+	launchFolders, folders []string
+	// fromSession are those among allow that the session had added.
+	fromSession []string
+}
+
+func (p *permissions) noteMode(mode string) (changed bool) {
+	if mode == "" || mode == p.mode {
+		return false
+	}
+	if mode == modePlan {
+		p.beforePlan = p.mode
+	}
+	p.mode = mode
+	return true
+}
+
+func (p *permissions) noteFlagSettings(settings message) {
+	p.limited = p.limited || len(settings.items("permissions.deny")) > 0 || len(settings.items("permissions.ask")) > 0
+}
+
+// updatePaths are where a permission answer and a hook's reply hold their changes.
+var updatePaths = [...]string{"response.response.updatedPermissions", "response.response.hookSpecificOutput.decision.updatedPermissions"}
+
+func inMemory(source string) bool { return source == "session" || source == "cliArg" }
+
+func (p *permissions) noteAnswer(answer message, r *record) {
+	for _, path := range updatePaths {
+		for _, update := range answer.items(path) {
+			switch kind := update.kind(); {
+			case kind == "removeDirectories":
+				r.block("a directory that was taken away")
+			case kind == "setMode", !inMemory(update.Get("destination").Str):
+			default:
+				p.updated = true
+				behavior := update.Get("behavior").Str
+				p.limited = p.limited || kind != "removeRules" && (behavior == "deny" || behavior == "ask") && len(update.items("rules")) > 0
+			}
+		}
+	}
+}
+
+// read sorts a reply to list_permission_rules. The obstacle names a rule that no argument can say.
+func (p *permissions) read(state message) (g grants, limited bool, obstacle string) {
+	g = grants{ask: p.carried.ask, denyBySettings: p.carried.denyBySettings}
+	for _, entry := range state.items("rules") {
+		rule, behavior, source := entry.text("rule"), entry.Get("behavior").Str, entry.Get("source").Str
+		limited = limited || behavior != "allow" && (source == "session" || source == "command")
+		switch {
+		case !inMemory(source):
+			if behavior != "allow" && !comesBack(source) {
+				obstacle = "a rule from an unknown source"
+			}
+		case behavior == "allow" && fitsArgument(rule):
+			g.allow = including(g.allow, rule)
+			if source == "session" || slices.Contains(p.carried.fromSession, rule) {
+				g.fromSession = including(g.fromSession, rule)
+			}
+		case behavior == "deny" && fitsArgument(rule):
+			g.deny = including(g.deny, rule)
+		case behavior == "deny" && fitsSettings(rule):
+			g.denyBySettings = including(g.denyBySettings, rule)
+		case behavior == "ask" && fitsSettings(rule):
+			g.ask = including(g.ask, rule)
+		default:
+			obstacle = "a rule that no argument can say"
+		}
+	}
+	for _, entry := range state.items("workspaceDirectories") {
+		switch path, source := entry.text("path"), entry.Get("source").Str; {
+		case source == "session" || slices.Contains(p.carried.folders, path):
+			g.folders = including(g.folders, path)
+		case source == "cliArg":
+			g.launchFolders = including(g.launchFolders, path)
+		}
+	}
+	if state.Get("withheld").Bool() {
+		obstacle = "rules that claude does not show"
+	}
+	return g, limited, obstacle
+}
+
+// comesBack is true of the sources that a woken claude reads again, or is given again.
+func comesBack(source string) bool {
+	return strings.HasSuffix(source, "Settings") || slices.Contains([]string{"toolsNarrowing", "mcpServerPolicy", "mcpMount", "hostCredential"}, source)
+}
+
+func including(list []string, item string) []string {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(slices.Clip(list), item)
+}
+
+// fitsArgument is false of a rule that claude would split in two, and so read as other rules.
+func fitsArgument(rule string) bool {
+	inside := false
+	for _, r := range rule {
+		inside = r == '(' || inside && r != ')'
+		if r == 0 || !inside && (r == ' ' || r == ',') {
+			return false
+		}
+	}
+	return rule != "" && rule == strings.TrimSpace(rule)
+}
+
+// fitsSettings is false of a path rule that begins with one slash, which is relative to its source.
+func fitsSettings(rule string) bool {
+	tool, content, _ := strings.Cut(rule, "(")
+	return tool == "Bash" || !strings.HasPrefix(content, "/") || strings.HasPrefix(content, "//")
+}
+
+// apply puts the grants into the options. It fails where they need --settings and that names a file.
+func (g grants) apply(o options) (_ options, applied bool) {
+	o = o.without("--allowedTools", "--add-dir").
+		with("--allowedTools", g.allow...).with("--disallowedTools", g.deny...).with("--add-dir", g.launchFolders...)
+	if len(g.ask)+len(g.denyBySettings)+len(g.folders) == 0 {
+		return o, true
+	}
+	settings := object{}
+	if given := o.value("--settings"); given != "" && (json.Unmarshal([]byte(given), &settings) != nil || settings == nil) {
+		return o, false
+	}
+	given := view(settings["permissions"])
+	merged := given.object()
+	for name, added := range map[string][]string{"ask": g.ask, "deny": g.denyBySettings, "additionalDirectories": g.folders} {
+		for _, item := range given.items(name) {
+			added = including(added, item.Str)
+		}
+		if len(added) > 0 {
+			merged[name] = encode(added)
+		}
+	}
+	return o.without("--settings").with("--settings", string(encode(settings.with("permissions", encode(merged))))), true
+}
+
+// heldBy reports whether a woken claude's list has every limit, and allows nothing more by argument.
+func (g grants) heldBy(state message) bool {
+	missing := map[string][]string{"deny": slices.Concat(g.deny, g.denyBySettings), "ask": slices.Clone(g.ask)}
+	for _, entry := range state.items("rules") {
+		rule, behavior := entry.Get("rule").Str, entry.Get("behavior").Str
+		if behavior == "allow" && entry.Get("source").Str == "cliArg" && !slices.Contains(g.allow, rule) {
+			return false
+		}
+		if rules, limits := missing[behavior]; limits {
+			missing[strings.Clone(behavior)] = slices.DeleteFunc(rules, func(wanted string) bool { return wanted == rule })
+		}
+	}
+	return len(missing["deny"])+len(missing["ask"]) == 0
+}
+
+// applyMode makes the mode in force the starting mode, and keeps bypass within reach where it was.
+func (p *permissions) applyMode(o options) options {
+	mode := p.mode
+	if mode == modePlan && p.beforePlan != "" {
+		mode = p.beforePlan
+	}
+	if mode == "" {
+		return o
+	}
+	if o.has("--dangerously-skip-permissions") || o.value("--permission-mode") == modeBypass {
+		const inReach = "--allow-dangerously-skip-permissions"
+		o = append(o.without(inReach), option{name: inReach, words: []string{inReach}})
+	}
+	return o.without("--permission-mode", "--dangerously-skip-permissions").with("--permission-mode", mode)
+}

@@ -1,0 +1,165 @@
+package claude
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+	"strings"
+)
+
+const (
+	// maxRecordSize bounds the requests that are kept for replay. Past it, the session is not parked.
+	maxRecordSize = 4 << 20
+	// maxCommandSize is far more than any slash command that changes a setting.
+	maxCommandSize = 4 << 10
+)
+
+// record is what the wire has shown of the session's state. It never leaves memory.
+type record struct {
+	session SessionID
+	// hasHistory is true once there is a conversation; prompted, once this run has added to it.
+	hasHistory, prompted bool
+	usedTools, goal      bool
+	// obstacle says why the session cannot be restored.
+	obstacle string
+
+	initialize []byte
+	replays    []replay
+	// model is the host's last choice. Where a command has changed something, claude is asked for the result.
+	model                           string
+	askModel, askEffort, askAdvisor bool
+	renamed                         bool
+
+	permissions permissions
+}
+
+type replay struct {
+	key  string
+	body object
+}
+
+func (r *record) block(cause string) {
+	if r.obstacle == "" {
+		r.obstacle = cause
+	}
+}
+
+func (r *record) noteSession(m message) {
+	if id := ParseSessionID(m.Get("session_id").Str); id != "" {
+		r.session = id
+	}
+}
+
+func (r *record) notePrompt(m message) {
+	if len(m.Raw) > maxCommandSize {
+		return
+	}
+	texts := []string{m.Get("message.content").Str}
+	for _, block := range m.items("message.content") {
+		texts = append(texts, block.Get("text").Str)
+	}
+	for _, text := range texts {
+		switch command, _, _ := strings.Cut(strings.TrimSpace(text), " "); command {
+		case "/model":
+			r.modelChanged()
+		case "/effort":
+			r.askEffort = true
+			r.dropFlagSetting("effortLevel")
+		case "/advisor":
+			r.askAdvisor = true
+		case "/rename":
+			r.renamed = true
+		}
+	}
+}
+
+func (r *record) modelChanged() {
+	r.model, r.askModel = "", true
+	r.dropFlagSetting("model")
+}
+
+// noteRequest takes a request that claude has accepted.
+func (r *record) noteRequest(rule requestRule, body, reply message) {
+	r.permissions.limited = r.permissions.limited || rule.limits
+	key := body.id("subtype")
+	switch key {
+	case "initialize":
+		if r.initialize == nil {
+			r.initialize = body.raw()
+			r.permissions.noteMode(reply.text("current_permission_mode"))
+		} else if !bytes.Equal(r.initialize, body.raw()) {
+			r.block("a second initialize request")
+		}
+		return
+	case "set_model":
+		r.modelChanged()
+		if r.model, r.askModel = body.id("model"), false; r.model == "" {
+			r.model = "default"
+		}
+	case "set_permission_mode":
+		r.permissions.noteMode(body.text("mode"))
+		r.permissions.noteMode(reply.text("mode"))
+	case "rename_session":
+		r.renamed = true
+	}
+	if rule.effect != replayed {
+		return
+	}
+	if rule.per != "" {
+		key += " " + body.id(rule.per)
+	}
+	r.addReplay(key, body)
+}
+
+// addReplay keeps only the latest of each kind, in the order in which they were last sent.
+func (r *record) addReplay(key string, body message) {
+	merged := object{}
+	if at := slices.IndexFunc(r.replays, func(earlier replay) bool { return earlier.key == key }); at >= 0 {
+		merged = maps.Clone(r.replays[at].body)
+		r.replays = slices.Delete(slices.Clone(r.replays), at, at+1)
+	}
+	switch key {
+	case "apply_flag_settings":
+		changes := body.at("settings")
+		settings := view(merged["settings"]).object()
+		maps.Copy(settings, changes.object())
+		merged = body.object().with("settings", encode(settings))
+		r.permissions.noteFlagSettings(changes)
+		r.askEffort = r.askEffort && !changes.Get("effortLevel").Exists()
+		if changes.Get("model").Exists() {
+			r.model, r.askModel = "", false
+		}
+	case "set_max_thinking_tokens":
+		// A field that is left out keeps its value.
+		maps.Copy(merged, body.object())
+	default:
+		merged = body.object()
+	}
+	r.replays = append(slices.Clip(r.replays), replay{key, merged})
+	if len(r.replays) > maxOpen || r.size() > maxRecordSize {
+		r.block("more settings than the leash records")
+		r.replays = nil
+	}
+}
+
+func (r *record) size() int {
+	size := len(r.initialize)
+	for _, one := range r.replays {
+		for _, value := range one.body {
+			size += len(value)
+		}
+	}
+	return size
+}
+
+// dropFlagSetting keeps a replay from undoing a later change that was made in another way.
+func (r *record) dropFlagSetting(name string) {
+	r.replays = slices.Clone(r.replays)
+	for at, one := range r.replays {
+		if one.key == "apply_flag_settings" {
+			settings := view(one.body["settings"]).object()
+			delete(settings, name)
+			r.replays[at].body = maps.Clone(one.body).with("settings", encode(settings))
+		}
+	}
+}

@@ -1,0 +1,170 @@
+package claude
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"claude-leash/internal/proc"
+	"claude-leash/lifecycle"
+)
+
+const maxEntrySize = 64 << 10
+
+// Entry is what a claude says about itself in the registry.
+type Entry struct {
+	PID int
+	// Session may be a throwaway ID until Status is there.
+	Session               SessionID
+	Folder, Name          string
+	Entrypoint            string
+	Background            bool
+	Status                string
+	StatusAt              int64
+	remote                bool
+	start, domain, socket string
+}
+
+func parseEntry(record []byte) (Entry, bool) {
+	if !json.Valid(record) {
+		return Entry{}, false
+	}
+	fields := gjson.ParseBytes(record)
+	entry := Entry{
+		PID:        int(fields.Get("pid").Int()),
+		Session:    ParseSessionID(fields.Get("sessionId").Str),
+		Folder:     fields.Get("cwd").Str,
+		Name:       fields.Get("name").Str,
+		Entrypoint: fields.Get("entrypoint").Str,
+		Background: fields.Get("kind").Str == "bg",
+		Status:     fields.Get("status").Str,
+		StatusAt:   fields.Get("statusUpdatedAt").Int(),
+		remote:     fields.Get("bridgeSessionId").Str != "",
+		start:      fields.Get("procStart").String(),
+		domain:     fields.Get("pidDomain").Str,
+		socket:     fields.Get("messagingSocketPath").Str,
+	}
+	return entry, entry.PID > 0
+}
+
+// Work is what the entry says claude is doing. A status that is not known counts as a turn.
+func (e Entry) Work() lifecycle.Work {
+	work := lifecycle.WorkRemote.When(e.remote)
+	switch e.Status {
+	case "", "idle":
+		return work
+	case "waiting":
+		return work | lifecycle.WorkQuestion
+	case "shell":
+		return work | lifecycle.WorkTask
+	}
+	return work | lifecycle.WorkTurn
+}
+
+// Local reports whether the entry was written on this machine and in this PID namespace, as far as it says.
+func (e Entry) Local() bool { return e.domain == "" || proc.IsLocalDomain(e.domain) }
+
+func (e Entry) describes(id proc.ID) bool {
+	return e.PID == id.PID && e.Local() && strings.Join(strings.Fields(e.start), " ") == strings.Join(strings.Fields(id.StartStamp()), " ")
+}
+
+// Process returns the live process that wrote the entry, if there is one.
+func (e Entry) Process() (proc.Info, bool) {
+	info, err := proc.Stat(e.PID)
+	return info, err == nil && !info.Zombie && e.describes(info.ID)
+}
+
+// EntryPath is where the claude with this pid registers.
+func (f ConfigFolder) EntryPath(pid int) string { return f.Join("sessions", strconv.Itoa(pid)+".json") }
+
+func readRecord(path string) []byte {
+	// A FIFO in the registry must not block the reader.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	record, _ := io.ReadAll(io.LimitReader(file, maxEntrySize))
+	return record
+}
+
+// readEntry tries again where it has met a file in the middle of being rewritten.
+func readEntry(path string, wanted func(record []byte) bool) (Entry, bool) {
+	for range 3 {
+		record := readRecord(path)
+		if record == nil || bytes.HasSuffix(bytes.TrimSpace(record), []byte("}")) && !wanted(record) {
+			break
+		}
+		if entry, whole := parseEntry(record); whole {
+			return entry, filepath.Base(path) == strconv.Itoa(entry.PID)+".json"
+		}
+		time.Sleep(time.Millisecond)
+	}
+	return Entry{}, false
+}
+
+func anyRecord([]byte) bool { return true }
+
+// EntryOf returns the entry of this very process.
+func (f ConfigFolder) EntryOf(id proc.ID) (Entry, bool) {
+	entry, found := readEntry(f.EntryPath(id.PID), anyRecord)
+	return entry, found && entry.describes(id)
+}
+
+func (f ConfigFolder) entries(wanted func(record []byte) bool) []Entry {
+	files, _ := os.ReadDir(f.Join("sessions"))
+	var entries []Entry
+	for _, file := range files {
+		if filepath.Ext(file.Name()) != ".json" || !file.Type().IsRegular() {
+			continue
+		}
+		if entry, found := readEntry(f.Join("sessions", file.Name()), wanted); found {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
+// Entries lists the registry, dead claudes included.
+func (f ConfigFolder) Entries() []Entry { return f.entries(anyRecord) }
+
+// EntriesFor lists the entries that name one session.
+func (f ConfigFolder) EntriesFor(id SessionID) []Entry {
+	lower := bytes.ToLower([]byte(id))
+	entries := f.entries(func(record []byte) bool { return bytes.Contains(record, lower) || bytes.Contains(record, []byte(id)) })
+	return slices.DeleteFunc(entries, func(entry Entry) bool { return !entry.Session.Is(id) })
+}
+
+// Unregister removes the files that a dead claude has left in the registry.
+func (f ConfigFolder) Unregister(id proc.ID) {
+	path := f.EntryPath(id.PID)
+	record := readRecord(path)
+	entry, whole := parseEntry(record)
+	if record == nil || whole && !entry.describes(id) {
+		return
+	}
+	if heir, err := proc.Stat(id.PID); err == nil && !heir.Zombie {
+		return
+	}
+	pid := strconv.Itoa(id.PID)
+	if socket, err := os.Lstat(entry.socket); err == nil && socket.Mode().Type() == fs.ModeSocket && socket.Name() == pid+".sock" {
+		os.Remove(entry.socket)
+	}
+	files, _ := os.ReadDir(f.Join("sessions"))
+	for _, file := range files {
+		if strings.HasPrefix(file.Name(), pid+".") && strings.HasSuffix(file.Name(), ".key") {
+			os.Remove(f.Join("sessions", file.Name()))
+		}
+	}
+	os.Remove(path)
+}

@@ -1,0 +1,77 @@
+// Package claude holds all that the leash knows about claude: its arguments, its files,
+// its wire messages, and how to rebuild a session in a new process.
+package claude
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"claude-leash/internal/proc"
+)
+
+// SessionID names a conversation. A non-empty one is safe to use as a file name.
+type SessionID string
+
+// ParseSessionID returns "" for anything but a short word of letters, digits, "-" and "_".
+func ParseSessionID(s string) SessionID {
+	const alphabet = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
+	if len(s) > 64 || strings.Trim(s, alphabet) != "" || strings.HasPrefix(s, "-") {
+		return ""
+	}
+	return SessionID(strings.Clone(s))
+}
+
+// UnmarshalText checks an ID that comes from a file or a socket.
+func (id *SessionID) UnmarshalText(text []byte) error {
+	*id = ParseSessionID(string(text))
+	return nil
+}
+
+// Is compares two IDs. A UUID is the same in either letter case.
+func (id SessionID) Is(other SessionID) bool { return strings.EqualFold(string(id), string(other)) }
+
+func isUUID(s string) bool {
+	shape := strings.Map(func(r rune) rune {
+		if strings.ContainsRune("0123456789abcdefABCDEF", r) {
+			return '0'
+		}
+		return r
+	}, s)
+	return shape == "00000000-0000-0000-0000-000000000000"
+}
+
+// ConfigFolder is where claude keeps its transcripts and its registry. It is empty for a user with no home.
+type ConfigFolder string
+
+// ConfigFolderOf returns the folder that a claude with this environment uses.
+func ConfigFolderOf(env proc.Env) ConfigFolder {
+	path := env.Get("CLAUDE_CONFIG_DIR")
+	if home := env.Get("HOME"); path == "" && home != "" {
+		path = filepath.Join(home, ".claude")
+	}
+	if path == "" {
+		return ""
+	}
+	path, _ = filepath.Abs(path)
+	return ConfigFolder(path)
+}
+
+// Join returns a path inside the folder, or "" if there is no folder.
+func (f ConfigFolder) Join(names ...string) string {
+	if f == "" {
+		return ""
+	}
+	return filepath.Join(append([]string{string(f)}, names...)...)
+}
+
+// HasTranscript searches every project, because claude moves a transcript when it enters a worktree.
+func (f ConfigFolder) HasTranscript(id SessionID) bool {
+	projects, _ := os.ReadDir(f.Join("projects"))
+	for _, project := range projects {
+		if file, err := os.Stat(f.Join("projects", project.Name(), string(id)+".jsonl")); err == nil && file.Size() > 0 {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,118 @@
+// Package config reads the settings from config.toml and the environment.
+package config
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/proc"
+	"claude-leash/lifecycle"
+)
+
+const variablePrefix = "CLAUDE_LEASH_"
+
+// Settings are the values in force.
+type Settings struct {
+	lifecycle.Policy
+	// Claude is the real claude, or empty to search for it.
+	Claude      string
+	ClaudeDebug claude.Debug
+	Pty         bool
+
+	// Warnings name the keys that were not understood.
+	Warnings []string
+	sources  map[string]string
+}
+
+// Entry is one setting, for display.
+type Entry struct{ Key, Value, Source string }
+
+// assignment gives a key its value at some place: a line of the file, or a variable.
+type assignment struct {
+	place, name string
+	values      []string
+	isList      bool
+}
+
+// Path is where the file is looked for, or empty for a user with no home.
+func Path() string {
+	folder := os.Getenv("XDG_CONFIG_HOME")
+	if !filepath.IsAbs(folder) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return ""
+		}
+		folder = filepath.Join(home, ".config")
+	}
+	return filepath.Join(folder, "claude-leash", "config.toml")
+}
+
+// Load reads the settings. An error names the place and what was expected there.
+func Load() (*Settings, error) {
+	assignments, err := readFile(Path())
+	if err != nil {
+		return nil, err
+	}
+	settings := &Settings{sources: map[string]string{}}
+	keys := settings.keys()
+	for _, key := range keys {
+		if err := key.set(key.fallback); err != nil {
+			return nil, err
+		}
+		settings.sources[key.name] = "default"
+	}
+	for _, assigned := range append(assignments, readEnvironment()...) {
+		if err := settings.assign(keys, assigned); err != nil {
+			return nil, fmt.Errorf("%s: %s = %q: %w", assigned.place, assigned.name, strings.Join(assigned.values, ", "), err)
+		}
+	}
+	return settings, nil
+}
+
+func readEnvironment() []assignment {
+	notSettings := []string{claude.KeepVariable, claude.TriedVariable, proc.MarkerVariable, proc.WithoutVariable}
+	var assignments []assignment
+	for _, entry := range os.Environ() {
+		variable, value, _ := strings.Cut(entry, "=")
+		name, ours := strings.CutPrefix(variable, variablePrefix)
+		if value = strings.TrimSpace(value); ours && value != "" && !slices.Contains(notSettings, variable) {
+			assignments = append(assignments, assignment{place: variable, name: strings.ToLower(name), values: []string{value}})
+		}
+	}
+	return assignments
+}
+
+func (s *Settings) assign(keys []key, assigned assignment) error {
+	found := slices.IndexFunc(keys, func(k key) bool { return k.name == assigned.name })
+	if found < 0 {
+		nearest := slices.MinFunc(keys, func(a, b key) int {
+			return levenshtein.ComputeDistance(a.name, assigned.name) - levenshtein.ComputeDistance(b.name, assigned.name)
+		})
+		s.Warnings = append(s.Warnings, fmt.Sprintf("%s: unknown setting %q is ignored; did you mean %s?", assigned.place, assigned.name, nearest.name))
+		return nil
+	}
+	key := keys[found]
+	s.sources[key.name] = assigned.place
+	switch {
+	case key.setList != nil && (assigned.isList || !strings.HasPrefix(assigned.place, variablePrefix)):
+		return key.setList(assigned.values)
+	case assigned.isList:
+		return fmt.Errorf("expected one value, such as %q, and no list", key.show())
+	}
+	return key.set(assigned.values[0])
+}
+
+// Entries lists each setting with its value and where that came from.
+func (s *Settings) Entries() []Entry {
+	var entries []Entry
+	for _, key := range s.keys() {
+		entries = append(entries, Entry{key.name, key.show(), s.sources[key.name]})
+	}
+	return entries
+}

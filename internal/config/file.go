@@ -1,0 +1,86 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const maxFileSize = 64 << 10
+
+func readFile(path string) ([]assignment, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		// A folder that cannot be entered, such as another user's HOME, holds no settings of this user's.
+		if _, statErr := os.Stat(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(statErr, fs.ErrPermission) {
+			return nil, nil
+		}
+		return nil, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(content) > maxFileSize {
+		return nil, fmt.Errorf("%s: larger than the limit of %d KB", path, maxFileSize>>10)
+	}
+	return parseFile(path, content)
+}
+
+// parseFile works on the syntax tree, because only that knows the line of each key.
+func parseFile(path string, content []byte) ([]assignment, error) {
+	var parser unstable.Parser
+	parser.Reset(content)
+	lineAt := func(offset uint32) (place, line string) {
+		start := bytes.LastIndexByte(content[:offset], '\n') + 1
+		text, _, _ := bytes.Cut(content[start:], []byte{'\n'})
+		return fmt.Sprintf("%s:%d", path, bytes.Count(content[:start], []byte{'\n'})+1), string(bytes.TrimSpace(text))
+	}
+	var assignments []assignment
+	var table []string
+	for parser.NextExpression() {
+		expression := parser.Expression()
+		var assigned assignment
+		var name []string
+		for parts := expression.Key(); parts.Next(); {
+			name = append(name, strings.ToLower(string(parts.Node().Data)))
+			assigned.place, _ = lineAt(parts.Node().Raw.Offset)
+		}
+		if expression.Kind != unstable.KeyValue {
+			table = name
+			continue
+		}
+		assigned.name = strings.Join(slices.Concat(table, name), ".")
+		if earlier := slices.IndexFunc(assignments, func(a assignment) bool { return a.name == assigned.name }); earlier >= 0 {
+			return nil, fmt.Errorf("%s: %s is already set at %s; expected it once", assigned.place, assigned.name, assignments[earlier].place)
+		}
+		assigned.values, assigned.isList = valuesOf(expression.Value())
+		assignments = append(assignments, assigned)
+	}
+	if mistake, found := errors.AsType[*unstable.ParserError](parser.Error()); found {
+		place, line := lineAt(uint32(min(max(cap(content)-cap(mistake.Highlight), 0), len(content))))
+		return nil, fmt.Errorf(`%s: cannot read %.80q (%s); expected key = "value"`, place, line, mistake.Message)
+	}
+	return assignments, parser.Error()
+}
+
+func valuesOf(node *unstable.Node) (values []string, isList bool) {
+	if node.Kind != unstable.Array && node.Kind != unstable.InlineTable {
+		return []string{strings.TrimSpace(string(node.Data))}, false
+	}
+	for items := node.Children(); items.Next(); {
+		values = append(values, string(items.Node().Data))
+	}
+	return values, true
+}

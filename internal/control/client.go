@@ -1,0 +1,90 @@
+package control
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"syscall"
+	"time"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/proc"
+	"claude-leash/internal/state"
+)
+
+// Send asks a run, and waits for at most patience.
+func (a Address) Send(folder state.Folder, request Request, patience time.Duration) (Response, error) {
+	connection, err := socket(a.socketIn(folder), syscall.Connect)
+	if err != nil {
+		return Response{}, err
+	}
+	defer connection.Close()
+	_ = connection.SetDeadline(time.Now().Add(patience))
+	request.Version = version
+	if err := json.NewEncoder(connection).Encode(request); err != nil {
+		return Response{}, err
+	}
+	var response Response
+	err = json.NewDecoder(io.LimitReader(connection, maxResponseSize)).Decode(&response)
+	// A newer leash may have changed a field's type. The rest of its answer still holds.
+	if _, otherType := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !otherType {
+		return Response{}, err
+	}
+	if response.Error != "" {
+		return Response{}, fmt.Errorf("refused: %s", response.Error)
+	}
+	return response, nil
+}
+
+// Guardian finds the run's second process without asking it.
+func (a Address) Guardian() (proc.Info, bool) {
+	if front, err := a.Front.Stat(); err == nil {
+		for _, info := range proc.Descendants(front) {
+			if info.Parent == front.PID && claude.IsGuardian(info.PID) {
+				return info, true
+			}
+		}
+	}
+	return proc.Info{}, false
+}
+
+// Force ends a run that does not answer. One that was only stopped ends in good order once it runs again.
+// Otherwise its guardian is killed, upon which the front tears the tree down.
+func (a Address) Force(folder state.Folder) {
+	guardian, found := a.Guardian()
+	_ = a.Front.Signal(syscall.SIGCONT)
+	if !found {
+		return
+	}
+	_ = guardian.Signal(syscall.SIGCONT)
+	if _, err := a.Send(folder, Request{Op: OpStatus}, clientPatience); err != nil && a.Front.Alive() {
+		_ = guardian.Signal(syscall.SIGKILL)
+	} else {
+		_, _ = a.Send(folder, Request{Op: OpStop}, clientPatience)
+	}
+}
+
+// Remove deletes the socket of a run that is over.
+func (a Address) Remove(folder state.Folder) { os.Remove(a.socketIn(folder)) }
+
+// foreignLife is how long a socket of another container or machine may be refusing before it counts as dead.
+const foreignLife = 30 * 24 * time.Hour
+
+// Tidy removes the sockets of runs whose two processes were both killed.
+func Tidy(folder state.Folder) {
+	for _, a := range List(folder) {
+		if a.Local() && a.Front.Alive() {
+			continue
+		}
+		if file, err := os.Lstat(a.socketIn(folder)); err != nil || !a.Local() && time.Since(file.ModTime()) < foreignLife {
+			continue
+		}
+		if connection, err := socket(a.socketIn(folder), syscall.Connect); err == nil {
+			connection.Close()
+		} else if errors.Is(err, syscall.ECONNREFUSED) {
+			a.Remove(folder)
+		}
+	}
+}

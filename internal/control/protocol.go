@@ -1,0 +1,82 @@
+// Package control is the socket through which verbs and newcomers talk to a run: one JSON line each way.
+// Leashes of different versions meet here, so fields are only ever added, and unknown ones are ignored.
+package control
+
+import (
+	"claude-leash/internal/claude"
+	"claude-leash/internal/proc"
+	"claude-leash/lifecycle"
+)
+
+const (
+	version         = 1
+	maxRequestSize  = 4 << 10
+	maxResponseSize = 4 << 20
+)
+
+// Op is what a request asks for.
+type Op string
+
+const (
+	OpStatus Op = "status"
+	// OpStop is answered when the teardown is over.
+	OpStop Op = "stop"
+	// OpYield has the holder judge the conflict itself, because only it knows its state at that instant.
+	OpYield Op = "yield"
+)
+
+// Request is a client's line.
+type Request struct {
+	Version int `json:"version"`
+	Op      Op  `json:"op"`
+	// IfIdle makes a stop depend on the session being quiet.
+	IfIdle bool `json:"if_idle,omitempty"`
+	// Session and Newcomer belong to a yield.
+	Session  claude.SessionID   `json:"session,omitempty"`
+	Newcomer lifecycle.Newcomer `json:"newcomer,omitzero"`
+}
+
+// Response is a run's line.
+type Response struct {
+	Version int    `json:"version"`
+	Error   string `json:"error,omitempty"`
+	Status  Status `json:"status,omitzero"`
+	// Accepted says that a stop or a yield has ended the run.
+	Accepted bool  `json:"accepted,omitempty"`
+	Freed    Freed `json:"freed,omitzero"`
+}
+
+// Status describes a run.
+type Status struct {
+	Guardian proc.ID `json:"guardian"`
+	// Claude is zero while the run is parked.
+	Claude  proc.ID          `json:"claude"`
+	Session claude.SessionID `json:"session"`
+	Name    string           `json:"name"`
+	Folder  string           `json:"cwd"`
+	Mode    lifecycle.Mode   `json:"mode"`
+	State   lifecycle.State  `json:"state"`
+	Why     string           `json:"why"`
+	// Claiming is true until the run has won Session; Contested, while it has stopped its claude for that.
+	Claiming  bool `json:"claiming"`
+	Contested bool `json:"contested"`
+	// IdleSeconds is the time without work. FreedInSeconds is negative if inactivity will not free the run.
+	IdleSeconds    float64  `json:"idle_seconds"`
+	FreedInSeconds float64  `json:"freed_in_seconds"`
+	Members        []Member `json:"members"`
+}
+
+// Member is a process of a run's tree.
+type Member struct {
+	PID    int              `json:"pid"`
+	Parent int              `json:"parent"`
+	Name   string           `json:"name"`
+	Spared lifecycle.Pardon `json:"spared,omitempty"`
+}
+
+// Freed is what a stop has achieved.
+type Freed struct {
+	Processes int    `json:"processes"`
+	Memory    uint64 `json:"memory_bytes"`
+	Left      int    `json:"left"`
+}

@@ -1,0 +1,117 @@
+package control
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"syscall"
+	"time"
+
+	"claude-leash/internal/proc"
+	"claude-leash/internal/state"
+)
+
+const (
+	// clientPatience keeps a silent client from holding a descriptor.
+	clientPatience = 2 * time.Second
+	maxClients     = 64
+	lastReplies    = 200 * time.Millisecond
+)
+
+// Server answers on a run's socket.
+type Server struct {
+	listener *os.File
+	clients  chan struct{}
+}
+
+// Listen serves each request by calling answer in a goroutine of its own.
+func Listen(folder state.Folder, address Address, answer func(Request) Response) (*Server, error) {
+	listener, err := socket(address.socketIn(folder), func(fd int, at syscall.Sockaddr) error {
+		return errors.Join(syscall.Bind(fd, at), syscall.Listen(fd, 2*maxClients))
+	})
+	if err != nil {
+		return nil, err
+	}
+	_ = os.Chmod(listener.Name(), 0o600)
+	server := &Server{listener: listener, clients: make(chan struct{}, maxClients)}
+	go server.accept(answer)
+	return server, nil
+}
+
+func (s *Server) accept(answer func(Request) Response) {
+	raw, err := s.listener.SyscallConn()
+	for err == nil {
+		var fd int
+		var failure error
+		err = raw.Read(func(listener uintptr) bool {
+			fd, failure = proc.CloseOnExec(func() (int, error) {
+				fd, _, err := syscall.Accept(int(listener))
+				return fd, err
+			})
+			return failure != syscall.EAGAIN
+		})
+		if err == nil && failure != nil {
+			// With no free descriptor, the client stays in the queue.
+			time.Sleep(100 * time.Millisecond)
+		} else if err == nil {
+			s.clients <- struct{}{}
+			go func() {
+				serve(fd, answer)
+				<-s.clients
+			}()
+		}
+	}
+}
+
+func serve(fd int, answer func(Request) Response) {
+	user, err := proc.PeerUser(fd)
+	_ = syscall.SetNonblock(fd, true)
+	client := os.NewFile(uintptr(fd), "control client")
+	defer client.Close()
+	_ = client.SetReadDeadline(time.Now().Add(clientPatience))
+
+	var response Response
+	if err != nil || user != os.Geteuid() {
+		response.Error = "this run belongs to another user"
+	} else if request, err := readRequest(client); err != nil {
+		response.Error = err.Error()
+	} else {
+		response = answer(request)
+	}
+	response.Version = version
+	_ = client.SetWriteDeadline(time.Now().Add(clientPatience))
+	_ = json.NewEncoder(client).Encode(response)
+}
+
+func readRequest(from io.Reader) (Request, error) {
+	line, err := bufio.NewReaderSize(from, maxRequestSize).ReadSlice('\n')
+	if errors.Is(err, bufio.ErrBufferFull) {
+		return Request{}, fmt.Errorf("a request is at most %d bytes", maxRequestSize)
+	}
+	var request Request
+	if json.Unmarshal(line, &request) != nil {
+		return Request{}, errors.New("a request is one line of JSON")
+	}
+	if request.Op != OpStatus && request.Op != OpStop && request.Op != OpYield {
+		return Request{}, fmt.Errorf("this leash does not know the request %q", request.Op)
+	}
+	return request, nil
+}
+
+// Reachable is false once the socket has been deleted.
+func (s *Server) Reachable() bool {
+	_, err := os.Lstat(s.listener.Name())
+	return err == nil
+}
+
+// Close removes the socket, and gives the replies under way a moment to leave.
+func (s *Server) Close() {
+	os.Remove(s.listener.Name())
+	s.listener.Close()
+	for start := time.Now(); len(s.clients) > 0 && time.Since(start) < lastReplies; {
+		time.Sleep(time.Millisecond)
+	}
+}

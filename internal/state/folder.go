@@ -1,0 +1,54 @@
+// Package state holds the leash's folder beside claude's transcripts, and the log in it.
+package state
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"claude-leash/internal/claude"
+)
+
+// Folder is the state folder. The empty one cannot be used, and everything copes with that.
+type Folder string
+
+// In returns the state folder of a config folder, whether or not it exists.
+func In(config claude.ConfigFolder) Folder { return Folder(config.Join("leash")) }
+
+func (f Folder) join(name string) string {
+	if f == "" {
+		return ""
+	}
+	return filepath.Join(string(f), name)
+}
+
+// Locks holds one file for each held session.
+func (f Folder) Locks() string { return f.join("locks") }
+
+// Runs holds one control socket for each run.
+func (f Folder) Runs() string { return f.join("runs") }
+
+// Create makes the folder, for this user alone.
+func (f Folder) Create() error {
+	if f == "" {
+		return errors.New("neither HOME nor CLAUDE_CONFIG_DIR is set")
+	}
+	if err := os.MkdirAll(f.Locks(), 0o700); err != nil {
+		return err
+	}
+	var stat syscall.Stat_t
+	if err := syscall.Stat(string(f), &stat); err != nil {
+		return fmt.Errorf("%s: %w", f, err)
+	}
+	if int(stat.Uid) != os.Geteuid() {
+		return fmt.Errorf("%s belongs to another user", f)
+	}
+	if stat.Mode&0o077 != 0 {
+		if err := os.Chmod(string(f), 0o700); err != nil {
+			return err
+		}
+	}
+	return os.MkdirAll(f.Runs(), 0o700)
+}

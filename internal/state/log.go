@@ -1,0 +1,159 @@
+package state
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/teardown"
+	"claude-leash/lifecycle"
+)
+
+const (
+	logName    = "log.jsonl"
+	oldLogName = "log.1.jsonl"
+	maxLogSize = 1 << 20
+	// maxListed keeps one fork bomb from pushing all else out of the log.
+	maxListed = 200
+)
+
+// Event is the kind of a log record.
+type Event string
+
+const (
+	EventStart      Event = "start"
+	EventState      Event = "state"
+	EventKilled     Event = "killed"
+	EventSpared     Event = "spared"
+	EventUnkillable Event = "unkillable"
+	EventEnd        Event = "end"
+)
+
+// Record is one line of the log. It has no field for a prompt, an environment value or a command line.
+type Record struct {
+	Time time.Time `json:"time"`
+	// Run tells apart the runs of one session.
+	Run     string           `json:"run"`
+	Session claude.SessionID `json:"session"`
+	Event   Event            `json:"event"`
+
+	PID     int    `json:"pid"`
+	Program string `json:"program"`
+	// Why is a pardon, or what keeps a session awake.
+	Why    string           `json:"why"`
+	Mode   lifecycle.Mode   `json:"mode"`
+	Folder string           `json:"cwd"`
+	State  lifecycle.Phase  `json:"state"`
+	Reason lifecycle.Reason `json:"reason"`
+	// Status is the exit status as a shell reports it. It is missing where the leash was not the parent.
+	Status    *int   `json:"status"`
+	Processes int    `json:"processes"`
+	Memory    uint64 `json:"memory_bytes"`
+}
+
+// Log writes the records of one run.
+type Log struct {
+	Folder  Folder
+	Run     string
+	Session claude.SessionID
+}
+
+// Write appends records, without their empty fields.
+func (l Log) Write(records ...Record) error {
+	if l.Folder == "" {
+		return nil
+	}
+	var lines bytes.Buffer
+	logger := zerolog.New(&lines)
+	for _, record := range records {
+		line := logger.Log().Str("time", time.Now().Format("2006-01-02T15:04:05.000Z07:00")).Str("run", l.Run).Str("event", string(record.Event))
+		for _, field := range [...][2]string{
+			{"session", string(l.Session)}, {"program", record.Program}, {"why", record.Why}, {"mode", string(record.Mode)},
+			{"cwd", record.Folder}, {"state", string(record.State)}, {"reason", string(record.Reason)},
+		} {
+			if field[1] != "" {
+				line.Str(field[0], field[1])
+			}
+		}
+		if record.PID != 0 {
+			line.Int("pid", record.PID)
+		}
+		if record.Status != nil {
+			line.Int("status", *record.Status)
+		}
+		if record.Processes != 0 {
+			line.Int("processes", record.Processes)
+		}
+		if record.Processes != 0 || record.Memory != 0 {
+			line.Uint64("memory_bytes", record.Memory)
+		}
+		line.Send()
+	}
+	return l.Folder.appendLog(lines.Bytes())
+}
+
+// appendLog opens the file each time, so that no run holds on to a log that another has rotated.
+func (f Folder) appendLog(lines []byte) error {
+	file, err := os.OpenFile(f.join(logName), os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NONBLOCK, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	// The lock and the second look keep two writers from both rotating.
+	if opened, err := file.Stat(); err == nil && opened.Size() > maxLogSize && syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil {
+		if current, err := os.Stat(file.Name()); err == nil && os.SameFile(opened, current) && os.Rename(file.Name(), f.join(oldLogName)) == nil {
+			return f.appendLog(lines)
+		}
+	}
+	_, err = file.Write(lines)
+	return err
+}
+
+// Records lists what a teardown killed, spared and could not kill.
+func Records(result teardown.Result) []Record {
+	var records []Record
+	list := func(event Event, members []teardown.Member) {
+		for _, member := range members[:min(len(members), maxListed)] {
+			records = append(records, Record{Event: event, PID: member.PID, Program: member.Name, Why: string(member.Pardon), Memory: member.Memory})
+		}
+	}
+	list(EventKilled, result.Killed)
+	list(EventSpared, result.Spared)
+	list(EventUnkillable, result.Unkillable)
+	return records
+}
+
+// WriteEnding records the teardown of a process that this one did not supervise to its end.
+func (l Log) WriteEnding(pid int, reason lifecycle.Reason, result teardown.Result) {
+	_ = l.Write(append(Records(result), Record{Event: EventEnd, PID: pid, Reason: reason, Processes: result.Processes, Memory: result.Memory})...)
+}
+
+// ReadLog calls visit with each record and its line, oldest first. It skips lines that a full disk has torn.
+func (f Folder) ReadLog(visit func(Record, []byte)) error {
+	for _, name := range []string{oldLogName, logName} {
+		file, err := os.Open(f.join(name))
+		if os.IsNotExist(err) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		lines := bufio.NewScanner(file)
+		lines.Buffer(nil, 2*maxLogSize)
+		for lines.Scan() {
+			if record := (Record{}); json.Unmarshal(lines.Bytes(), &record) == nil && record.Event != "" {
+				visit(record, lines.Bytes())
+			}
+		}
+		file.Close()
+		if err := lines.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

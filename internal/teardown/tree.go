@@ -1,0 +1,140 @@
+// Package teardown ends a claude and what it started. What to spare is lifecycle's decision.
+package teardown
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"sync"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/proc"
+	"claude-leash/lifecycle"
+)
+
+// Tree is the processes of one session.
+type Tree struct {
+	Family proc.Family
+	Policy lifecycle.Policy
+	Config claude.ConfigFolder
+	// Inherited is the environment that claude was started with.
+	Inherited proc.Env
+
+	mu sync.Mutex
+	// pardons outlast the ancestry that earned them.
+	pardons map[proc.ID]lifecycle.Pardon
+}
+
+// Member is a process of the tree, judged.
+type Member struct {
+	proc.Info
+	Origin lifecycle.Origin
+	Pardon lifecycle.Pardon
+	// Memory is filled in only by a teardown.
+	Memory uint64
+
+	attached bool
+	// unreadable is true in the middle of an exec, when there is nothing to judge by.
+	unreadable bool
+}
+
+// Unleashed returns the tree of a claude that runs without a leash. Its orphans are known by their environment.
+func Unleashed(founder proc.Info, policy lifecycle.Policy, config claude.ConfigFolder) *Tree {
+	inherited, _ := proc.Environ(founder.PID)
+	entry, _ := config.EntryOf(founder.ID)
+	// An MCP server tells only its session, which proves nothing while another claude shares that.
+	shared := entry.Session == "" || slices.ContainsFunc(config.EntriesFor(entry.Session), func(other claude.Entry) bool {
+		_, alive := other.Process()
+		return alive && other.PID != founder.PID
+	})
+	started := func(p proc.Info, env proc.Env) bool {
+		starter, byClaude := claude.StarterOf(env)
+		ours := starter.PID == strconv.Itoa(founder.PID) || starter.PID == "" && !shared && starter.Session.Is(entry.Session)
+		return byClaude && ours && claude.ConfigFolderOf(env) == config && proc.Mine(p.PID)
+	}
+	return &Tree{Family: proc.Track(founder, started), Policy: policy, Config: config, Inherited: inherited}
+}
+
+// judgement is one teardown's, or one look's, view of the tree.
+type judgement struct {
+	claudes       []proc.ID
+	keepLeftovers bool
+	// attached remembers hooks and tasks whose parent the teardown has ended since.
+	attached map[proc.ID]lifecycle.Origin
+}
+
+// Members lists the tree as it is now. claudes are never spared.
+func (t *Tree) Members(claudes []proc.ID) ([]Member, error) {
+	members, _, err := t.judge(judgement{claudes, t.Policy.Leftovers == lifecycle.LeftoversKeep, map[proc.ID]lifecycle.Origin{}})
+	return members, err
+}
+
+func (t *Tree) judge(j judgement) (members []Member, settled bool, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	census, err := t.Family.Members()
+	if err != nil {
+		return nil, false, err
+	}
+	if t.pardons == nil {
+		t.pardons = map[proc.ID]lifecycle.Pardon{}
+	}
+	byPID := map[int]Member{}
+	for _, info := range census.Members {
+		member := Member{Info: info, Pardon: t.pardons[info.ID]}
+		if member.Pardon == lifecycle.NoPardon && !slices.Contains(j.claudes, info.ID) {
+			if member, err = t.examine(info, byPID[info.Parent], j); errors.Is(err, proc.ErrGone) {
+				census.Settled = false
+				continue
+			} else if err != nil {
+				return nil, false, err
+			}
+		}
+		if member.Pardon != lifecycle.NoPardon {
+			t.pardons[info.ID] = member.Pardon
+		}
+		if member.attached {
+			j.attached[info.ID] = member.Origin
+		}
+		members, byPID[info.PID] = append(members, member), member
+	}
+	maps.DeleteFunc(t.pardons, func(id proc.ID, _ lifecycle.Pardon) bool { return byPID[id.PID].ID != id && !id.Alive() })
+	return members, census.Settled, nil
+}
+
+func (t *Tree) examine(info proc.Info, parent Member, j judgement) (Member, error) {
+	args, env, steady, err := proc.Image(info.PID)
+	if err != nil {
+		return Member{}, err
+	}
+	process := claude.Describe(args, env, t.Inherited)
+	process.Parent = parent.Pardon
+	_, process.Attached = j.attached[info.ID]
+	process.Attached = process.Attached || parent.attached && parent.Session == info.Session || leadsHookOrTask(info, process, parent, j.claudes)
+	process.Background = process.Background || process.Origin == lifecycle.OriginBash && t.Config.MovedToBackground(info, env)
+	return Member{
+		Info: info, Origin: process.Origin, Pardon: t.Policy.Pardon(process, j.keepLeftovers),
+		attached: process.Attached, unreadable: !steady,
+	}, nil
+}
+
+// leadsHookOrTask recognises what claude itself started. Once claude is dead, that has to go by its looks.
+func leadsHookOrTask(info proc.Info, process lifecycle.Process, parent Member, claudes []proc.ID) bool {
+	childOfClaude := slices.Contains(claudes, parent.ID)
+	couldBeOrphan := parent.PID == 0 && !slices.ContainsFunc(claudes, proc.ID.Alive)
+	switch {
+	case info.Session != info.PID || !childOfClaude && !couldBeOrphan:
+		return false
+	case process.Origin == lifecycle.OriginBash:
+		return childOfClaude || claude.IsTaskShell(process.Args)
+	}
+	return process.Origin == lifecycle.OriginHook && proc.Piped(info.PID, 0) && proc.Piped(info.PID, 1)
+}
+
+// Work is the work that a list of members shows.
+func Work(members []Member) lifecycle.Work {
+	return lifecycle.WorkProcess.When(slices.ContainsFunc(members, func(member Member) bool {
+		return member.Origin == lifecycle.OriginBash && member.Pardon == lifecycle.NoPardon
+	}))
+}

@@ -1,0 +1,64 @@
+package lifecycle
+
+import "time"
+
+const (
+	// ConflictPatience is how long a newcomer waits for a holder that it may not replace.
+	ConflictPatience = 10 * time.Second
+	// HandOverPatience is how long, beyond the grace, it waits for one that is leaving.
+	HandOverPatience = 30 * time.Second
+)
+
+// Holder is what is known about the claude that holds a session.
+type Holder struct {
+	// Mode is empty for a claude without a leash, and for a leash that does not answer.
+	Mode  Mode
+	State State
+	// Ancestor is true if the newcomer was started by the holder.
+	Ancestor bool
+	// Unreachable is true in another PID namespace or on another machine.
+	Unreachable bool
+	Background  bool
+}
+
+// Newcomer is the run that wants the session.
+type Newcomer struct {
+	Mode       Mode       `json:"mode"`
+	OnConflict OnConflict `json:"on_conflict"`
+	// CanAsk is true if a user is at the terminal, and claude has not started.
+	CanAsk bool `json:"-"`
+}
+
+// Verdict is what a newcomer does about a holder.
+type Verdict int
+
+const (
+	// Wait is for up to ConflictPatience, and then refuses.
+	Wait Verdict = iota
+	Refuse
+	// Proceed starts claude beside the holder.
+	Proceed
+	Replace
+	Ask
+)
+
+// Judge is the conflict table. The first row that fits applies.
+func Judge(holder Holder, newcomer Newcomer) Verdict {
+	switch {
+	case holder.Ancestor, holder.Unreachable:
+		return Refuse
+	case holder.Background:
+		return Proceed
+	case holder.State == StateEnding, holder.State == StateAbandoned:
+		return Replace
+	case newcomer.OnConflict == ConflictRefuse:
+		return Wait
+	case holder.Mode.HasWire() && holder.State.Quiet(),
+		holder.Mode == Editor && newcomer.Mode == Editor,
+		newcomer.OnConflict == ConflictReplace:
+		return Replace
+	case newcomer.CanAsk:
+		return Ask
+	}
+	return Wait
+}

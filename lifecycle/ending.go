@@ -1,0 +1,226 @@
+package lifecycle
+
+import (
+	"syscall"
+	"time"
+)
+
+// Reason is why a run ended.
+type Reason string
+
+const (
+	Exited      Reason = "exited"
+	Signal      Reason = "signal"
+	PeerLost    Reason = "peer-lost"
+	Hangup      Reason = "hangup"
+	LeashKilled Reason = "leash-killed"
+	InputClosed Reason = "input-closed"
+	Idle        Reason = "idle"
+	Deadline    Reason = "deadline"
+	FolderGone  Reason = "folder-gone"
+	Replaced    Reason = "replaced"
+	Stopped     Reason = "stopped"
+	Swept       Reason = "swept"
+
+	HeldElsewhere Reason = "held-elsewhere"
+	NotStarted    Reason = "not-started"
+	WakeFailed    Reason = "wake-failed"
+)
+
+// The leash's own exit codes.
+const (
+	CodeFailure       = 1
+	CodeTryAgain      = 75
+	CodeBadSetting    = 78
+	CodeTimedOut      = 124
+	CodeNotExecutable = 126
+	CodeNotFound      = 127
+	codeSignalBase    = 128
+)
+
+// Status is how a process ends: by Signal or, if that is zero, with Code.
+type Status struct {
+	Code   int
+	Signal syscall.Signal
+}
+
+// ShellCode is the status as a shell reports it.
+func (s Status) ShellCode() int {
+	if s.Signal != 0 {
+		return codeSignalBase + int(s.Signal)
+	}
+	return s.Code
+}
+
+func codeFor(sig syscall.Signal) Status { return Status{Code: Status{Signal: sig}.ShellCode()} }
+
+// Outcome is how the leash exits.
+type Outcome struct {
+	Reason Reason
+	Status Status
+	// Explain asks for a line on stderr.
+	Explain bool
+	// PromptLost says that a prompt came too late to be served.
+	PromptLost bool
+}
+
+type ending struct {
+	reason Reason
+	// status is claude's own, unless statusFixed says that the ending has set it.
+	status      Status
+	statusFixed bool
+
+	turnCut, promptLost bool
+	impatient           bool
+}
+
+func (e Lost) applyTo(m *Machine) {
+	m.hurry()
+	m.end(e.Reason)
+}
+
+func (e Evicted) applyTo(m *Machine) {
+	m.hurry()
+	m.end(e.Reason)
+}
+
+func (Refused) applyTo(m *Machine) { m.end(HeldElsewhere) }
+
+func (e StartFailed) applyTo(m *Machine) { m.endWith(NotStarted, Status{Code: e.Code}) }
+
+func (e ClaudeExited) applyTo(m *Machine) {
+	if m.phase == Parking || m.statusFixed {
+		return
+	}
+	m.status = e.Status
+	if m.phase == Restoring {
+		m.end(WakeFailed)
+	} else {
+		m.end(Exited)
+	}
+}
+
+func (e Signalled) applyTo(m *Machine) {
+	terminates := e.Signal == syscall.SIGTERM || e.Signal == syscall.SIGHUP
+	interrupts := e.Signal == syscall.SIGINT || e.Signal == syscall.SIGQUIT
+	if terminates || interrupts && m.phase == Flushing {
+		m.hurry()
+	}
+	switch {
+	case terminates && m.over():
+	case terminates && m.hasClaude():
+		m.begin(Signal, e.Signal)
+	case m.phase == Ending, m.hasClaude() && !(interrupts && (m.contested || m.phase == Restoring)):
+		m.do(Forward(e))
+	case !terminates && !interrupts:
+	// From here on there is no claude to react, so the leash ends as one would have.
+	case m.phase == Claiming || m.contested:
+		m.endWith(Signal, Status{Signal: e.Signal})
+	case e.Signal == syscall.SIGINT:
+		m.endWith(Signal, Status{})
+	default:
+		m.endWith(Signal, codeFor(e.Signal))
+	}
+}
+
+func (m *Machine) end(reason Reason) { m.begin(reason, syscall.SIGTERM) }
+
+func (m *Machine) endWith(reason Reason, status Status) {
+	if !m.over() {
+		m.status, m.statusFixed = status, true
+		m.end(reason)
+	}
+}
+
+// begin starts the ending. The first reason stands.
+func (m *Machine) begin(reason Reason, first syscall.Signal) {
+	if m.over() {
+		return
+	}
+	m.reason, m.impatient = reason, reason != Exited
+	m.turnCut, m.promptLost = m.work().has(unanswered), m.promptHeld
+	m.statusFixed = m.statusFixed || !m.hasClaude()
+	tearingDown := m.phase == Parking
+	m.contested = false
+	m.enter(Ending)
+	if !tearingDown {
+		tearDown := m.policy.TearDown(m.mode, reason, m.status)
+		tearDown.First = first
+		m.do(tearDown)
+	}
+}
+
+// TearDown is how to end a run of this mode for this reason. status is claude's, if it has exited.
+func (p Policy) TearDown(mode Mode, reason Reason, status Status) TearDown {
+	// Claude catches SIGTERM and SIGHUP, and exits with their codes.
+	byItself := reason == Exited && status.Signal == 0 && status != codeFor(syscall.SIGTERM) && status != codeFor(syscall.SIGHUP)
+	return TearDown{
+		First:         syscall.SIGTERM,
+		KeepLeftovers: p.Leftovers == LeftoversKeep || p.Leftovers == LeftoversAuto && byItself && mode != Editor,
+	}
+}
+
+func (TornDown) applyTo(m *Machine) {
+	switch m.phase {
+	case Parking:
+		m.parked()
+	case Ending:
+		m.enter(Flushing)
+		m.flush()
+	}
+}
+
+func (m *Machine) flush() {
+	if m.impatient {
+		m.do(Flush{Patience: max(m.policy.Grace, time.Second)})
+	} else {
+		m.do(Flush{})
+	}
+}
+
+// hurry ends the patience with a host that does not read claude's last output.
+func (m *Machine) hurry() {
+	if m.over() && !m.impatient {
+		m.impatient = true
+		if m.phase == Flushing {
+			m.flush()
+		}
+	}
+}
+
+func (Flushed) applyTo(m *Machine) {
+	if m.phase == Flushing {
+		m.enter(Done)
+		m.do(Exit{m.outcome()})
+	}
+}
+
+func (m *Machine) outcome() Outcome {
+	outcome := Outcome{Reason: m.reason, Status: m.status}
+	explained := func(code int) Outcome {
+		return Outcome{Reason: m.reason, Status: Status{Code: code}, Explain: true, PromptLost: m.promptLost}
+	}
+	chosen := func(code int) Outcome {
+		if m.mode == Editor && !m.turnCut && !m.promptLost {
+			return Outcome{Reason: m.reason}
+		}
+		return explained(code)
+	}
+	switch m.reason {
+	case Hangup:
+		outcome.Status = codeFor(syscall.SIGHUP)
+	case InputClosed:
+		if !m.statusFixed {
+			return chosen(CodeTimedOut)
+		}
+	case Idle, Deadline:
+		return chosen(CodeTimedOut)
+	case FolderGone, Replaced, Stopped:
+		return chosen(CodeTryAgain)
+	case HeldElsewhere:
+		return explained(CodeTryAgain)
+	case NotStarted, WakeFailed:
+		return explained(max(m.status.ShellCode(), CodeFailure))
+	}
+	return outcome
+}

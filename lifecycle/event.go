@@ -1,0 +1,100 @@
+package lifecycle
+
+import "syscall"
+
+// Event is something that happened to a run.
+type Event interface{ applyTo(*Machine) }
+
+type (
+	// Tick says only that time has passed.
+	Tick struct{}
+
+	// Granted says that this run holds its session.
+	Granted struct{}
+	// Contested says that claude has taken up a session that another claude holds.
+	Contested struct{}
+	// Refused says that the other holder keeps the session.
+	Refused struct{}
+	// Evicted is the request of a newcomer (Replaced) or of the stop verb (Stopped).
+	Evicted struct{ Reason Reason }
+
+	// StartFailed says that claude could not be run, and with which exit code to say so.
+	StartFailed struct{ Code int }
+	// ClaudeExited carries claude's exit status.
+	ClaudeExited struct{ Status Status }
+	// Suspended says whether job control has claude stopped.
+	Suspended struct{ Stopped bool }
+	// Signalled carries a signal that was sent to the leash.
+	Signalled struct{ Signal syscall.Signal }
+	// Lost says that the host (PeerLost), the terminal (Hangup) or the other leash process (LeashKilled) is gone.
+	Lost struct{ Reason Reason }
+
+	// Wire sums up the messages between the host and claude so far.
+	Wire struct {
+		Work Work
+		// Stirs counts messages that reset the idle clock; Spoken, the host's prompts and answers among them.
+		Stirs, Spoken uint64
+		// Started is true once claude has written a message.
+		Started     bool
+		Blank       bool
+		InputClosed bool
+	}
+	// Sight answers Look: what the registry, the terminal and the process tree show.
+	Sight struct {
+		Work Work
+		// Registered is true if claude is in the registry, and HasStatus if it says there what it does.
+		Registered, HasStatus bool
+		// Stamp changes with every change of status, also one that came and went unseen.
+		Stamp int64
+		Deep  bool
+	}
+	// FolderChecked answers CheckFolder.
+	FolderChecked struct {
+		Folder Folder
+		// ProgramGone is true if claude itself has been deleted.
+		ProgramGone bool
+	}
+
+	// Held says that a message of the host's has joined the queue of those not delivered yet.
+	Held struct{ Message Message }
+	// Surveyed answers Survey.
+	Surveyed struct {
+		// Interrupted is true if a message was under way, so that nothing was asked.
+		Interrupted bool
+		// Restorable is true if a new claude can be given all of the session's state.
+		Restorable bool
+		// Restricted is true in plan mode, or with limits that a resume by the host would drop.
+		Restricted bool
+	}
+	// Restored says that the woken claude is ready for the held messages.
+	Restored struct{}
+	// RestoreFailed says that the woken claude cannot be trusted with them.
+	RestoreFailed struct{}
+
+	// TornDown answers TearDown.
+	TornDown struct{}
+	// Flushed answers Flush.
+	Flushed struct{}
+)
+
+// Folder is the condition of claude's working directory.
+type Folder int
+
+const (
+	FolderPresent Folder = iota
+	FolderMoved
+	FolderDeleted
+)
+
+// Message is the kind of a held message.
+type Message int
+
+const (
+	// MessageOther is anything that needs a claude, but starts no turn.
+	MessageOther Message = iota
+	MessagePrompt
+	MessageKeepAlive
+	// MessagePoll is a read-only request whose reply is on record.
+	MessagePoll
+	MessageEOF
+)

@@ -1,0 +1,143 @@
+package lifecycle
+
+import "time"
+
+const (
+	editorInputGrace = 2 * time.Second
+	streamInputGrace = time.Minute
+)
+
+// activity is what is known of the session's work, and the clocks that run without it.
+type activity struct {
+	wire  Wire
+	sight Sight
+
+	// quietSince is the last moment of work, and spokeAt that of the host's last prompt or answer.
+	quietSince, spokeAt Instant
+	// expectedAt is the last moment at which the host still had input to give or an answer to get.
+	expectedAt Instant
+}
+
+func (e Wire) applyTo(m *Machine) {
+	spoke := e.Spoken != m.wire.Spoken
+	if spoke {
+		m.spokeAt = m.now
+		m.promptLost = m.promptLost || m.over()
+	}
+	if spoke || e.Stirs != m.wire.Stirs {
+		m.stir()
+	}
+	if m.wire.Work.has(unanswered|WorkTask) && !e.Work.has(unanswered|WorkTask) || e.Started != m.wire.Started {
+		m.lookSoon()
+	}
+	m.wire = e
+}
+
+// stir resets the idle clock.
+func (m *Machine) stir() {
+	m.quietSince, m.nap, m.treeUnseen = m.now, 0, true
+}
+
+// work is everything that keeps the session from being idle. When in doubt, it is at work.
+func (m *Machine) work() Work {
+	switch m.phase {
+	case Claiming, Reclaiming, Restoring:
+		return WorkStarting | WorkQueued.When(m.promptHeld)
+	case Parking, Parked:
+		return WorkQueued.When(m.promptHeld) | WorkRequest.When(m.held > 0)
+	}
+	work := m.wire.Work | m.sight.Work | WorkSuspended.When(m.suspended) | WorkStarting.When(m.contested)
+	if m.mode.HasWire() {
+		return work | WorkStarting.When(!m.wire.Started && !m.sight.Registered)
+	}
+	return work | WorkUnseen.When(!m.sight.HasStatus)
+}
+
+func (m *Machine) runClocks() {
+	work := m.work()
+	if work&^delaying != 0 {
+		m.quietSince = m.now
+	}
+	if !m.wire.InputClosed || work.has(m.outlastsInput()) {
+		m.expectedAt = m.now
+	}
+}
+
+// idleTimeout is how long the session may be quiet now.
+func (m *Machine) idleTimeout() time.Duration {
+	switch {
+	case m.mode == Terminal:
+		return m.policy.TerminalIdleTimeout
+	case m.nap > 0:
+		return m.nap
+	case m.mode.HasWire() && m.wire.Blank && m.policy.BlankTimeout > 0:
+		return min(m.policy.BlankTimeout, m.policy.IdleTimeout)
+	}
+	return m.policy.IdleTimeout
+}
+
+// quietDeadline is when inactivity frees the session, if nothing happens first.
+func (m *Machine) quietDeadline() Instant {
+	deadline := Never
+	switch work := m.work(); {
+	case m.wire.InputClosed:
+	case work == 0 && m.phase != Parked:
+		deadline = after(m.quietSince, m.idleTimeout())
+	case m.mode != Editor:
+	case m.phase == Parked && !m.survey.Restricted,
+		work.has(WorkQuestion) && work&^(WorkQuestion|WorkTurn) == 0:
+		deadline = after(m.spokeAt, m.policy.MaxSilence)
+	}
+	return max(deadline, m.awakeUntil)
+}
+
+func (m *Machine) inactivityDue() Instant {
+	switch m.phase {
+	case Running:
+		return m.confirmed(m.quietDeadline())
+	case Parked:
+		return m.quietDeadline()
+	}
+	return Never
+}
+
+func (m *Machine) onInactivity() {
+	if m.phase == Running && m.mode.HasWire() {
+		m.enter(Surveying)
+		m.do(Survey{})
+		return
+	}
+	m.end(Idle)
+}
+
+// outlastsInput is the work that a run may finish after its input has closed.
+func (m *Machine) outlastsInput() Work {
+	if m.mode == Editor {
+		return unanswered | delaying
+	}
+	return ^Work(0)
+}
+
+func (m *Machine) inputClosedDeadline() Instant {
+	switch {
+	case !m.wire.InputClosed || m.work().has(m.outlastsInput()):
+		return Never
+	case m.mode == Editor:
+		return after(m.expectedAt, editorInputGrace)
+	}
+	return after(m.expectedAt, streamInputGrace)
+}
+
+func (m *Machine) inputClosedDue() Instant {
+	if m.phase != Running {
+		return Never
+	}
+	return m.confirmed(m.inputClosedDeadline())
+}
+
+func (m *Machine) runtimeDue() Instant {
+	if m.over() {
+		return Never
+	}
+	return after(0, m.policy.MaxRuntime)
+}

@@ -1,0 +1,145 @@
+package lifecycle
+
+import "time"
+
+const (
+	surveyTimeout = 20 * time.Second
+	// restoreTimeout is the extension's own limit for a start.
+	restoreTimeout = time.Minute
+
+	// A session woken by anything but a prompt parks again after a nap. The nap doubles
+	// while the wakes come in quick succession, so that no poll restarts claude over and over.
+	firstNap   = 10 * time.Second
+	longestNap = time.Hour
+	quickWake  = 2 * time.Minute
+)
+
+type parking struct {
+	// held counts the host's messages that wait for a claude.
+	held       int
+	promptHeld bool
+	survey     Surveyed
+	nap        time.Duration
+	// awakeUntil spaces the attempts to free a session that has to stay awake.
+	awakeUntil Instant
+}
+
+func (e Held) applyTo(m *Machine) {
+	if m.phase == Running {
+		// It has been delivered since, with the message that ended the survey.
+		return
+	}
+	first := m.held == 0
+	switch {
+	case first && (e.Message == MessageKeepAlive || e.Message == MessagePoll):
+		m.do(Dismiss{})
+		return
+	case first && e.Message == MessageEOF && (m.phase == Parking || m.phase == Parked):
+		m.endWith(InputClosed, Status{})
+		return
+	}
+	m.held++
+	if e.Message == MessagePrompt {
+		m.promptHeld, m.promptLost = true, m.promptLost || m.over()
+	}
+	switch m.phase {
+	case Surveying:
+		m.deliver()
+	case Parked:
+		m.wake()
+	}
+}
+
+func (m *Machine) deliver() {
+	m.held, m.promptHeld = 0, false
+	m.enter(Running)
+	// What is delivered shows as work only with the next Wire event.
+	m.awakeUntil = m.now + shortestInterval
+	m.do(Deliver{})
+}
+
+func (m *Machine) surveyDue() Instant {
+	if m.phase != Surveying {
+		return Never
+	}
+	return m.phaseSince + surveyTimeout
+}
+
+func (m *Machine) stayAwake() {
+	m.deliver()
+	m.awakeUntil = m.now + max(m.idleTimeout(), time.Second)
+}
+
+func (e Surveyed) applyTo(m *Machine) {
+	if m.phase != Surveying {
+		return
+	}
+	m.survey = e
+	switch {
+	case e.Interrupted || m.quietDeadline() > m.now:
+		m.deliver()
+	case m.work().has(WorkQuestion):
+		if e.Restricted {
+			m.stayAwake()
+		} else {
+			m.end(Idle)
+		}
+	case m.parks() || m.exitsWhenIdle():
+		m.enter(Parking)
+		m.do(m.policy.TearDown(m.mode, Idle, Status{}))
+	default:
+		m.stayAwake()
+	}
+}
+
+func (m *Machine) parks() bool {
+	return m.survey.Restorable && (m.policy.IdleAction == IdlePark || m.survey.Restricted)
+}
+
+// exitsWhenIdle is never true of a restricted session: its host would resume it without the limits.
+func (m *Machine) exitsWhenIdle() bool {
+	return !m.survey.Restricted && (m.policy.IdleAction == IdleExit || m.mode == Editor)
+}
+
+// parked follows the teardown of a quiet session.
+func (m *Machine) parked() {
+	m.enter(Parked)
+	m.sight, m.suspended = Sight{}, false
+	switch {
+	case m.held > 0 && m.survey.Restorable:
+		m.wake()
+	case !m.parks():
+		m.end(Idle)
+	}
+}
+
+func (m *Machine) wake() {
+	if m.nap > 0 && m.now-m.phaseSince < quickWake {
+		m.nap = min(2*m.nap, longestNap)
+	} else {
+		m.nap = 0
+		m.nap = min(m.idleTimeout(), firstNap)
+	}
+	m.enter(Reclaiming)
+	m.do(Claim{})
+}
+
+func (m *Machine) restoreDue() Instant {
+	if m.phase != Restoring {
+		return Never
+	}
+	return m.phaseSince + restoreTimeout
+}
+
+func (Restored) applyTo(m *Machine) {
+	if m.phase == Restoring {
+		m.quietSince = m.now
+		m.deliver()
+	}
+}
+
+func (RestoreFailed) applyTo(m *Machine) {
+	if m.phase == Restoring {
+		m.end(WakeFailed)
+	}
+}

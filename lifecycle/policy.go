@@ -1,0 +1,57 @@
+package lifecycle
+
+import "time"
+
+// Policy is the user's settings, as far as they decide anything. A zero timeout is off.
+type Policy struct {
+	IdleTimeout         time.Duration
+	BlankTimeout        time.Duration
+	TerminalIdleTimeout time.Duration
+	MaxSilence          time.Duration
+	MaxRuntime          time.Duration
+	Grace               time.Duration
+	IdleAction          IdleAction
+	OnConflict          OnConflict
+	Leftovers           Leftovers
+	Spare               []string
+}
+
+// IdleAction is what happens to a quiet stream run.
+type IdleAction string
+
+const (
+	IdlePark IdleAction = "park"
+	IdleExit IdleAction = "exit"
+)
+
+// OnConflict is how readily a newcomer replaces the holder of its session.
+type OnConflict string
+
+const (
+	ConflictAuto    OnConflict = "auto"
+	ConflictReplace OnConflict = "replace"
+	ConflictRefuse  OnConflict = "refuse"
+)
+
+// Leftovers is what happens to processes that the Bash tool detached.
+type Leftovers string
+
+const (
+	LeftoversAuto Leftovers = "auto"
+	LeftoversKill Leftovers = "kill"
+	LeftoversKeep Leftovers = "keep"
+)
+
+// Mode is how a run is connected to its host.
+type Mode string
+
+const (
+	// Editor is a stream run of the editor extension, which resumes a chat whose claude has exited 0.
+	Editor   Mode = "editor"
+	Stream   Mode = "stream"
+	Terminal Mode = "terminal"
+	Command  Mode = "command"
+)
+
+// HasWire reports whether the leash sees the messages of such a run.
+func (m Mode) HasWire() bool { return m == Editor || m == Stream }

@@ -1,0 +1,117 @@
+package lifecycle
+
+import "time"
+
+// What sends no event is looked at: quickly while claude starts, and then rarely.
+const (
+	startupLookInterval = 25 * time.Millisecond
+	shortestInterval    = 100 * time.Millisecond
+	longestInterval     = 10 * time.Second
+	folderRecheck       = time.Second
+	// settleTime lets claude finish its bookkeeping after a turn.
+	settleTime = 200 * time.Millisecond
+)
+
+type watch struct {
+	startedAt Instant
+
+	nextLook Instant
+	looking  bool
+	// treeSeenAt is when the process tree was last read; treeUnseen says that it may have changed since.
+	treeSeenAt Instant
+	treeUnseen bool
+
+	nextFolderCheck Instant
+	checkingFolder  bool
+	folderWasGone   bool
+}
+
+func (m *Machine) beginWatching() {
+	m.sight, m.startedAt = Sight{}, m.now
+	m.nextLook, m.nextFolderCheck = m.now+startupLookInterval, m.nextRound()
+}
+
+// nextRound falls on a grid, so that all checks share one wake-up.
+func (m *Machine) nextRound() Instant {
+	interval := longestInterval
+	if timeout := m.idleTimeout(); timeout > 0 && m.phase != Parked {
+		interval = min(max(timeout/4, shortestInterval), longestInterval)
+	}
+	return m.now.Truncate(interval) + interval
+}
+
+func (m *Machine) lookSoon() { m.nextLook, m.treeUnseen = min(m.nextLook, m.now+settleTime), true }
+
+// confirmed holds a deadline back until a reading of the process tree, made after it, has found no work.
+func (m *Machine) confirmed(deadline Instant) Instant {
+	if m.treeSeenAt < deadline {
+		return Never
+	}
+	return deadline
+}
+
+func (m *Machine) nextVerdict() Instant { return min(m.quietDeadline(), m.inputClosedDeadline()) }
+
+func (m *Machine) lookDue() Instant {
+	if m.phase != Running || m.looking {
+		return Never
+	}
+	return min(m.nextLook, m.nextVerdict())
+}
+
+func (m *Machine) look() {
+	inTurn := (m.wire.Work | m.sight.Work).has(WorkTurn)
+	m.looking = true
+	m.do(Look{Deep: m.treeUnseen && !inTurn || m.sight.Work.has(WorkProcess) || m.nextVerdict() <= m.now})
+}
+
+func (e Sight) applyTo(m *Machine) {
+	m.looking = false
+	if !m.hasClaude() {
+		return
+	}
+	if !m.mode.HasWire() && e.Stamp != m.sight.Stamp {
+		m.stir()
+	}
+	if e.Deep {
+		m.treeSeenAt, m.treeUnseen = m.now, false
+	} else {
+		e.Work |= m.sight.Work & WorkProcess
+	}
+	m.sight, m.nextLook = e, m.nextRound()
+	if !e.HasStatus && !m.wire.Started {
+		// Until its entry appears, claude may be writing to a session that this run has not locked.
+		m.nextLook = min(m.nextLook, m.now+max(startupLookInterval, (m.now-m.startedAt)/10))
+	}
+}
+
+func (m *Machine) folderCheckDue() Instant {
+	if m.mode == Terminal || m.checkingFolder || m.phase != Running && m.phase != Parked {
+		return Never
+	}
+	return m.nextFolderCheck
+}
+
+func (m *Machine) checkFolder() {
+	m.checkingFolder = true
+	m.do(CheckFolder{})
+}
+
+func (e FolderChecked) applyTo(m *Machine) {
+	m.checkingFolder, m.nextFolderCheck = false, m.nextRound()
+	if m.phase != Running && m.phase != Parked {
+		return
+	}
+	work := m.work()
+	gone := e.Folder == FolderDeleted && !work.has(unanswered|WorkStarting|WorkUnseen) || e.Folder == FolderMoved && work == 0
+	switch {
+	case gone && m.folderWasGone:
+		m.end(FolderGone)
+	case gone:
+		m.lookSoon()
+		m.nextFolderCheck = m.now + folderRecheck
+	case e.ProgramGone && m.phase == Parked && m.mode == Editor && !m.survey.Restricted:
+		m.end(Idle)
+	}
+	m.folderWasGone = gone
+}

@@ -1,0 +1,55 @@
+package lifecycle
+
+import "strings"
+
+// Work is the set of reasons why a session is not idle.
+type Work uint16
+
+const (
+	WorkQuestion Work = 1 << iota
+	WorkTurn
+	WorkQueued
+	WorkTask
+	WorkProcess
+	WorkSchedule
+	WorkRemote
+	WorkLogin
+	WorkTyping
+	WorkSuspended
+	WorkStarting
+	WorkRequest
+	// WorkUnseen is doubt: claude does not say what it is doing.
+	WorkUnseen
+)
+
+const (
+	// delaying work puts the timeout off without resetting the clock, or a polling host would never be idle.
+	delaying = WorkStarting | WorkRequest
+	// unanswered work has a result still to come.
+	unanswered = WorkTurn | WorkQueued | WorkQuestion
+)
+
+var workNames = [...]string{
+	"question open", "turn running", "prompt queued", "background task", "Bash process alive", "scheduled",
+	"Remote Control", "signing in", "typing", "suspended", "starting", "request open", "status unknown",
+}
+
+func (w Work) String() string {
+	var names []string
+	for bit, name := range workNames {
+		if w.has(1 << bit) {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+func (w Work) has(oneOf Work) bool { return w&oneOf != 0 }
+
+// When returns w if the condition holds, and no work otherwise.
+func (w Work) When(condition bool) Work {
+	if condition {
+		return w
+	}
+	return 0
+}

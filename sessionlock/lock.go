@@ -1,0 +1,113 @@
+// Package sessionlock lets one claude hold each session ID, and hands the session over to a newcomer.
+package sessionlock
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/control"
+	"claude-leash/internal/state"
+)
+
+const (
+	lockFormat    = 1
+	maxRecordSize = 4 << 10
+)
+
+var errHeld = errors.New("the lock is held")
+
+// Lock is a held flock. It lasts until Release, or until every process that shares its file has ended.
+// The nil Lock holds nothing.
+type Lock struct{ file *os.File }
+
+// record is the content of a lock file. It says whom to ask; only the flock says that the session is held.
+type record struct {
+	Format int             `json:"format"`
+	Holder control.Address `json:"holder"`
+}
+
+func lockPath(folder state.Folder, id claude.SessionID) string {
+	return filepath.Join(folder.Locks(), strings.ToLower(string(id))+".lock")
+}
+
+func tryLock(path string) (*Lock, error) {
+	for {
+		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|syscall.O_NOFOLLOW, 0o600)
+		if err != nil {
+			return nil, err
+		}
+		lock := &Lock{file}
+		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		// The last holder may have unlinked the file between the open and the flock.
+		if err == nil && lock.valid() {
+			return lock, nil
+		}
+		file.Close()
+		if err == syscall.EWOULDBLOCK {
+			return nil, errHeld
+		} else if err != nil && err != syscall.EINTR {
+			return nil, &os.PathError{Op: "flock", Path: path, Err: err}
+		}
+	}
+}
+
+func (l *Lock) valid() bool {
+	if l == nil {
+		return false
+	}
+	held, err := l.file.Stat()
+	current, currentErr := os.Stat(l.file.Name())
+	return err == nil && currentErr == nil && os.SameFile(held, current)
+}
+
+// sign names the holder. On a full disk the lock holds all the same.
+func (l *Lock) sign(holder control.Address) error {
+	content, _ := json.Marshal(record{lockFormat, holder})
+	// A reader takes the first JSON value, so the tail of a longer, older record does no harm.
+	_, err := l.file.WriteAt(append(content, '\n'), 0)
+	return err
+}
+
+func readHolder(path string) (control.Address, bool) {
+	file, err := os.Open(path)
+	if err != nil {
+		return control.Address{}, false
+	}
+	defer file.Close()
+	var content record
+	err = json.NewDecoder(io.LimitReader(file, maxRecordSize)).Decode(&content)
+	return content.Holder, err == nil && content.Holder.Front.PID > 0
+}
+
+// File is for sharing the lock with another process.
+func (l *Lock) File() *os.File { return l.file }
+
+// Release frees the session, also for the processes that share the lock.
+func (l *Lock) Release() {
+	if l == nil {
+		return
+	}
+	if l.valid() {
+		os.Remove(l.file.Name())
+	}
+	_ = syscall.Flock(int(l.file.Fd()), syscall.LOCK_UN)
+	l.file.Close()
+}
+
+// Tidy removes the lock files and sockets that killed leashes have left.
+func Tidy(folder state.Folder) {
+	control.Tidy(folder)
+	files, _ := os.ReadDir(folder.Locks())
+	for _, file := range files {
+		if filepath.Ext(file.Name()) == ".lock" {
+			lock, _ := tryLock(filepath.Join(folder.Locks(), file.Name()))
+			lock.Release()
+		}
+	}
+}

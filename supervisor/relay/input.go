@@ -1,0 +1,163 @@
+package relay
+
+import (
+	"bytes"
+	"slices"
+	"sync"
+
+	"claude-leash/internal/claude"
+	"claude-leash/lifecycle"
+)
+
+// heldOverhead is charged for each held message, so that their number is bounded too.
+const heldOverhead = 1 << 10
+
+// input is the host's side of a Stream.
+type input struct {
+	partial     line
+	inputClosed bool
+
+	// holding is true from a survey until Deliver.
+	holding  bool
+	held     []heldMessage
+	heldSize int
+	room     sync.Cond
+}
+
+type heldMessage struct {
+	claude.Held
+	line []byte
+}
+
+func (s *Stream) readInput() {
+	buffer := make([]byte, chunkSize)
+	for open := true; open; {
+		chunk := readHost(buffer)
+		s.mu.Lock()
+		if open = len(chunk) > 0; open {
+			s.takeInput(chunk)
+		} else {
+			s.endInput()
+		}
+		toClaude, holding := s.toClaude, s.holding
+		s.unlockAndTell()
+		toClaude.flush(0)
+		if holding {
+			// A host that polls and does not read must not pile up replies.
+			s.toHost.flush(chunkSize)
+		}
+	}
+}
+
+func (s *Stream) takeInput(chunk []byte) {
+	run := passer{chunk: chunk}
+	for piece := range bytes.Lines(chunk) {
+		if s.holding && (s.heldSize > maxLine || s.partial.overflows(piece)) {
+			s.awaitDelivery()
+		}
+		if !s.partial.begun() {
+			s.partial.withheld = s.holding || s.talk.MayAmend()
+		}
+		if s.partial.withheld && s.partial.overflows(piece) {
+			run.skip(nil, s.toClaude)
+			s.partial.release(s.toClaude)
+		}
+		if s.partial.withheld {
+			run.skip(piece, s.toClaude)
+		} else {
+			run.pass(piece)
+		}
+		if whole, ended := s.partial.add(piece); ended {
+			s.inputLine(whole)
+		}
+	}
+	run.skip(nil, s.toClaude)
+}
+
+// awaitDelivery stops reading when no more can be held, and has a claude woken to take it.
+func (s *Stream) awaitDelivery() {
+	s.hold(heldMessage{Held: claude.Held{Kind: lifecycle.MessagePrompt}})
+	s.changed()
+	for s.holding {
+		s.room.Wait()
+	}
+}
+
+func (s *Stream) inputLine(whole []byte) {
+	switch {
+	case whole == nil:
+		s.talk.Uninspected(true)
+	case !s.partial.withheld:
+		s.talk.FromHost(whole)
+	case !s.holding:
+		s.deliver(bytes.Clone(whole))
+	default:
+		message := heldMessage{s.talk.Classify(whole), bytes.Clone(whole)}
+		if message.Answers {
+			s.deliver(message.line)
+		} else {
+			s.hold(message)
+		}
+	}
+}
+
+func (s *Stream) endInput() {
+	if s.partial.begun() {
+		s.inputLine(s.partial.take())
+	}
+	if s.holding {
+		s.hold(heldMessage{Held: claude.Held{Kind: lifecycle.MessageEOF}})
+	} else {
+		s.closeInput()
+	}
+}
+
+func (s *Stream) closeInput() {
+	s.inputClosed = true
+	s.toClaude.addEnd()
+}
+
+func (s *Stream) deliver(whole []byte) {
+	s.toClaude.add(s.talk.Amend(whole))
+	s.talk.FromHost(whole)
+}
+
+func (s *Stream) hold(message heldMessage) {
+	s.held, s.heldSize = append(s.held, message), s.heldSize+len(message.line)+heldOverhead
+	s.events = append(s.events, lifecycle.Held{Message: message.Kind})
+}
+
+// Dismiss takes the oldest held message out of the queue, and sends the host its reply if it has one.
+func (s *Stream) Dismiss() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.held) == 0 {
+		return
+	}
+	oldest := s.held[0]
+	s.held, s.heldSize = slices.Delete(s.held, 0, 1), s.heldSize-len(oldest.line)-heldOverhead
+	if oldest.Reply != nil {
+		s.toHost.add(oldest.Reply)
+		s.toHost.flushSoon()
+	}
+}
+
+// Deliver passes the held messages on in order, and lets the following ones through.
+func (s *Stream) Deliver() {
+	s.mu.Lock()
+	defer s.unlockAndTell()
+	s.talk.DropErrands()
+	for _, message := range s.held {
+		if message.Kind == lifecycle.MessageEOF {
+			s.closeInput()
+		} else if message.line != nil {
+			s.deliver(message.line)
+		}
+	}
+	if s.holding && !s.talk.MayAmend() {
+		s.partial.release(s.toClaude)
+	}
+	s.holding, s.held, s.heldSize, s.events, s.snapshot = false, nil, 0, nil, nil
+	s.room.Broadcast()
+	s.toClaude.flushSoon()
+}

@@ -1,0 +1,132 @@
+package relay
+
+import (
+	"os"
+	"time"
+
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
+
+	"claude-leash/internal/proc"
+)
+
+// canonicalLine is how much is typed at once. A terminal cuts a longer line short.
+const canonicalLine = 200
+
+// Pty gives claude a pseudo-terminal, and copies between that and the caller's streams.
+type Pty struct {
+	// typed is false where claude keeps the caller's stdin.
+	typed  bool
+	toHost *spool
+	source *source
+	// slave stays open here, or output that claude wrote just before its exit could be lost.
+	slave *os.File
+}
+
+// NewPty returns a relay that opens its terminal on Attach.
+func NewPty(typed bool, readerGone func()) *Pty {
+	return &Pty{typed: typed, toHost: hostSpool(readerGone)}
+}
+
+// Attach returns the stdin and stdout for claude, or nil for one that it inherits. The caller closes them.
+func (p *Pty) Attach() (stdin, stdout *os.File, err error) {
+	blocking, slave, err := pty.Open()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer blocking.Close()
+	p.slave = slave
+	if err := prepareTerminal(slave); err != nil {
+		return nil, nil, err
+	}
+	// The library's master blocks, so nothing could interrupt a read of it.
+	master, err := duplicate(blocking, true)
+	if err != nil {
+		return nil, nil, err
+	}
+	p.source = &source{file: master, take: p.toHost.add, toHost: p.toHost}
+	go p.source.pump()
+	if p.typed {
+		if stdin, err = duplicate(slave, false); err != nil {
+			return nil, nil, err
+		}
+		go typeInput(master, int(slave.Fd()))
+	}
+	stdout, err = duplicate(slave, false)
+	return stdin, stdout, err
+}
+
+func duplicate(file *os.File, nonblocking bool) (*os.File, error) {
+	fd, err := unix.FcntlInt(file.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	err = unix.SetNonblock(fd, nonblocking)
+	return os.NewFile(uintptr(fd), file.Name()), err
+}
+
+// prepareTerminal turns off all that would change a byte, but keeps line mode, for only that has an EOF.
+func prepareTerminal(slave *os.File) error {
+	modes, err := unix.IoctlGetTermios(int(slave.Fd()), proc.GetTermios)
+	if err != nil {
+		return err
+	}
+	modes.Iflag, modes.Oflag, modes.Lflag = 0, 0, unix.ICANON|unix.IEXTEN
+	for _, key := range []int{unix.VERASE, unix.VKILL, unix.VWERASE, unix.VREPRINT, unix.VDISCARD} {
+		modes.Cc[key] = proc.DisabledCharacter
+	}
+	if err := unix.IoctlSetTermios(int(slave.Fd()), proc.SetTermios, modes); err != nil {
+		return err
+	}
+	return pty.Setsize(slave, &pty.Winsize{Rows: 24, Cols: 80})
+}
+
+func typeInput(master *os.File, slave int) {
+	for buffer := make([]byte, canonicalLine); ; {
+		chunk := readHost(buffer)
+		modes, err := unix.IoctlGetTermios(slave, proc.GetTermios)
+		if err != nil {
+			return
+		}
+		if _, err := master.Write(keystrokes(chunk, modes)); err != nil || len(chunk) == 0 {
+			return
+		}
+	}
+}
+
+// keystrokes are what to type so that chunk arrives unchanged, or EOF does if it is empty.
+func keystrokes(chunk []byte, modes *unix.Termios) []byte {
+	endOfFile, literal := modes.Cc[unix.VEOF], modes.Cc[unix.VLNEXT]
+	if len(chunk) > 0 && modes.Lflag&unix.ICANON == 0 {
+		return chunk
+	}
+	var keys []byte
+	for _, b := range chunk {
+		if b == endOfFile || b == literal {
+			keys = append(keys, literal)
+		}
+		keys = append(keys, b)
+	}
+	// After text, the EOF key only hands that text over.
+	if len(chunk) == 0 || chunk[len(chunk)-1] != '\n' {
+		keys = append(keys, endOfFile)
+	}
+	return keys
+}
+
+// Drain prepares for claude's end.
+func (p *Pty) Drain(bool) {
+	if p.source != nil {
+		p.source.drain()
+	}
+}
+
+// Detach takes the last output of a claude that is gone.
+func (p *Pty) Detach() {
+	if p.source != nil {
+		p.source.close()
+	}
+}
+
+// Flush returns when the caller has all the output or, unless patience is zero, has read nothing for that long.
+func (p *Pty) Flush(patience time.Duration) { p.toHost.finish(patience) }

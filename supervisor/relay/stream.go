@@ -1,0 +1,185 @@
+package relay
+
+import (
+	"os"
+	"sync"
+	"time"
+
+	"claude-leash/internal/claude"
+	"claude-leash/lifecycle"
+)
+
+// Stream relays a stream run, byte for byte, and shows each line to the conversation first.
+// It outlives each claude: while there is none, it holds the host's messages.
+type Stream struct {
+	// changed tells the event loop to fetch the News. It must not block.
+	changed func()
+	toHost  *spool
+	reading sync.Once
+
+	mu     sync.Mutex
+	talk   *claude.Conversation
+	told   summary
+	events []lifecycle.Event
+
+	input
+	output line
+	// These belong to the claude of the moment.
+	fromClaude *source
+	toClaude   *spool
+	stdin      *os.File
+	snapshot   *claude.Snapshot
+}
+
+type summary struct {
+	wire    lifecycle.Wire
+	session claude.SessionID
+}
+
+// News is what the event loop has to know.
+type News struct {
+	Wire    lifecycle.Wire
+	Session claude.SessionID
+	// Events happened since the last News, in this order.
+	Events []lifecycle.Event
+	// Snapshot is the result of a survey that has just ended.
+	Snapshot *claude.Snapshot
+}
+
+// NewStream returns a relay that reads nothing until the first Attach.
+func NewStream(talk *claude.Conversation, changed, readerGone func()) *Stream {
+	s := &Stream{talk: talk, changed: changed, toHost: hostSpool(readerGone)}
+	s.room.L = &s.mu
+	return s
+}
+
+func (s *Stream) summary() summary {
+	wire := s.talk.Wire()
+	wire.InputClosed = s.inputClosed
+	wire.Work |= lifecycle.WorkQueued.When(s.partial.begun() && !s.holding) | lifecycle.WorkUnseen.When(s.output.oversized)
+	return summary{wire, s.talk.Session()}
+}
+
+// News returns the state of the wire, and hands over the events.
+func (s *Stream) News() News {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.told = s.summary()
+	news := News{s.told.wire, s.told.session, s.events, s.snapshot}
+	s.events, s.snapshot = nil, nil
+	return news
+}
+
+// unlockAndTell wakes the event loop if there is news.
+func (s *Stream) unlockAndTell() {
+	hasNews := len(s.events) > 0 || s.snapshot != nil || s.summary() != s.told
+	s.mu.Unlock()
+	if hasNews {
+		s.changed()
+	}
+}
+
+// Attach returns the stdin and stdout for a new claude. The caller closes them once it has started.
+func (s *Stream) Attach() (stdin, stdout *os.File, err error) {
+	stdin, toClaude, err := os.Pipe()
+	if err != nil {
+		return nil, nil, err
+	}
+	fromClaude, stdout, err := os.Pipe()
+	if err != nil {
+		stdin.Close()
+		toClaude.Close()
+		return nil, nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stdin = toClaude
+	s.toClaude = newSpool(func(data []byte) {
+		if data == nil {
+			toClaude.Close()
+		} else {
+			// A claude that has closed its input would not have got these bytes without the leash either.
+			_, _ = toClaude.Write(data)
+		}
+	})
+	s.fromClaude = &source{file: fromClaude, take: s.takeOutput, toHost: s.toHost}
+	go s.fromClaude.pump()
+	s.reading.Do(func() { go s.readInput() })
+	return stdin, stdout, nil
+}
+
+// Drain prepares for claude's end. If it is being parked, the host is not to notice.
+func (s *Stream) Drain(parking bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if parking {
+		s.talk.Mute()
+	}
+	if s.fromClaude != nil {
+		s.fromClaude.drain()
+	}
+}
+
+// Detach takes the last output of a claude that is gone.
+func (s *Stream) Detach() {
+	s.mu.Lock()
+	fromClaude := s.fromClaude
+	s.mu.Unlock()
+	if fromClaude == nil {
+		return
+	}
+	fromClaude.close()
+
+	s.mu.Lock()
+	defer s.unlockAndTell()
+	s.fromClaude = nil
+	s.stdin.Close()
+	s.endOutput()
+	s.talk.Gone()
+	s.toHost.flushSoon()
+}
+
+// Flush returns when the host has all the output or, unless patience is zero, has read nothing for that long.
+func (s *Stream) Flush(patience time.Duration) { s.toHost.finish(patience) }
+
+// Trim hands back the memory of long lines.
+func (s *Stream) Trim() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.partial.trim()
+	s.output.trim()
+}
+
+// Survey starts to hold the host's messages and asks claude for its state. It fails in the middle of a message.
+func (s *Stream) Survey() (begun bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.partial.begun() || s.output.begun() || s.inputClosed {
+		return false
+	}
+	s.holding = true
+	s.talk.Survey(func(snapshot claude.Snapshot) { s.snapshot = &snapshot })
+	s.sendErrands()
+	return true
+}
+
+// Restore gives a woken claude its state, and calls failed if it will not take it.
+func (s *Stream) Restore(revival claude.Revival, failed func(error)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.talk.Restore(revival, func(err error) {
+		if err != nil {
+			go failed(err)
+		} else {
+			s.events = append(s.events, lifecycle.Restored{})
+		}
+	})
+	s.sendErrands()
+}
+
+func (s *Stream) sendErrands() {
+	if lines := s.talk.TakeErrands(); lines != nil {
+		s.toClaude.add(lines)
+		s.toClaude.flushSoon()
+	}
+}
