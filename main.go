@@ -1,15 +1,38 @@
+// The leash lives for days and does little, so the runtime is not to watch the container's CPU limit.
+//go:debug containermaxprocs=0
+//go:debug updatemaxprocs=0
+
 // Command claude-leash stands between a host and claude, and leaves nothing behind.
 package main
 
 import (
 	"os"
+	"path/filepath"
+	"slices"
 
+	"golang.org/x/term"
+
+	"claude-leash/internal/claude"
 	"claude-leash/internal/verbs"
+	"claude-leash/supervisor"
 )
 
 func main() {
-	if len(os.Args) > 1 && verbs.Known(os.Args[1]) {
-		os.Exit(verbs.Run(os.Args[1], os.Args[2:]))
+	name, args := filepath.Base(os.Args[0]), os.Args[1:]
+	switch {
+	case name == claude.GuardianName:
+		supervisor.Guard(args)
+	case name == "claude":
+		supervisor.Run("", args)
+	case len(args) > 0 && verbs.Known(args[0]):
+		os.Exit(verbs.Run(args[0], args[1:]))
+	case slices.Equal(args, []string{"--help"}) && term.IsTerminal(int(os.Stdout.Fd())):
+		os.Exit(verbs.Run("help", nil))
+	case len(args) > 1 && args[0] == "--":
+		supervisor.Run(args[1], args[2:])
+	case claude.NamesProgram(args):
+		supervisor.Run(args[0], args[1:])
+	default:
+		supervisor.Run("", args)
 	}
-	os.Exit(2)
 }

@@ -5,28 +5,6 @@ import (
 	"time"
 )
 
-// Reason is why a run ended.
-type Reason string
-
-const (
-	Exited      Reason = "exited"
-	Signal      Reason = "signal"
-	PeerLost    Reason = "peer-lost"
-	Hangup      Reason = "hangup"
-	LeashKilled Reason = "leash-killed"
-	InputClosed Reason = "input-closed"
-	Idle        Reason = "idle"
-	Deadline    Reason = "deadline"
-	FolderGone  Reason = "folder-gone"
-	Replaced    Reason = "replaced"
-	Stopped     Reason = "stopped"
-	Swept       Reason = "swept"
-
-	HeldElsewhere Reason = "held-elsewhere"
-	NotStarted    Reason = "not-started"
-	WakeFailed    Reason = "wake-failed"
-)
-
 // The leash's own exit codes.
 const (
 	CodeFailure       = 1

@@ -26,17 +26,18 @@ type StartError struct {
 	Cause   error
 }
 
-var errNotFound = fmt.Errorf("%w on PATH or in the usual places; install it, or set CLAUDE_LEASH_CLAUDE to its path", fs.ErrNotExist)
-
 func (e *StartError) Error() string {
 	cause := e.Cause
 	if withPath, found := errors.AsType[*fs.PathError](cause); found {
 		cause = withPath.Err
 	}
-	if errors.Is(cause, fs.ErrNotExist) {
-		return e.Program + ": not found" + strings.TrimPrefix(strings.TrimPrefix(cause.Error(), fs.ErrNotExist.Error()), syscall.ENOENT.Error())
+	switch {
+	case e.Code() != lifecycle.CodeNotFound:
+		return fmt.Sprintf("%s: not executable: %v", e.Program, cause)
+	case e.Program == "claude":
+		return "claude: not found on PATH or in its usual places; install it, or set CLAUDE_LEASH_CLAUDE to its path"
 	}
-	return fmt.Sprintf("%s: cannot be run: %v", e.Program, cause)
+	return e.Program + ": not found"
 }
 
 // Code is the exit code that a shell would give.
@@ -105,37 +106,31 @@ func NamesProgram(args []string) bool {
 	return args[0] == "node" && len(args) > 1 && slices.Contains([]string{".js", ".mjs", ".cjs"}, filepath.Ext(args[1]))
 }
 
-// Program finds a program that was named on the command line. If that is the leash, it means claude.
+// Program finds a program that was named on the command line. With no name, or one that leads back
+// to the leash, it finds claude: by the setting, on PATH, or in its usual places.
 func (f Finder) Program(name string) (string, *StartError) {
-	if !strings.Contains(name, "/") {
-		if name == "claude" {
-			return f.search(name, f.onPath(name), f.usualPlaces())
+	names := []string{name, f.setting}
+	if name == "claude" {
+		names = nil
+	}
+	for _, name := range names {
+		switch {
+		case name == "" || name == "claude":
+		case !strings.Contains(name, "/"):
+			return f.search(name, f.onPath(name))
+		case !f.leadsBack(name):
+			if err := executable(name); err != nil {
+				return "", &StartError{name, err}
+			}
+			path, _ := filepath.Abs(name)
+			return path, nil
 		}
-		return f.search(name, f.onPath(name))
 	}
-	if f.leadsBack(name) {
-		return f.Claude()
-	}
-	if err := executable(name); err != nil {
-		return "", &StartError{name, err}
-	}
-	path, _ := filepath.Abs(name)
-	return path, nil
-}
-
-// Claude finds claude by the setting, on PATH, or in its usual places.
-func (f Finder) Claude() (string, *StartError) {
-	if f.setting == "" || f.leadsBack(f.setting) {
-		return f.Program("claude")
-	}
-	return f.Program(f.setting)
+	return f.search("claude", f.onPath("claude"), f.usualPlaces())
 }
 
 func (f Finder) search(name string, candidates ...[]string) (string, *StartError) {
 	failure := &StartError{name, fs.ErrNotExist}
-	if name == "claude" {
-		failure.Cause = errNotFound
-	}
 	for _, path := range slices.Concat(candidates...) {
 		err := executable(path)
 		if err == nil && !f.leadsBack(path) {
@@ -178,7 +173,7 @@ func (f Finder) leadsBack(path string) bool {
 
 func (f Finder) isLeash(path string) bool { return Finder{self: f.self}.leadsBack(path) }
 
-var errNotExecutable = errors.New("not an executable file")
+var errNotExecutable = errors.New("not a file with permission to run")
 
 func executable(path string) error {
 	file, err := os.Stat(path)

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -37,6 +38,9 @@ func (id ID) Signal(sig unix.Signal) error {
 	}
 	return unix.Kill(id.PID, sig)
 }
+
+// StopSignal is the signal that stopped a child, or zero if it has been continued.
+func StopSignal(status syscall.WaitStatus) syscall.Signal { return max(status.StopSignal(), 0) }
 
 // kernelSigaction is large enough on every architecture, and all zero means the default action.
 type kernelSigaction struct {

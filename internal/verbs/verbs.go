@@ -24,6 +24,8 @@ var errReported = errors.New("already reported")
 
 func lookup(name string) func(args []string) error {
 	switch name {
+	case "help":
+		return runHelp
 	case "setup":
 		return runSetup
 	case "version":

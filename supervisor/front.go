@@ -1,0 +1,205 @@
+package supervisor
+
+import (
+	"bufio"
+	"os"
+	"os/signal"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/control"
+	"claude-leash/internal/proc"
+	"claude-leash/internal/state"
+	"claude-leash/internal/teardown"
+	"claude-leash/lifecycle"
+	"claude-leash/sessionlock"
+)
+
+// continueWait is how soon SIGCONT shows after a stop that really happened.
+const continueWait = 200 * time.Millisecond
+
+// front stays in the host's process group. It forwards signals, mirrors job control and reproduces the exit status.
+type front struct {
+	address  control.Address
+	mode     lifecycle.Mode
+	tree     *teardown.Tree
+	link     *link
+	guardian int
+	signals  chan os.Signal
+	children chan os.Signal
+
+	// What the guardian has told, in case it dies.
+	claudes []proc.Info
+	lock    *os.File
+	lent    *terminal
+	// unfinished is set if the guardian's own teardown fell short.
+	unfinished *lifecycle.TearDown
+
+	status, guardianStatus *lifecycle.Status
+}
+
+// runFront returns only if it could start nothing.
+func runFront(target program, policy lifecycle.Policy) error {
+	self, err := proc.Self()
+	if err != nil {
+		return err
+	}
+	env := proc.Env(os.Environ())
+	f := &front{address: control.AddressOf(self.ID), mode: modeOf(claude.Parse(target.argv)), signals: make(chan os.Signal, 32), children: make(chan os.Signal, 1)}
+	family, err := proc.Adopt(self, proc.Marker(f.address.String()))
+	if err != nil {
+		return err
+	}
+	f.tree = &teardown.Tree{Family: family, Policy: policy, Config: claude.ConfigFolderOf(env), Inherited: env}
+	// These three come first, so that none of them can be missed. The rest are set up while the guardian starts.
+	catch(f.signals, forwarded()[:3]...)
+	signal.Notify(f.children, syscall.SIGCHLD)
+	if err := f.startGuardian(target); err != nil {
+		return err
+	}
+	catch(f.signals, forwarded()[3:]...)
+	_ = os.Chdir("/")
+	f.serve()
+	f.finish()
+	return nil
+}
+
+func (f *front) startGuardian(target program) error {
+	executable, err := proc.Executable()
+	if err != nil {
+		return err
+	}
+	// The guardian's end keeps its number, so that it displaces no descriptor that claude is to inherit.
+	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return err
+	}
+	defer syscall.Close(ends[1])
+	syscall.CloseOnExec(ends[0])
+	f.link = &link{fd: ends[0]}
+	argv := slices.Concat([]string{claude.GuardianName, strconv.Itoa(ends[1]), strconv.Itoa(os.Getpid()), target.trail, target.path}, target.argv)
+	f.guardian, err = syscall.ForkExec(executable, argv, &syscall.ProcAttr{
+		Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setpgid: true},
+	})
+	return err
+}
+
+// serve returns when the guardian is dead.
+func (f *front) serve() {
+	var unstoppable <-chan time.Time
+	for notes := f.link.receive(); notes != nil || f.guardianStatus == nil; {
+		select {
+		case sig := <-f.signals:
+			if sig == syscall.SIGCONT {
+				unstoppable = nil
+			}
+			f.link.send(noteFields{Kind: noteSignal, Signal: int32(sig.(syscall.Signal))})
+		case <-unstoppable:
+			f.link.send(noteFields{Kind: noteUnstoppable})
+		case <-f.children:
+			f.reap()
+		case next, open := <-notes:
+			if !open {
+				notes = nil
+			} else if f.take(next); next.Kind == noteSuspend {
+				unstoppable = time.After(continueWait)
+			}
+		}
+	}
+}
+
+func (f *front) reap() {
+	reap(func(pid int, waited syscall.WaitStatus) {
+		if status, ended := statusOf(waited); ended && pid == f.guardian && f.guardianStatus == nil {
+			f.guardianStatus = &status
+		}
+	})
+}
+
+func (f *front) take(next note) {
+	switch next.Kind {
+	case noteLock:
+		f.lock.Close()
+		f.lock = next.file
+	case noteClaude:
+		id := proc.ID{PID: int(next.PID), Start: next.Start}
+		if next.Yes {
+			f.claudes = nil
+		}
+		f.claudes = append(f.claudes, proc.Info{ID: id, Group: int(next.Code)})
+		f.tree.Family.Include(id)
+	case noteLent:
+		if f.lent == nil {
+			f.lent = openTerminal(syscall.Getpgrp(), f.mode)
+		}
+		f.lent.borrowedBy(int(next.PID), next.Modes)
+	case noteSuspend:
+		f.suspend(syscall.Signal(next.Signal), next.Yes)
+	case noteAsk:
+		go func() { f.link.send(noteFields{Kind: noteAnswer, Yes: readYes()}) }()
+	case noteUnfinished:
+		f.unfinished = &lifecycle.TearDown{First: syscall.SIGTERM, KeepLeftovers: next.Yes}
+	case noteExit:
+		f.status = &lifecycle.Status{Code: int(next.Code), Signal: syscall.Signal(next.Signal)}
+		f.link.send(noteFields{Kind: noteGoodbye})
+	}
+}
+
+// suspend stops the front as claude has been stopped, and returns when it runs again.
+func (f *front) suspend(sig syscall.Signal, wholeGroup bool) {
+	if wholeGroup {
+		signal.Ignore(sig)
+		_ = syscall.Kill(0, sig)
+	}
+	proc.Raise(sig)
+	if sig != syscall.SIGSTOP {
+		signal.Notify(f.signals, sig)
+	}
+}
+
+func readYes() bool {
+	line, err := bufio.NewReader(os.Stdin).ReadString('\n')
+	if err != nil {
+		os.Stderr.WriteString("\n")
+	}
+	answer := strings.ToLower(strings.TrimSpace(line))
+	return err == nil && (answer == "y" || answer == "yes")
+}
+
+func (f *front) finish() {
+	if f.status == nil {
+		plan := f.tree.Policy.TearDown(f.mode, lifecycle.LeashKilled, lifecycle.Status{})
+		f.status, f.unfinished = f.guardianStatus, &plan
+	}
+	if f.unfinished != nil {
+		f.rescue(*f.unfinished)
+	}
+	exitAs(*f.status)
+}
+
+// rescue does the teardown that the guardian could not.
+func (f *front) rescue(plan lifecycle.TearDown) {
+	signal.Ignore(syscall.SIGTTOU)
+	regainDescriptors()
+	results := make(chan teardown.Result)
+	go func() { results <- f.tree.End(f.claudes, plan) }()
+	for {
+		select {
+		case <-f.children:
+			f.reap()
+		case result := <-results:
+			f.reap()
+			f.lent.takeBack(true)
+			folder := state.In(f.tree.Config)
+			state.Log{Folder: folder, Run: f.address.String()}.WriteEnding(os.Getpid(), lifecycle.LeashKilled, result)
+			f.address.Remove(folder)
+			f.lock.Close()
+			sessionlock.Tidy(folder)
+			return
+		}
+	}
+}
