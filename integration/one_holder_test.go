@@ -84,6 +84,16 @@ func TestSixResumesLeaveOneClaude(t *testing.T) {
 	})
 }
 
+// The real claude says that it is idle some time after the result.
+func TestAnEditorRunThatHasItsResultWasNotCutShort(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	holder := box.Open(rig.Launch{Env: rig.WithQuirks(rig.Quirks{LateIdle: time.Hour})})
+	box.Open(rig.Launch{Args: resumeArgs(holder.Ask("hello").SessionID())})
+	holder.WantExit(0)
+	wantNoNotice(t, holder.Stderr())
+}
+
 func TestWithoutTheLeashSixResumesLeaveSevenClaudes(t *testing.T) {
 	t.Parallel()
 	box := rig.New(t, rig.StandIn)

@@ -33,6 +33,15 @@ func (c *claude) grantFromArguments() {
 	for _, path := range c.args.flags["--add-dir"] {
 		c.directories = append(c.directories, directory{path, "cliArg"})
 	}
+	settings := gjson.Get(c.args.value("--settings"), "permissions")
+	for _, behavior := range []string{"allow", "deny", "ask"} {
+		for _, text := range settings.Get(behavior).Array() {
+			c.rules = append(c.rules, rule{behavior, "flagSettings", text.Str})
+		}
+	}
+	for _, path := range settings.Get("additionalDirectories").Array() {
+		c.directories = append(c.directories, directory{path.Str, "flagSettings"})
+	}
 }
 
 // permissionState is the reply to list_permission_rules. The caller holds c.mu.

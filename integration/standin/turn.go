@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -35,6 +36,7 @@ func (c *claude) turn(prompt string) string {
 
 	c.setState("running")
 	defer c.setState("idle")
+	defer time.Sleep(c.quirks.LateIdle)
 	if prompt == "/clear" {
 		c.tell("conversation_reset", spec.Object{"new_conversation_id": spec.NewUUID()})
 		c.enterSession(spec.NewUUID(), nil)

@@ -48,6 +48,7 @@ type Quirks struct {
 	IgnoreEOF       bool          // stays when its input ends, or after answering -p
 	IgnoreTerm      bool          // ignores SIGTERM, SIGHUP and SIGINT
 	SlowExit        time.Duration // the time between a signal and its last transcript record
+	LateIdle        time.Duration // the time between a result and the idle state
 	Echo            bool          // copies stdin to stdout instead of speaking the wire
 }
 
