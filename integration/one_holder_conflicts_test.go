@@ -200,6 +200,9 @@ func TestAClaudeWithoutALeashIsFoundInTheRegistry(t *testing.T) {
 	t.Parallel()
 	withEach(t, everyClaude, func(t *testing.T, box *rig.Sandbox) {
 		holder, session, tree := openWithTask(box, rig.Launch{Bare: true})
+		gate := box.API.NewGate()
+		holder.Prompt(gate.Prompt) // in mid-turn, no version leaves by itself on EOF
+		gate.AwaitRequest()
 		wantRefusal(t, box, &rig.Host{Run: box.Spawn(box.Program(rig.Launch{Args: resumeArgs(session)}))}, holder.Run)
 
 		holder.CloseStreams()

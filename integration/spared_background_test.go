@@ -72,10 +72,8 @@ func TestTheTasksOfAConversationThatMovedToTheBackgroundSurvive(t *testing.T) {
 		// Here claude stays, so the teardown comes long after the hand-over.
 		"with the left arrow": func(t *testing.T, box *rig.Sandbox, pane movablePane) {
 			pane.tmux("send-keys", "Left")
-			backgroundClaudes(t, box, 1)
-			rig.Eventually(t, "the hand-over", func() bool {
-				pending, _ := filepath.Glob(filepath.Join(box.Config, "jobs", "*", "adopt.json*"))
-				return len(pending) == 0
+			rig.Eventually(t, "the background session to be up", func() bool {
+				return slices.ContainsFunc(box.Registry(), func(entry rig.RegistryEntry) bool { return entry.Kind == "bg" && entry.Status != "" })
 			})
 			pane.leash.Signal(syscall.SIGTERM)
 		},
