@@ -6,7 +6,7 @@ import "syscall"
 func (f Folder) Reachable() bool {
 	var stat syscall.Stat_t
 	if err := syscall.Stat(f.Path, &stat); err != nil {
-		return err != syscall.ENOENT && err != syscall.ENOTDIR
+		return f.Path == "" || err != syscall.ENOENT && err != syscall.ENOTDIR
 	}
 	return uint64(stat.Dev) == f.Device && stat.Ino == f.Inode
 }

@@ -80,3 +80,15 @@ func statusField(status []byte, name string) []string {
 	line, _, _ := bytes.Cut(rest, []byte{'\n'})
 	return strings.Fields(string(line))
 }
+
+// hidesProcesses reads /proc/self/mounts, in which the last mount on /proc covers the others.
+func hidesProcesses(mounts string) bool {
+	hides := false
+	for line := range strings.Lines(mounts) {
+		if fields := strings.Fields(line); len(fields) > 3 && fields[1] == "/proc" {
+			// The kernel shows the option only when it is on.
+			hides = strings.Contains(fields[3], "hidepid=")
+		}
+	}
+	return hides
+}

@@ -77,3 +77,11 @@ func (t *Tracker) Members() (Census, error) {
 	t.known = known
 	return census, nil
 }
+
+const trackerLimit = "a process that leaves its parent, its session and its environment before the leash has seen it is not ended."
+
+// ticket is a pid, and a number that changes when the pid is used again.
+type ticket struct {
+	pid    int
+	serial uint64
+}

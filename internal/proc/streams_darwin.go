@@ -1,0 +1,27 @@
+package proc
+
+import "golang.org/x/sys/unix"
+
+// Piped reports whether a process's descriptor is a pipe or a socket.
+func Piped(pid, fd int) bool {
+	// proc_pidfdinfo (bsd/kern/proc_info.c) refuses a descriptor of another type.
+	return len(descriptorInfo(pid, fd, pipeFlavor)) > 0 || len(descriptorInfo(pid, fd, socketFlavor)) > 0
+}
+
+// PeerUser returns the user at the other end of a unix socket (uipc_ctloutput in bsd/kern/uipc_usrreq.c).
+func PeerUser(fd int) (int, error) {
+	peer, err := unix.GetsockoptXucred(fd, unix.SOL_LOCAL, unix.LOCAL_PEERCRED)
+	if err != nil {
+		return 0, err
+	}
+	return int(peer.Uid), nil
+}
+
+// OutputOf looks for proof that nobody can read a process's stdout. There is none for a terminal,
+// whose device stays until both of its sides are closed (ptmx_free_ioctl in bsd/kern/tty_ptmx.c).
+func OutputOf(pid int) Output {
+	if pipeIsWidowed(descriptorInfo(pid, unix.Stdout, pipeFlavor)) || socketIsWidowed(descriptorInfo(pid, unix.Stdout, socketFlavor)) {
+		return OutputNoReader
+	}
+	return OutputUnproven
+}
