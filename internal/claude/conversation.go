@@ -194,6 +194,10 @@ func (c *Conversation) system(m message) (forHost bool) {
 	case "init":
 		c.stir()
 		c.turn.begin(c.now())
+		if !c.record.prompted {
+			// An agent's initial prompt, which each new claude would run again.
+			c.record.block("a turn that began without a prompt")
+		}
 		c.record.hasHistory = true
 		c.record.noteSession(m)
 		c.noteMode(m.text("permissionMode"))
@@ -231,7 +235,7 @@ func (c *Conversation) noteMode(mode string) {
 func (c *Conversation) noteToolCalls(m message) {
 	for _, block := range m.items("message.content") {
 		if block.kind() == "tool_use" {
-			c.record.usedTools = true
+			c.record.ranCode = true
 			c.schedules.noteCall(block)
 		}
 	}

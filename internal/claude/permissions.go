@@ -59,6 +59,7 @@ func (p *permissions) noteAnswer(answer message, r *record) {
 		for _, update := range answer.items(path) {
 			switch kind := update.kind(); {
 			case kind == "removeDirectories":
+				p.limited = true
 				r.block("a directory that was taken away")
 			case kind == "setMode", !inMemory(update.Get("destination").Str):
 			default:
@@ -79,7 +80,7 @@ func (p *permissions) read(state message) (g grants, limited bool, obstacle stri
 		switch {
 		case !inMemory(source):
 			if behavior != "allow" && !comesBack(source) {
-				obstacle = "a rule from an unknown source"
+				obstacle = "a limit that a new claude would not have"
 			}
 		case behavior == "allow" && fitsArgument(rule):
 			g.allow = including(g.allow, rule)

@@ -19,7 +19,9 @@ type record struct {
 	session SessionID
 	// hasHistory is true once there is a conversation; prompted, once this run has added to it.
 	hasHistory, prompted bool
-	usedTools, goal      bool
+	// ranCode is true after a tool call or a slash command. Either can load a skill, or run a hook that adds rules.
+	ranCode bool
+	goal    bool
 	// obstacle says why the session cannot be restored.
 	obstacle string
 
@@ -52,6 +54,7 @@ func (r *record) noteSession(m message) {
 
 func (r *record) notePrompt(m message) {
 	if len(m.Raw) > maxCommandSize {
+		r.ranCode = true
 		return
 	}
 	texts := []string{m.Get("message.content").Str}
@@ -59,7 +62,12 @@ func (r *record) notePrompt(m message) {
 		texts = append(texts, block.Get("text").Str)
 	}
 	for _, text := range texts {
-		switch command, _, _ := strings.Cut(strings.TrimSpace(text), " "); command {
+		words := strings.Fields(text)
+		if len(words) == 0 || !strings.HasPrefix(words[0], "/") {
+			continue
+		}
+		r.ranCode = true
+		switch words[0] {
 		case "/model":
 			r.modelChanged()
 		case "/effort":
@@ -69,6 +77,13 @@ func (r *record) notePrompt(m message) {
 			r.askAdvisor = true
 		case "/rename":
 			r.renamed = true
+		case "/fast":
+			r.block("the command /fast")
+		case "/mcp":
+			// A replay could turn a server on again that this has turned off.
+			if len(words) > 1 {
+				r.block("the command /mcp")
+			}
 		}
 	}
 }

@@ -36,7 +36,10 @@ type requestRule struct {
 //	rules and directories, by an answer or a hook                  restored, or blocks where no argument can say them
 //	a directory taken away                                         blocks
 //	hooks that a skill, an agent or a goal has added               blocks
-//	what a skill or command allows for one turn                    harmless: lost
+//	what a skill or command allows until the next prompt           harmless: lost
+//	what a skill or command denies until the next prompt           blocks
+//	an MCP server turned on or off by /mcp                         blocks
+//	any of these on a claude that cannot list rules and hooks      blocks, as far as survey.go can tell
 //	approvals of the sandbox and of auto mode                      harmless: asked again
 //	settings files                                                 harmless: read again
 func ruleFor(subtype string) requestRule {
@@ -161,7 +164,7 @@ type Held struct {
 	Kind lifecycle.Message
 	// Reply answers a poll.
 	Reply []byte
-	// Answers is true of a reply to a request of claude's, which cannot wait its turn in the queue.
+	// Answers is true of a reply to a request of claude's.
 	Answers bool
 }
 
@@ -174,9 +177,11 @@ func (c *Conversation) Classify(line []byte) Held {
 	case "keep_alive":
 		return Held{Kind: lifecycle.MessageKeepAlive}
 	case "control_response":
+		if _, open := c.asked[m.id("response.request_id")]; open {
+			return Held{Kind: lifecycle.MessageOther, Answers: true}
+		}
 		// A reply to a claude that is gone is worth no more than a keep-alive.
-		_, open := c.asked[m.id("response.request_id")]
-		return Held{Kind: lifecycle.MessageKeepAlive, Answers: open}
+		return Held{Kind: lifecycle.MessageKeepAlive}
 	case "control_request":
 		if reply := c.replies.answer(m); reply != nil {
 			return Held{Kind: lifecycle.MessagePoll, Reply: reply}

@@ -39,11 +39,13 @@ type Revival struct {
 func (s Snapshot) Plan(around Surroundings) (Revival, error) {
 	revival := Revival{Folder: around.LaunchFolder, snapshot: s, config: around.Config, session: around.Session}
 	o, given := s.invocation.options, len(strings.Join(s.invocation.Argv, " "))
-	// A resume finds its way back into a worktree. A blank session has to start there.
-	if o.has("--worktree") && !s.record.hasHistory {
-		revival.Folder = around.WorkFolder
-	}
+	// A resume finds its way back into a worktree. Until a prompt has written that down, it takes the name.
+	needsWorktree := o.has("--worktree") && !s.record.prompted
+	_, worktree, _ := strings.Cut(around.WorkFolder, "/.claude/worktrees/")
 	o = s.applySettings(s.withoutOneTimeOptions(o))
+	if needsWorktree {
+		o = o.with("--worktree", worktree)
+	}
 	granted := true
 	if s.listed {
 		o, granted = s.grants.apply(o)
@@ -55,6 +57,8 @@ func (s Snapshot) Plan(around Surroundings) (Revival, error) {
 	case obstacle != "":
 	case s.sessionHooks || s.record.goal:
 		obstacle = "hooks that the session added"
+	case needsWorktree && (worktree == "" || strings.ContainsAny(worktree, "/+")):
+		obstacle = "a worktree whose name is not known"
 	case !granted:
 		obstacle = "rules or directories that cannot join the host's --settings file"
 	case len(strings.Join(revival.options.words(), " ")) > given+maxArgumentsSize:
@@ -104,6 +108,9 @@ func (s Snapshot) startObstacle(around Surroundings) string {
 	o := s.invocation.options
 	if o.has("--await-claim", "--sdk-url") {
 		return "a claude that was started to be claimed or attached"
+	}
+	if o.has("--agent") || s.mainAgent || view(s.record.initialize).Get("agent").Str != "" {
+		return "a main agent, whose initial prompt would run again"
 	}
 	if firstFlag := slices.IndexFunc(o, func(one option) bool { return one.name != "" }); firstFlag >= 0 && o[firstFlag:].has("") {
 		return "a prompt among the arguments"

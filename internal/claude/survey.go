@@ -16,15 +16,24 @@ type Snapshot struct {
 	sessionHooks           bool
 	model, effort, advisor string
 	ultracode              bool
+	// mainAgent is true if the settings name an agent for the main thread.
+	mainAgent bool
 }
 
-// Survey asks claude for what the wire does not show, and calls done with the result.
-func (c *Conversation) Survey(done func(Snapshot)) {
+// Survey asks claude for what the wire does not show, and calls done with the result. It does not
+// begin while a request of the host's is open, for that could take effect after claude has answered.
+func (c *Conversation) Survey(done func(Snapshot)) (begun bool) {
+	if len(c.requests) > 0 {
+		return false
+	}
 	snapshot := Snapshot{invocation: c.invocation}
 	var ruleObstacle string
+	var hooksListed bool
 	ask := func(subtype string, read func(answer message)) errand {
 		return errand{encode(request(subtype)), func(reply message) error {
-			read(reply.at("response"))
+			if succeeded(reply) {
+				read(reply.at("response"))
+			}
 			return nil
 		}}
 	}
@@ -37,25 +46,30 @@ func (c *Conversation) Survey(done func(Snapshot)) {
 			}
 		}),
 		ask("get_hooks_listing", func(answer message) {
+			// The host's callbacks and claude's own hooks are not in the list.
+			hooksListed = true
 			snapshot.sessionHooks = slices.ContainsFunc(answer.items("hooks"), func(hook message) bool {
-				return hook.Get("source").Str == "sessionHook" && hook.kind() != "callback" && hook.kind() != "function"
+				return hook.Get("source").Str == "sessionHook"
 			})
 		}),
 		ask("get_settings", func(answer message) {
 			applied := answer.at("applied")
 			snapshot.model, snapshot.effort, snapshot.advisor = applied.id("model"), applied.id("effort"), applied.id("advisor")
 			snapshot.ultracode = applied.Get("ultracodeRequested").Bool()
+			snapshot.mainAgent = answer.Get("effective.agent").Str != ""
 		}),
 	}, func(error) {
 		snapshot.record = c.record
 		snapshot.record.block(ruleObstacle)
-		// Without a list, only the wire speaks for the rules, and it does not show what a command hook does.
+		// Without the lists only the wire speaks, and it does not show what a skill or a command hook does.
 		// An editor run loses nothing more by parking than by the exit that is its other choice.
-		if !snapshot.listed && (c.record.permissions.updated || c.record.usedTools && !c.editor) {
-			snapshot.record.block("rules that this claude cannot list")
+		unseen := c.record.ranCode && !c.editor
+		if !snapshot.listed && c.record.permissions.updated || unseen && !(snapshot.listed && hooksListed) {
+			snapshot.record.block("rules or hooks that this claude cannot list")
 		}
 		done(snapshot)
 	})
+	return true
 }
 
 // Restricted reports whether the host, resuming the session by itself, would get a more permissive one.

@@ -93,7 +93,8 @@ func (s *Stream) inputLine(whole []byte) {
 		s.deliver(bytes.Clone(whole))
 	default:
 		message := heldMessage{s.talk.Classify(whole), bytes.Clone(whole)}
-		if message.Answers {
+		// A claude that is being parked or restored needs its answer before the queue can move.
+		if message.Answers && s.talk.Muted() {
 			s.deliver(message.line)
 		} else {
 			s.hold(message)

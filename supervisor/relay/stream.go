@@ -150,17 +150,16 @@ func (s *Stream) Trim() {
 	s.output.trim()
 }
 
-// Survey starts to hold the host's messages and asks claude for its state. It fails in the middle of a message.
+// Survey starts to hold the host's messages and asks claude for its state. It fails in the middle of an exchange.
 func (s *Stream) Survey() (begun bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.partial.begun() || s.output.begun() || s.inputClosed {
 		return false
 	}
-	s.holding = true
-	s.talk.Survey(func(snapshot claude.Snapshot) { s.snapshot = &snapshot })
+	s.holding = s.talk.Survey(func(snapshot claude.Snapshot) { s.snapshot = &snapshot })
 	s.sendErrands()
-	return true
+	return s.holding
 }
 
 // Restore gives a woken claude its state, and calls failed if it will not take it.
