@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"claude-leash/internal/claude"
+	"claude-leash/internal/doctor"
 	"claude-leash/internal/verbs"
 	"claude-leash/supervisor"
 )
@@ -22,6 +23,8 @@ func main() {
 	switch {
 	case name == claude.GuardianName:
 		supervisor.Guard(args)
+	case name == doctor.StandInName:
+		doctor.StandIn(args)
 	case name == "claude":
 		supervisor.Run("", args)
 	case len(args) > 0 && verbs.Known(args[0]):

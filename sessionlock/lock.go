@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -110,4 +111,14 @@ func Tidy(folder state.Folder) {
 			lock.Release()
 		}
 	}
+}
+
+// Probe takes and releases a lock, to show that the folder can keep one.
+func Probe(folder state.Folder) error {
+	lock, err := tryLock(filepath.Join(folder.Locks(), "probe-"+strconv.Itoa(os.Getpid())+".lock"))
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	return lock.sign(control.Address{})
 }

@@ -29,7 +29,7 @@ func (g *guardian) respond(request control.Request, status control.Status, to ch
 		if response.Accepted = !request.IfIdle || status.State.Quiet(); response.Accepted {
 			g.step(lifecycle.Evicted{Reason: lifecycle.Stopped})
 			g.whenTornDown(func(last teardown.Result) {
-				response.Freed = control.Freed{Processes: last.Processes, Memory: last.Memory, Left: len(last.Unkillable)}
+				response.Freed = control.FreedBy(last)
 				to <- response
 			})
 			return
@@ -43,16 +43,13 @@ func (g *guardian) status(members []teardown.Member) control.Status {
 	status := control.Status{
 		Guardian: g.self.ID, Session: g.session, Name: g.name, Folder: g.workFolder.Path, Mode: g.mode,
 		State: report.State, Why: report.Why, Claiming: g.cancelClaim != nil, Contested: report.Contested,
-		IdleSeconds: report.Idle.Round(time.Millisecond).Seconds(), FreedInSeconds: -1,
+		IdleSeconds: report.Idle.Round(time.Millisecond).Seconds(), FreedInSeconds: -1, Members: control.MembersOf(members),
 	}
 	if report.FreedIn != lifecycle.Never {
 		status.FreedInSeconds = report.FreedIn.Round(time.Millisecond).Seconds()
 	}
 	if claudes := g.child.claudes(); g.child.running {
 		status.Claude = claudes[len(claudes)-1].ID
-	}
-	for _, member := range members {
-		status.Members = append(status.Members, control.Member{PID: member.PID, Parent: member.Parent, Name: member.Name, Spared: member.Pardon})
 	}
 	return status
 }

@@ -2,6 +2,7 @@ package claude
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -53,6 +54,34 @@ func Describe(args []string, env, inherited proc.Env) lifecycle.Process {
 		Background:  isServiceProcess(args) || changed("CLAUDE_JOB_DIR") || env.Get("CLAUDE_CODE_SESSION_KIND") == "bg" && changed("CLAUDE_CODE_SESSION_KIND"),
 		Multiplexed: changed("TMUX", "STY", "ZELLIJ_SESSION_NAME"),
 	}
+}
+
+// MultiplexerServers maps each variable that ties a process to a multiplexer, and names its server, to that pid.
+func MultiplexerServers(env proc.Env) map[string]int {
+	_, tmux, _ := strings.Cut(env.Get("TMUX"), ",")
+	servers := map[string]int{}
+	for name, value := range map[string]string{"TMUX": tmux, "STY": env.Get("STY")} {
+		var pid int
+		if _, err := fmt.Sscanf(value, "%d", &pid); err == nil {
+			servers[name] = pid
+		}
+	}
+	return servers
+}
+
+// Resembles reports whether a process may be a claude or a leash. That is no proof, and only ever a reason to spare.
+func Resembles(name string, args []string) bool {
+	if IsLeash(name, args) || name == "claude" {
+		return true
+	}
+	return len(args) > 0 && slices.ContainsFunc(args[:Parse(args).prefix], func(word string) bool {
+		return filepath.Base(word) == "claude" || strings.Contains(word, "/claude/versions/") || strings.Contains(word, "/@anthropic-ai/claude-")
+	})
+}
+
+// IsLeash reports whether a process has one of the leash's own names.
+func IsLeash(name string, args []string) bool {
+	return name == "claude-leash" || len(args) > 0 && args[0] == GuardianName
 }
 
 func isNew(name string, env, inherited proc.Env) bool {

@@ -5,6 +5,7 @@ package control
 import (
 	"claude-leash/internal/claude"
 	"claude-leash/internal/proc"
+	"claude-leash/internal/teardown"
 	"claude-leash/lifecycle"
 )
 
@@ -74,9 +75,28 @@ type Member struct {
 	Spared lifecycle.Pardon `json:"spared,omitempty"`
 }
 
+// MembersOf lists a judged tree.
+func MembersOf(judged []teardown.Member) []Member {
+	var members []Member
+	for _, member := range judged {
+		members = append(members, Member{PID: member.PID, Parent: member.Parent, Name: member.Name, Spared: member.Pardon})
+	}
+	return members
+}
+
 // Freed is what a stop has achieved.
 type Freed struct {
 	Processes int    `json:"processes"`
 	Memory    uint64 `json:"memory_bytes"`
 	Left      int    `json:"left"`
+}
+
+// FreedBy sums up a teardown.
+func FreedBy(result teardown.Result) Freed {
+	return Freed{Processes: result.Processes, Memory: result.Memory, Left: len(result.Unkillable)}
+}
+
+// Plus adds two sums.
+func (f Freed) Plus(other Freed) Freed {
+	return Freed{f.Processes + other.Processes, f.Memory + other.Memory, f.Left + other.Left}
 }

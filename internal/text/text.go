@@ -72,10 +72,26 @@ func Duration(d time.Duration) string {
 	return s
 }
 
-// Processes counts processes in words.
-func Processes(n int) string {
+// Count puts a number before the form of a noun that goes with it.
+func Count(n int, one, many string) string {
 	if n == 1 {
-		return "1 process"
+		return "1 " + one
 	}
-	return strconv.Itoa(n) + " processes"
+	return strconv.Itoa(n) + " " + many
+}
+
+// Processes counts processes in words.
+func Processes(n int) string { return Count(n, "process", "processes") }
+
+// InertJSON escapes the control characters that JSON lets through, so that it cannot drive a terminal either.
+func InertJSON(encoded []byte) string {
+	var out strings.Builder
+	for _, r := range string(encoded) {
+		if r == '\n' || r > 0xffff || unicode.IsGraphic(r) {
+			out.WriteRune(r)
+		} else {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		}
+	}
+	return out.String()
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"claude-leash/internal/text"
+	"claude-leash/lifecycle"
 )
 
 const (
@@ -19,11 +20,26 @@ const (
 // usageError is a mistake on the command line.
 type usageError struct{ error }
 
+// settingError is a bad value among the settings.
+type settingError struct{ error }
+
 // errReported fails a verb that has already said why.
 var errReported = errors.New("already reported")
 
 func lookup(name string) func(args []string) error {
 	switch name {
+	case "ps":
+		return runPS
+	case "stop":
+		return runStop
+	case "sweep":
+		return runSweep
+	case "log":
+		return runLog
+	case "config":
+		return runConfig
+	case "doctor":
+		return runDoctor
 	case "help":
 		return runHelp
 	case "setup":
@@ -50,9 +66,14 @@ func Run(name string, args []string) int {
 		fmt.Fprintf(os.Stderr, "claude-leash: %s: %s; see claude-leash help\n", name, text.Printable(err.Error()))
 		return statusUsage
 	}
-	fmt.Fprintf(os.Stderr, "claude-leash: %s\n", text.Printable(err.Error()))
+	complain(err.Error())
+	if _, bad := errors.AsType[settingError](err); bad {
+		return lifecycle.CodeBadSetting
+	}
 	return statusFailed
 }
+
+func complain(line string) { fmt.Fprintf(os.Stderr, "claude-leash: %s\n", text.Printable(line)) }
 
 // parse reads flags wherever they stand, and returns the other arguments, of which there may be at most maxOperands.
 func parse(flags *flag.FlagSet, args []string, maxOperands int) ([]string, error) {

@@ -1,0 +1,121 @@
+package doctor
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"claude-leash/internal/proc"
+)
+
+const reportIt = "the leash cannot keep its promises on this system; report this output"
+
+// tree is a stand-in claude with its children, under a leash of its own in a throwaway home.
+type tree struct {
+	home, project, program string
+	leash                  *exec.Cmd
+	output                 *os.File
+	members                map[role]proc.Info
+}
+
+func checkStandInTree() []Check {
+	t := &tree{members: map[role]proc.Info{}}
+	defer t.remove()
+	if err := t.start(); err != nil {
+		return []Check{{"teardown", "the stand-in tree did not start: " + err.Error(), "check that TMPDIR is writable; else " + reportIt}}
+	}
+	return append(t.checkSystemCalls(), t.checkTeardown())
+}
+
+func (t *tree) start() (err error) {
+	leash, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	if t.home, err = os.MkdirTemp("", "leash"); err != nil {
+		return err
+	}
+	t.project, t.program = filepath.Join(t.home, "project"), filepath.Join(t.home, StandInName)
+	if err := os.Mkdir(t.project, 0o700); err != nil {
+		return err
+	}
+	if err := os.Symlink(leash, t.program); err != nil {
+		return err
+	}
+	var writer *os.File
+	if t.output, writer, err = os.Pipe(); err != nil {
+		return err
+	}
+	// The leash never takes itself for claude, so a shell stands between the two.
+	t.leash = exec.Command(leash, "--", "/bin/sh", "-c", `exec "$0" "$1"`, t.program, string(roleClaude))
+	t.leash.Dir, t.leash.Stdout = t.project, writer
+	t.leash.Env = []string{"HOME=" + t.home, proc.WithoutVariable + "=" + os.Getenv(proc.WithoutVariable)}
+	err = t.leash.Start()
+	writer.Close()
+	_ = t.output.SetReadDeadline(time.Now().Add(patience))
+	for err == nil && len(t.members) < 4 {
+		var name role
+		var pid int
+		if _, err = fmt.Fscanln(t.output, &name, &pid); err == nil {
+			t.members[name], err = proc.Stat(pid)
+		}
+	}
+	return err
+}
+
+// within reports whether wait returns in time.
+func within(wait func()) bool {
+	returned := make(chan struct{})
+	go func() {
+		wait()
+		close(returned)
+	}()
+	select {
+	case <-returned:
+		return true
+	case <-time.After(patience):
+		return false
+	}
+}
+
+// checkTeardown closes the host's end, as a crash would.
+func (t *tree) checkTeardown() Check {
+	t.output.Close()
+	if !within(func() { _ = t.leash.Wait(); t.members[roleClaude].AwaitExit() }) {
+		return Check{"teardown", "the leash did not notice that its host had gone", reportIt}
+	}
+	var faults []string
+	for name, member := range t.members {
+		if alive := member.Alive(); alive && name != roleKept {
+			faults = append(faults, fmt.Sprintf("the %s process survived", name))
+		} else if !alive && name == roleKept {
+			faults = append(faults, "a spared process was killed")
+		}
+	}
+	// The spared process still writes to the closed pipe, so this is what sweep would go by.
+	if kept := t.members[roleKept]; len(faults) == 0 && proc.OutputOf(kept.PID) != proc.OutputNoReader {
+		faults = append(faults, "a pipe without a reader is not recognised")
+	}
+	if len(faults) > 0 {
+		return Check{"teardown", strings.Join(faults, "; "), reportIt}
+	}
+	return Check{Subject: "teardown", Finding: "host lost, 3 stand-ins ended and 1 spared"}
+}
+
+func (t *tree) remove() {
+	for _, member := range t.members {
+		_ = member.Signal(syscall.SIGKILL)
+		within(member.AwaitExit)
+	}
+	if t.leash != nil && t.leash.Process != nil {
+		_ = t.leash.Process.Signal(syscall.SIGTERM)
+	}
+	t.output.Close()
+	if t.home != "" {
+		os.RemoveAll(t.home)
+	}
+}

@@ -1,0 +1,69 @@
+package inventory
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"claude-leash/internal/control"
+	"claude-leash/internal/proc"
+	"claude-leash/internal/state"
+	"claude-leash/internal/teardown"
+	"claude-leash/lifecycle"
+)
+
+const (
+	// stopPatience is beyond the verb's own grace, which may be shorter than the run's.
+	stopPatience = 2 * time.Minute
+	exitPause    = 5 * time.Millisecond
+)
+
+// ErrAtWork says that a session went to work before it could be stopped for being idle.
+var ErrAtWork = errors.New("it is at work")
+
+// End tears a session down, and returns when that is done. With ifIdle, its leash has the last word.
+func (s Scope) End(session Session, reason lifecycle.Reason, ifIdle bool) (control.Freed, error) {
+	if !session.Leashed {
+		tree := teardown.Unleashed(session.Process, s.Policy, s.Config)
+		return s.tearDown(tree, session.Process, []proc.Info{session.Process}, state.Log{Session: session.Session}, reason), nil
+	}
+	address := control.AddressOf(session.Process.ID)
+	var freed control.Freed
+	if freed.Processes, freed.Memory = session.Cost(); session.Silent {
+		address.Force(s.folder())
+	} else {
+		response, err := address.Send(s.folder(), control.Request{Op: control.OpStop, IfIdle: ifIdle}, s.Policy.Grace+stopPatience)
+		switch {
+		case err == nil && !response.Accepted:
+			return control.Freed{}, ErrAtWork
+		case err == nil:
+			// The run counts neither of its own two processes.
+			freed.Processes, freed.Left = response.Freed.Processes+2, response.Freed.Left
+			freed.Memory = response.Freed.Memory + session.Memory[session.Process.PID] + session.Memory[session.Guardian.PID]
+		case ifIdle && session.Process.Alive():
+			return control.Freed{}, err
+		}
+	}
+	for deadline := time.Now().Add(s.Policy.Grace + lifecycle.HandOverPatience); session.Process.Alive(); time.Sleep(exitPause) {
+		if time.Now().After(deadline) {
+			return control.Freed{}, fmt.Errorf("its leash does not end; try: kill %d", session.Process.PID)
+		}
+	}
+	return freed, nil
+}
+
+// Kill ends an orphan with what is below it.
+func (s Scope) Kill(orphan Orphan) control.Freed {
+	family := proc.Track(orphan.Info, func(proc.Info, proc.Env) bool { return false })
+	tree := &teardown.Tree{Family: family, Policy: s.Policy, Config: s.Config, Inherited: orphan.inherited}
+	return s.tearDown(tree, orphan.Info, nil, state.Log{Session: orphan.Session}, lifecycle.Swept)
+}
+
+func (s Scope) tearDown(tree *teardown.Tree, top proc.Info, claudes []proc.Info, log state.Log, reason lifecycle.Reason) control.Freed {
+	result := tree.End(claudes, s.Policy.TearDown(lifecycle.Command, reason, lifecycle.Status{}))
+	if log.Folder, log.Run = s.folder(), strconv.Itoa(top.PID); log.Folder.Create() == nil {
+		log.WriteEnding(top.PID, reason, result)
+	}
+	return control.FreedBy(result)
+}
