@@ -116,7 +116,7 @@ func (m *Machine) begin(reason Reason, first syscall.Signal) {
 		return
 	}
 	m.reason, m.impatient = reason, reason != Exited
-	m.turnCut, m.promptLost = m.work().has(unanswered), m.promptHeld
+	m.turnCut, m.promptLost = m.hasClaude() && m.wire.Work.has(unanswered), m.promptHeld
 	m.statusFixed = m.statusFixed || !m.hasClaude()
 	tearingDown := m.phase == Parking
 	m.contested = false

@@ -27,7 +27,8 @@ func (e Wire) applyTo(m *Machine) {
 	if spoke || e.Stirs != m.wire.Stirs {
 		m.stir()
 	}
-	if m.wire.Work.has(unanswered|WorkTask) && !e.Work.has(unanswered|WorkTask) || e.Started != m.wire.Started {
+	const producing = unanswered | WorkBusy | WorkTask
+	if m.wire.Work.has(producing) && !e.Work.has(producing) || e.Started != m.wire.Started {
 		m.lookSoon()
 	}
 	m.wire = e
@@ -85,7 +86,7 @@ func (m *Machine) quietDeadline() Instant {
 		deadline = after(m.quietSince, m.idleTimeout())
 	case m.mode != Editor:
 	case m.phase == Parked && !m.survey.Restricted,
-		work.has(WorkQuestion) && work&^(WorkQuestion|WorkTurn) == 0:
+		work.has(WorkQuestion) && work&^(WorkQuestion|WorkTurn|WorkBusy) == 0:
 		deadline = after(m.spokeAt, m.policy.MaxSilence)
 	}
 	return max(deadline, m.awakeUntil)

@@ -9,6 +9,8 @@ const (
 	WorkQuestion Work = 1 << iota
 	WorkTurn
 	WorkQueued
+	// WorkBusy is claude's own word for what follows a result: bookkeeping, or waiting for subagents.
+	WorkBusy
 	WorkTask
 	WorkProcess
 	WorkSchedule
@@ -30,7 +32,7 @@ const (
 )
 
 var workNames = [...]string{
-	"question open", "turn running", "prompt queued", "background task", "Bash process alive", "scheduled",
+	"question open", "turn running", "prompt queued", "claude busy", "background task", "Bash process alive", "scheduled",
 	"Remote Control", "signing in", "typing", "suspended", "starting", "request open", "status unknown",
 }
 

@@ -130,7 +130,7 @@ func (c *contest) settle(rival *Rival) (time.Duration, error) {
 		}
 	case lifecycle.Wait:
 		since := c.began
-		if rival.unsettled && c.leaving != 0 {
+		if rival.unsettled && c.leaving != 0 || rival.silent && rival.pid == c.leaving {
 			since = c.leavingSince.Add(c.Policy.Grace)
 		}
 		if time.Since(since) < lifecycle.ConflictPatience {

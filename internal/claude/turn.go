@@ -22,8 +22,11 @@ type turn struct {
 func (t *turn) running() bool { return t.open || t.busy }
 
 func (t *turn) work(now time.Time) lifecycle.Work {
-	if t.running() {
+	switch {
+	case t.open, t.busy && t.unanswered > 0:
 		return lifecycle.WorkTurn
+	case t.busy:
+		return lifecycle.WorkBusy
 	}
 	return lifecycle.WorkQueued.When(t.unanswered > 0 && (t.fresh || now.Before(t.doubtUntil)))
 }

@@ -2,6 +2,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -38,6 +39,8 @@ type assignment struct {
 	place, name string
 	values      []string
 	isList      bool
+	// unquoted is true of a TOML value that is no string.
+	unquoted bool
 }
 
 // Path is where the file is looked for, or empty for a user with no home.
@@ -100,6 +103,8 @@ func (s *Settings) assign(keys []key, assigned assignment) error {
 	key := keys[found]
 	s.sources[key.name] = assigned.place
 	switch {
+	case key.isText && assigned.unquoted:
+		return errors.New("expected text in quotes")
 	case key.setList != nil && (assigned.isList || !strings.HasPrefix(assigned.place, variablePrefix)):
 		return key.setList(assigned.values)
 	case assigned.isList:

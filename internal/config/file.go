@@ -65,7 +65,7 @@ func parseFile(path string, content []byte) ([]assignment, error) {
 		if earlier := slices.IndexFunc(assignments, func(a assignment) bool { return a.name == assigned.name }); earlier >= 0 {
 			return nil, fmt.Errorf("%s: %s is already set at %s; expected it once", assigned.place, assigned.name, assignments[earlier].place)
 		}
-		assigned.values, assigned.isList = valuesOf(expression.Value())
+		assigned.read(expression.Value())
 		assignments = append(assignments, assigned)
 	}
 	if mistake, found := errors.AsType[*unstable.ParserError](parser.Error()); found {
@@ -75,12 +75,13 @@ func parseFile(path string, content []byte) ([]assignment, error) {
 	return assignments, parser.Error()
 }
 
-func valuesOf(node *unstable.Node) (values []string, isList bool) {
-	if node.Kind != unstable.Array && node.Kind != unstable.InlineTable {
-		return []string{strings.TrimSpace(string(node.Data))}, false
+func (a *assignment) read(node *unstable.Node) {
+	if node.Kind != unstable.Array {
+		a.values, a.unquoted = append(a.values, strings.TrimSpace(string(node.Data))), a.unquoted || node.Kind != unstable.String
+		return
 	}
+	a.isList = true
 	for items := node.Children(); items.Next(); {
-		values = append(values, string(items.Node().Data))
+		a.read(items.Node())
 	}
-	return values, true
 }

@@ -21,13 +21,15 @@ type key struct {
 	name, fallback string
 	set            func(value string) error
 	show           func() string
+	// isText is true where a number or a boolean would pass for a value.
+	isText bool
 	// setList is only there for a setting that takes a list.
 	setList func(values []string) error
 }
 
 func (s *Settings) keys() []key {
 	return []key{
-		{name: "claude", set: s.setClaude, show: func() string { return cmp.Or(s.Claude, "(search)") }},
+		{name: "claude", isText: true, set: s.setClaude, show: func() string { return cmp.Or(s.Claude, "(search)") }},
 		duration("idle_timeout", "30m", &s.IdleTimeout),
 		duration("blank_timeout", "5m", &s.BlankTimeout),
 		duration("terminal_idle_timeout", "off", &s.TerminalIdleTimeout),
@@ -38,6 +40,7 @@ func (s *Settings) keys() []key {
 		duration("grace", "5s", &s.Grace),
 		{
 			name:    "spare",
+			isText:  true,
 			set:     func(value string) error { return s.setSpare(strings.Split(value, ",")) },
 			setList: s.setSpare,
 			show:    func() string { return cmp.Or(strings.Join(s.Spare, ", "), "(none)") },

@@ -51,7 +51,7 @@ func (a Address) Guardian() (proc.Info, bool) {
 }
 
 // Force ends a run that does not answer. One that was only stopped ends in good order once it runs again.
-// Otherwise its guardian is killed, upon which the front tears the tree down.
+// So does one that has lost its socket. A stuck guardian is killed, upon which the front tears the tree down.
 func (a Address) Force(folder state.Folder) {
 	guardian, found := a.Guardian()
 	_ = a.Front.Signal(syscall.SIGCONT)
@@ -59,10 +59,13 @@ func (a Address) Force(folder state.Folder) {
 		return
 	}
 	_ = guardian.Signal(syscall.SIGCONT)
-	if _, err := a.Send(folder, Request{Op: OpStatus}, clientPatience); err != nil && a.Front.Alive() {
-		_ = guardian.Signal(syscall.SIGKILL)
-	} else {
+	switch _, err := a.Send(folder, Request{Op: OpStatus}, clientPatience); {
+	case err == nil:
 		_, _ = a.Send(folder, Request{Op: OpStop}, clientPatience)
+	case errors.Is(err, os.ErrDeadlineExceeded) && a.Front.Alive():
+		_ = guardian.Signal(syscall.SIGKILL)
+	default:
+		_ = guardian.Signal(syscall.SIGTERM)
 	}
 }
 
