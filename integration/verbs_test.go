@@ -1,0 +1,110 @@
+package integration
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"claude-leash/integration/rig"
+)
+
+func TestAMistypedVerbLineGetsAMessageAndAStatus(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	for _, line := range []string{
+		"ps --jsno", "ps extra", "stop", "stop --idle 12", "stop --idel", "sweep --yess", "sweep now", "log a b", "log --all",
+		"config extra", "doctor --fix", "version 2", "help me",
+	} {
+		result := box.Verb(strings.Fields(line)...)
+		wantStatus(t, result, 2)
+		wantNotice(t, result.Stderr)
+	}
+	wantStatus(t, box.Verb("log", "deadbeef"), 1)
+	wantClaudeNeverStarted(t, box)
+}
+
+func TestLogSaysWhyASessionEndedAndWhatWasKilled(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	wantWords(t, box.Verb("log").Stdout, "Nothing has ended")
+	host, session, tree := openWithTask(box, rig.Launch{})
+	host.CloseStreams()
+	host.Wait()
+	wantStatus(t, box.Verb("-p", "hello"), 0)
+	// A full disk leaves half a line.
+	log, err := os.OpenFile(box.LogPath(), os.O_APPEND|os.O_WRONLY, 0)
+	rig.Check(t, err)
+	_, err = log.WriteString(`{"event":"en`)
+	rig.Check(t, err)
+	log.Close()
+
+	wantWords(t, box.Verb("log").Stdout, "the host went away", "claude exited by itself")
+	for _, id := range []string{session[:8], pidOf(host.Process)} {
+		story := box.Verb("log", id).Stdout
+		wantWords(t, story, session[:8], "peer-lost", "the host went away", "killed mcp-server (pid "+pidOf(tree[2]), "Freed")
+		if strings.Contains(story, "by itself") {
+			t.Errorf("log %s tells of another run:\n%s", id, story)
+		}
+	}
+	if reasons := gjson.Get(box.Verb("log", "--json", session).Stdout, "..#.reason").Raw; reasons != `["peer-lost"]` {
+		t.Errorf("the records give the reasons %s", reasons)
+	}
+}
+
+func TestConfigShowsEachSettingAndItsSource(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	file := filepath.Join(box.Home, ".config", "claude-leash", "config.toml")
+	box.WriteFile(file, "# mine\ngrace = \"90s\"\nidle_timeout = \"1h\"\nspare = [\"a,b *\", \"c\"]\n", 0o600)
+	box.Set("idle_timeout", "OFF")
+	shown := regexp.MustCompile(` +`).ReplaceAllString(box.Verb("config").Stdout, " ")
+	wantWords(t, shown, "grace 1m30s "+file+":2\n", "idle_timeout off CLAUDE_LEASH_IDLE_TIMEOUT\n", "spare a,b *, c "+file+":4\n",
+		"blank_timeout 5m default\n", "max_silence 24h default\n", "idle_action park default\n", "claude "+filepath.Join(box.Bin, "claude")+" default\n")
+	box.Set("grace", "5")
+	wantStatus(t, box.Verb("config"), 78)
+}
+
+func TestDoctorNamesEachFaultAndItsRemedy(t *testing.T) {
+	t.Parallel()
+	editorSettings := func(box *rig.Sandbox) string {
+		return filepath.Join(box.Home, ".vscode-server", "data", "Machine", "settings.json")
+	}
+	for name, test := range map[string]struct {
+		damage func(*testing.T, *rig.Sandbox)
+		words  []string
+	}{
+		"healthy":     {func(*testing.T, *rig.Sandbox) {}, nil},
+		"bad setting": {func(_ *testing.T, box *rig.Sandbox) { box.Set("grace", "5") }, []string{"FAIL  settings", "CLAUDE_LEASH_GRACE"}},
+		"no claude":   {func(_ *testing.T, box *rig.Sandbox) { box.Set("claude", box.Path("gone")) }, []string{"FAIL  claude", "install claude"}},
+		"state folder": {func(_ *testing.T, box *rig.Sandbox) {
+			box.WriteFile(filepath.Join(box.Config, "leash"), "", 0o600)
+		}, []string{"FAIL  state folder", "CLAUDE_CONFIG_DIR"}},
+		"editor without wrapper": {func(_ *testing.T, box *rig.Sandbox) {
+			box.WriteFile(editorSettings(box), "{}", 0o600)
+		}, []string{"without the leash", "claude-leash setup"}},
+		"missing wrapper": {func(_ *testing.T, box *rig.Sandbox) {
+			box.WriteFile(editorSettings(box), `{"claudeCode.claudeProcessWrapper": "/gone"}`, 0o600)
+		}, []string{"missing, /gone", "remove claudeCode.claudeProcessWrapper"}},
+		"PATH": {func(_ *testing.T, box *rig.Sandbox) {
+			box.Env["PATH"] = box.Bin + ":" + box.Env["PATH"]
+		}, []string{"FAIL  PATH", "export PATH="}},
+	} {
+		inParallel(t, name, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+			box.WriteFile(editorSettings(box), "{}", 0o600)
+			wantStatus(t, box.Verb("setup"), 0)
+			box.Env["PATH"] = filepath.Join(box.Home, ".local", "share", "claude-leash", "bin") + ":" + box.Env["PATH"]
+			test.damage(t, box)
+			result := box.Verb("doctor")
+			wantStatus(t, result, min(len(test.words), 1))
+			wantWords(t, result.Stdout, append(test.words, "ok    system", "ok    teardown")...)
+			if failures := strings.Count(result.Stdout, "FAIL"); failures != min(len(test.words), 1) || failures != strings.Count(result.Stdout, "to mend it") {
+				t.Errorf("want one failure with its remedy, or none:\n%s", result.Stdout)
+			}
+			box.AwaitOnly()
+		})
+	}
+}

@@ -1,0 +1,117 @@
+package lifecycle
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestTheConflictTable(t *testing.T) {
+	idle, working := Holder{Mode: Stream, State: StateIdle}, Holder{Mode: Stream, State: StateWorking}
+	for name, test := range map[string]struct {
+		holder                Holder
+		newcomer              Newcomer
+		auto, replace, refuse Verdict
+	}{
+		"ancestor":           {Holder{Ancestor: true, Mode: Stream, State: StateEnding}, Newcomer{}, Refuse, Refuse, Refuse},
+		"unreachable":        {Holder{Unreachable: true}, Newcomer{CanAsk: true}, Refuse, Refuse, Refuse},
+		"background":         {Holder{Background: true, State: StateAbandoned}, Newcomer{}, Proceed, Proceed, Proceed},
+		"ending":             {Holder{Mode: Terminal, State: StateEnding}, Newcomer{}, Replace, Replace, Replace},
+		"abandoned":          {Holder{State: StateAbandoned}, Newcomer{}, Replace, Replace, Replace},
+		"idle stream":        {idle, Newcomer{Mode: Command}, Replace, Replace, Wait},
+		"parked":             {Holder{Mode: Editor, State: StateParked}, Newcomer{Mode: Terminal, CanAsk: true}, Replace, Replace, Wait},
+		"reload":             {Holder{Mode: Editor, State: StateWorking}, Newcomer{Mode: Editor}, Replace, Replace, Wait},
+		"editor at work":     {Holder{Mode: Editor, State: StateWaiting}, Newcomer{Mode: Stream}, Wait, Replace, Wait},
+		"stream at work":     {working, Newcomer{Mode: Editor}, Wait, Replace, Wait},
+		"from a terminal":    {working, Newcomer{Mode: Terminal, CanAsk: true}, Ask, Replace, Wait},
+		"idle in a terminal": {Holder{Mode: Terminal, State: StateIdle}, Newcomer{Mode: Editor}, Wait, Replace, Wait},
+		"idle with no leash": {Holder{State: StateIdle}, Newcomer{Mode: Editor}, Wait, Replace, Wait},
+	} {
+		for setting, want := range map[OnConflict]Verdict{ConflictAuto: test.auto, ConflictReplace: test.replace, ConflictRefuse: test.refuse} {
+			test.newcomer.OnConflict = setting
+			if got := Judge(test.holder, test.newcomer); got != want {
+				t.Errorf("%s with %s: verdict %d, want %d", name, setting, got, want)
+			}
+		}
+	}
+}
+
+func TestTheBuiltInListGoesByProgramAndArguments(t *testing.T) {
+	// "|" separates arguments.
+	for want, lines := range map[Pardon][]string{
+		PardonDaemon: {
+			"tmux|new-session|-d", "tmux: server (/tmp/tmux-1000/default)", "SCREEN|-dmS|x", "/usr/bin/zellij|--server|/run/z",
+			"ssh: /home/u/.ssh/cm [mux]||", "ssh|-fNM|host", "ssh|-o|ControlMaster=yes|host", "ssh-agent|-s", "gpg-agent|--daemon",
+			"/usr/bin/java|-cp|x.jar|org.gradle.launcher.daemon.bootstrap.GradleDaemon|8.5", "bazel(work)|-jar|/c/A-server.jar",
+			"/usr/bin/sccache", "watchman|--foreground", "git|fsmonitor--daemon|run|--detach",
+		},
+		PardonDesktop: {
+			"/usr/lib/firefox/firefox|https://example.com", "/opt/google/chrome/chrome --no-first-run https://example.com",
+			"/bin/sh|/usr/bin/xdg-open|https://example.com", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome", "/usr/share/code/code|.",
+		},
+		NoPardon: {
+			"", "node|tmux-mcp.js", "sh|-c|tmux new", "grep|ssh-agent", "/opt/tmux/server", "ssh|host|make", "ssh|-oMACs=x|host", "zellij|attach",
+			"java|-jar|app.jar", "git|status", "sccache|gcc|a.c", "chrome|--headless=new", "chrome --remote-debugging-pipe --no-first-run",
+			"chrome|--type=renderer", "firefox|-marionette", "chromedriver", "python|code",
+		},
+	} {
+		for _, line := range lines {
+			if got := (Policy{}).Pardon(Process{Args: strings.Split(line, "|")}, false); got != want {
+				t.Errorf("%s: got %q, want %q", line, got, want)
+			}
+		}
+	}
+}
+
+func TestTheSpareList(t *testing.T) {
+	policy := Policy{Spare: []string{"*/my-daemon *"}}
+	for name, test := range map[string]struct {
+		process        Process
+		usual, keeping Pardon
+	}{
+		"MCP server":         {Process{}, NoPardon, NoPardon},
+		"pattern":            {Process{Args: []string{"/a/b/my-daemon", "--log", "/x/y"}}, PardonPattern, PardonPattern},
+		"part of a pattern":  {Process{Args: []string{"/a/my-daemon"}}, NoPardon, NoPardon},
+		"kept":               {Process{Keep: true, Attached: true}, PardonKeep, PardonKeep},
+		"child of a spared":  {Process{Parent: PardonDaemon}, PardonDaemon, PardonDaemon},
+		"moved task":         {Process{Background: true, Origin: OriginBash, Attached: true}, PardonBackground, PardonBackground},
+		"below a tmux":       {Process{Multiplexed: true}, PardonDaemon, PardonDaemon},
+		"running hook":       {Process{Origin: OriginHook, Attached: true}, NoPardon, NoPardon},
+		"detached by a hook": {Process{Origin: OriginHook}, PardonHook, PardonHook},
+		"running task":       {Process{Origin: OriginBash, Attached: true}, NoPardon, NoPardon},
+		"leftover":           {Process{Origin: OriginBash}, NoPardon, PardonLeftover},
+	} {
+		if usual, keeping := policy.Pardon(test.process, false), policy.Pardon(test.process, true); usual != test.usual || keeping != test.keeping {
+			t.Errorf("%s: got %q and, keeping leftovers, %q", name, usual, keeping)
+		}
+	}
+}
+
+func TestAbandonedTakesProof(t *testing.T) {
+	for suspect, want := range map[Suspect]Evidence{
+		{}:                                      NoEvidence,
+		{NoReader: true, Work: WorkTurn}:        EvidenceNoReader,
+		{TerminalGone: true}:                    EvidenceTerminalGone,
+		{NoReader: true, Spared: true}:          NoEvidence,
+		{FolderDeleted: true, Mode: Editor}:     EvidenceFolderGone,
+		{FolderDeleted: true, Work: WorkUnseen}: NoEvidence,
+		{FolderDeleted: true, Mode: Terminal}:   NoEvidence,
+	} {
+		if got := suspect.Evidence(); got != want {
+			t.Errorf("%+v: got %q, want %q", suspect, got, want)
+		}
+	}
+	for _, test := range []struct {
+		orphan Orphan
+		want   Evidence
+	}{
+		{Orphan{}, EvidenceStarterDead},
+		{Orphan{Candidates: []Candidate{{}}}, NoEvidence},
+		{Orphan{Candidates: []Candidate{{Elsewhere: true}}}, EvidenceStarterDead},
+		{Orphan{Candidates: []Candidate{{}}, StarterKnownDead: true}, EvidenceStarterDead},
+		{Orphan{Candidates: []Candidate{{Named: true, Elsewhere: true}}, StarterKnownDead: true}, NoEvidence},
+	} {
+		if got := test.orphan.Evidence(); got != test.want {
+			t.Errorf("%+v: got %q, want %q", test.orphan, got, test.want)
+		}
+	}
+}
