@@ -34,7 +34,7 @@ var sharedPrograms = [...]sharedProgram{
 	}},
 	{pardon: PardonDaemon, names: []string{"bazel(*"}},
 	// The sccache server has no arguments; with a compiler's, it is a client.
-	{pardon: PardonDaemon, names: []string{"sccache"}, without: []string{"[^-]*"}},
+	{pardon: PardonDaemon, names: []string{"sccache"}, without: []string{`[^\-]*`}},
 	{pardon: PardonDaemon, names: []string{"git"}, with: []string{"fsmonitor--daemon", "credential-cache--daemon"}},
 	{pardon: PardonDaemon, names: []string{"git-fsmonitor--daemon", "git-credential-cache--daemon"}},
 
