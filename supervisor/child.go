@@ -5,8 +5,6 @@ import (
 	"os/signal"
 	"syscall"
 
-	"golang.org/x/sys/unix"
-
 	"claude-leash/internal/claude"
 	"claude-leash/internal/proc"
 	"claude-leash/internal/state"
@@ -76,15 +74,14 @@ func (g *guardian) forkExec(argv []string, folder string, attached func()) error
 		}
 	}
 	attached()
-	// A claude that ignores these signals would never stop to ask for the terminal.
-	eager := g.streams == nil && g.terminal.jobInForeground() && (g.inheritedTTOU || proc.Ignored(syscall.SIGTTIN)) && g.mode == lifecycle.Terminal
-	var modes unix.Termios
-	if eager {
-		attributes.Sys.Foreground, attributes.Sys.Ctty, modes = true, g.terminal.fd, g.terminal.currentModes()
-	} else if g.streams != nil && g.stream == nil {
+	if g.streams != nil && g.stream == nil {
 		attributes.Sys = &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: syscall.Stdout}
 	}
-	if !g.inheritedTTOU {
+	// A shell ignores these two in $(…), and claude would then never stop to ask for the terminal.
+	if g.terminal.jobInForeground() {
+		proc.DefaultAction(syscall.SIGTTIN)
+		proc.DefaultAction(syscall.SIGTTOU)
+	} else if !g.inheritedTTOU {
 		proc.DefaultAction(syscall.SIGTTOU)
 	}
 	pid, err := syscall.ForkExec(g.program.path, argv, attributes)
@@ -97,10 +94,6 @@ func (g *guardian) forkExec(argv []string, folder string, attached func()) error
 	info.PID, info.Group = pid, pid
 	g.child = child{Info: info, running: true, ownSession: attributes.Sys.Setsid}
 	g.introduce(info, true)
-	if eager {
-		g.terminal.borrowedBy(pid, modes)
-		g.lend()
-	}
 	return nil
 }
 

@@ -35,7 +35,12 @@ func (g *guardian) explain(outcome lifecycle.Outcome) string {
 }
 
 func (g *guardian) resumeCommand() string {
-	command := "cd " + text.ShellWord(g.launchFolder) + " && claude"
+	command := "cd " + text.ShellWord(g.launchFolder) + " && "
+	// The shell may have set it for that one command.
+	if g.tree.Inherited.Get("CLAUDE_CONFIG_DIR") != "" {
+		command += "CLAUDE_CONFIG_DIR=" + text.ShellWord(string(g.config)) + " "
+	}
+	command += "claude"
 	if g.config.HasTranscript(g.session) {
 		command += " --resume " + string(g.session)
 	}

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
-	"time"
 
 	"claude-leash/internal/claude"
 	"claude-leash/internal/control"
@@ -19,9 +18,6 @@ import (
 	"claude-leash/sessionlock"
 )
 
-// continueWait is how soon SIGCONT shows after a stop that really happened.
-const continueWait = 200 * time.Millisecond
-
 // front stays in the host's process group. It forwards signals, mirrors job control and reproduces the exit status.
 type front struct {
 	address  control.Address
@@ -31,6 +27,9 @@ type front struct {
 	guardian int
 	signals  chan os.Signal
 	children chan os.Signal
+	// stoppedBy is the signal that is not caught while the front is stopped, and continues counts each SIGCONT.
+	stoppedBy syscall.Signal
+	continues int32
 
 	// What the guardian has told, in case it dies.
 	claudes []proc.Info
@@ -62,6 +61,7 @@ func runFront(target program, policy lifecycle.Policy) error {
 		return err
 	}
 	catch(f.signals, forwarded()[3:]...)
+	signal.Notify(f.signals, syscall.SIGCONT)
 	_ = os.Chdir("/")
 	f.serve()
 	f.finish()
@@ -90,23 +90,20 @@ func (f *front) startGuardian(target program) error {
 
 // serve returns when the guardian is dead.
 func (f *front) serve() {
-	var unstoppable <-chan time.Time
 	for notes := f.link.receive(); notes != nil || f.guardianStatus == nil; {
 		select {
 		case sig := <-f.signals:
 			if sig == syscall.SIGCONT {
-				unstoppable = nil
+				f.continued()
 			}
 			f.link.send(noteFields{Kind: noteSignal, Signal: int32(sig.(syscall.Signal))})
-		case <-unstoppable:
-			f.link.send(noteFields{Kind: noteUnstoppable})
 		case <-f.children:
 			f.reap()
 		case next, open := <-notes:
-			if !open {
+			if open {
+				f.take(next)
+			} else {
 				notes = nil
-			} else if f.take(next); next.Kind == noteSuspend {
-				unstoppable = time.After(continueWait)
 			}
 		}
 	}
@@ -138,7 +135,10 @@ func (f *front) take(next note) {
 		}
 		f.lent.borrowedBy(int(next.PID), next.Modes)
 	case noteSuspend:
-		f.suspend(syscall.Signal(next.Signal), next.Yes)
+		// A SIGCONT that the guardian has yet to hear of has overtaken this stop.
+		if next.Code == f.continues {
+			f.suspend(syscall.Signal(next.Signal), next.Yes)
+		}
 	case noteAsk:
 		go func() { f.link.send(noteFields{Kind: noteAnswer, Yes: readYes()}) }()
 	case noteUnfinished:
@@ -149,16 +149,41 @@ func (f *front) take(next note) {
 	}
 }
 
-// suspend stops the front as claude has been stopped, and returns when it runs again.
+// suspend stops the front as claude has been stopped. One signal serves the whole group,
+// or the shell could continue the rest before the front had stopped.
 func (f *front) suspend(sig syscall.Signal, wholeGroup bool) {
-	if wholeGroup {
-		signal.Ignore(sig)
-		_ = syscall.Kill(0, sig)
-	}
-	proc.Raise(sig)
 	if sig != syscall.SIGSTOP {
-		signal.Notify(f.signals, sig)
+		if proc.Ignored(sig) || orphaned(syscall.Getpgrp()) {
+			f.link.send(noteFields{Kind: noteUnstoppable})
+			return
+		}
+		f.stoppedBy = sig
+		proc.DefaultAction(sig)
 	}
+	target := os.Getpid()
+	if wholeGroup {
+		target = 0
+	}
+	_ = syscall.Kill(target, sig)
+}
+
+func (f *front) continued() {
+	if f.continues++; f.stoppedBy != 0 {
+		signal.Notify(f.signals, f.stoppedBy)
+		f.stoppedBy = 0
+	}
+}
+
+// orphaned reports whether no shell could continue the group. The kernel then discards the signals of job control.
+func orphaned(group int) bool {
+	table, _ := proc.Table()
+	return !slices.ContainsFunc(table, func(member proc.Info) bool {
+		if member.Group != group || member.Zombie {
+			return false
+		}
+		parent, err := proc.Stat(member.Parent)
+		return err == nil && parent.Group != group && parent.Session == member.Session
+	})
 }
 
 func readYes() bool {

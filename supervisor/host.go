@@ -13,6 +13,9 @@ import (
 	"claude-leash/supervisor/relay"
 )
 
+// lastWords is how long a command may outlive its reader. In "claude --version | head -1" it is about to exit with 0.
+const lastWords = 2 * time.Second
+
 // streams stands between the host's stdin and stdout and claude's.
 type streams interface {
 	Attach() (stdin, stdout *os.File, err error)
@@ -28,7 +31,7 @@ func fileType(fd int) uint32 {
 }
 
 func (g *guardian) connectStreams() {
-	readerGone := func() { go g.postEvent(lifecycle.Lost{Reason: lifecycle.PeerLost}) }
+	readerGone := func() { go g.loseReader() }
 	switch {
 	case g.mode.HasWire():
 		changed := func() {
@@ -45,17 +48,24 @@ func (g *guardian) connectStreams() {
 	}
 }
 
+func (g *guardian) loseReader() {
+	if g.mode == lifecycle.Command {
+		time.Sleep(lastWords)
+	}
+	g.postEvent(lifecycle.Lost{Reason: lifecycle.PeerLost})
+}
+
 // watchHost waits for the loss of stdout's other end and, in an editor run, of the parent.
 func (g *guardian) watchHost() {
-	awaitHangup := func(reason lifecycle.Reason) {
+	awaitHangup := func(then func()) {
 		if proc.AwaitHangup(unix.Stdout) {
-			g.postEvent(lifecycle.Lost{Reason: reason})
+			then()
 		}
 	}
 	if kind := fileType(unix.Stdout); kind == unix.S_IFIFO || kind == unix.S_IFSOCK {
-		go awaitHangup(lifecycle.PeerLost)
+		go awaitHangup(g.loseReader)
 	} else if term.IsTerminal(unix.Stdout) {
-		go awaitHangup(lifecycle.Hangup)
+		go awaitHangup(func() { g.postEvent(lifecycle.Lost{Reason: lifecycle.Hangup}) })
 	}
 	if g.mode != lifecycle.Editor {
 		return

@@ -12,11 +12,13 @@ type job struct {
 	terminal *terminal
 	// inheritedTTOU is true if SIGTTOU came ignored. The guardian ignores it in any case.
 	inheritedTTOU bool
-	// forwardedStop is true while a stop that came through the front is on its way.
-	forwardedStop bool
+	// forwardedStop is the stop signal that came through the front and is on its way, or zero.
+	forwardedStop syscall.Signal
 	// stoppedBy is the signal that has claude stopped, or zero.
 	stoppedBy syscall.Signal
+	// mirrored is true while the front is stopped in claude's place, and continues counts the front's SIGCONTs.
 	mirrored  bool
+	continues int32
 }
 
 func needsTerminal(sig syscall.Signal) bool { return sig == syscall.SIGTTIN || sig == syscall.SIGTTOU }
@@ -25,15 +27,16 @@ func needsTerminal(sig syscall.Signal) bool { return sig == syscall.SIGTTIN || s
 func (g *guardian) onSignal(sig syscall.Signal) {
 	switch {
 	case sig == syscall.SIGCONT:
+		g.continues++
 		g.resume()
-	case needsTerminal(sig) && g.terminal.lent():
+	case needsTerminal(sig) && (g.terminal.lent() || g.terminal.jobInForeground()):
 		// Another member of the job wants the terminal, such as a pager.
 		g.terminal.takeBack(false)
 		_ = syscall.Kill(-g.terminal.job, syscall.SIGCONT)
 	case sig != syscall.SIGTSTP && !needsTerminal(sig):
 		g.step(lifecycle.Signalled{Signal: sig})
 	case g.child.running && g.stoppedBy == 0 && !g.child.ownSession:
-		g.forwardedStop = true
+		g.forwardedStop = sig
 		g.signalGroup(sig)
 	default:
 		g.mirrorStop(sig, false)
@@ -58,8 +61,8 @@ func (g *guardian) signalGroup(sig syscall.Signal) {
 }
 
 func (g *guardian) onStopped(sig syscall.Signal) {
-	forwarded := g.forwardedStop
-	g.stoppedBy, g.forwardedStop = sig, false
+	forwarded := g.forwardedStop == sig
+	g.stoppedBy, g.forwardedStop = sig, 0
 	switch {
 	case g.child.frozen:
 	case needsTerminal(sig) && !forwarded && g.terminal.jobInForeground():
@@ -74,6 +77,8 @@ func (g *guardian) onStopped(sig syscall.Signal) {
 		g.mirrorStop(sig, sig != syscall.SIGSTOP)
 	case g.terminal != nil && needsTerminal(sig):
 		g.mirrorStop(sig, true)
+	case sig != syscall.SIGSTOP && !g.mode.HasWire():
+		g.mirrorStop(sig, false)
 	}
 }
 
@@ -83,7 +88,7 @@ func (g *guardian) mirrorStop(sig syscall.Signal, wholeGroup bool) {
 	}
 	g.mirrored = true
 	g.terminal.takeBack(false)
-	g.link.send(noteFields{Kind: noteSuspend, Signal: int32(sig), Yes: wholeGroup})
+	g.link.send(noteFields{Kind: noteSuspend, Signal: int32(sig), Yes: wholeGroup, Code: g.continues})
 	g.step(lifecycle.Suspended{Stopped: true})
 }
 
@@ -98,7 +103,7 @@ func (g *guardian) resume() {
 	if g.terminal.jobInForeground() && g.terminal.borrower == g.child.PID && g.child.running && g.mirrored {
 		g.lend()
 	}
-	g.mirrored, g.forwardedStop = false, false
+	g.mirrored, g.forwardedStop = false, 0
 	if !g.child.frozen {
 		g.stoppedBy = 0
 		g.signalGroup(syscall.SIGCONT)

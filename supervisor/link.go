@@ -14,7 +14,7 @@ type noteKind uint8
 const (
 	// From the front.
 	noteSignal noteKind = iota + 1
-	// noteUnstoppable says that the kernel discarded the front's stop: its group is orphaned.
+	// noteUnstoppable says that the job is one that the kernel would not have stopped.
 	noteUnstoppable
 	noteAnswer
 	noteGoodbye
@@ -33,7 +33,8 @@ const (
 type noteFields struct {
 	Kind noteKind
 	// Yes is the answer, or says that a suspension is for the whole group, or that leftovers are kept.
-	Yes          bool
+	Yes bool
+	// Code is an exit code, or claude's group, or how many SIGCONTs came before a suspension.
 	Signal, Code int32
 	PID          int32
 	Start        uint64

@@ -18,11 +18,11 @@ func catch(into chan<- os.Signal, signals ...syscall.Signal) {
 	}
 }
 
-// forwarded lists the signals that the front passes on. The Go runtime needs SIGURG and SIGPROF for itself.
+// forwarded lists the signals that the front passes on, apart from SIGCONT. The Go runtime needs SIGURG and SIGPROF for itself.
 func forwarded() []syscall.Signal {
 	return []syscall.Signal{
 		syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM,
-		syscall.SIGWINCH, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU, syscall.SIGCONT, syscall.SIGPIPE, syscall.SIGABRT,
+		syscall.SIGWINCH, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU, syscall.SIGPIPE, syscall.SIGABRT,
 		syscall.SIGVTALRM, syscall.SIGXCPU, syscall.SIGXFSZ, syscall.SIGIO, syscall.SIGTRAP, syscall.SIGSYS, syscall.SIGSEGV,
 		syscall.SIGBUS, syscall.SIGFPE, syscall.SIGILL,
 	}

@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"os"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -101,12 +102,15 @@ func (t *terminal) restore() {
 	}
 }
 
-// typing reports whether a key may have been pressed just now.
+// lastKey is the terminal's access time as typing last saw it.
+var lastKey atomic.Int64
+
+// typing reports whether a key may have been pressed since the last call.
 func typing() bool {
 	for _, fd := range []int{unix.Stdin, unix.Stdout} {
 		var stat unix.Stat_t
 		if term.IsTerminal(fd) && unix.Fstat(fd, &stat) == nil {
-			return time.Since(time.Unix(stat.Atim.Unix())).Abs() < typingStep
+			return lastKey.Swap(stat.Atim.Nano()) != stat.Atim.Nano() || time.Since(time.Unix(stat.Atim.Unix())).Abs() < typingStep
 		}
 	}
 	return false

@@ -10,8 +10,13 @@ import (
 	"claude-leash/internal/proc"
 )
 
-// canonicalLine is how much is typed at once. A terminal cuts a longer line short.
-const canonicalLine = 200
+const (
+	// canonicalLine is how much is typed at once. A terminal cuts a longer line short.
+	canonicalLine = 200
+	// The EOF key is repeated quickly enough for claude's UI, which leaves on the second, and slowly while nobody reads.
+	shortestEOFPause = 250 * time.Millisecond
+	longestEOFPause  = 10 * time.Second
+)
 
 // Pty gives claude a pseudo-terminal, and copies between that and the caller's streams.
 type Pty struct {
@@ -82,16 +87,31 @@ func prepareTerminal(slave *os.File) error {
 }
 
 func typeInput(master *os.File, slave int) {
-	for buffer := make([]byte, canonicalLine); ; {
-		chunk := readHost(buffer)
+	press := func(chunk []byte) bool {
 		modes, err := unix.IoctlGetTermios(slave, proc.GetTermios)
-		if err != nil {
-			return
+		if err == nil {
+			_, err = master.Write(keystrokes(chunk, modes))
 		}
-		if _, err := master.Write(keystrokes(chunk, modes)); err != nil || len(chunk) == 0 {
+		return err == nil
+	}
+	buffer := make([]byte, canonicalLine)
+	for chunk := readHost(buffer); len(chunk) > 0; chunk = readHost(buffer) {
+		if !press(chunk) {
 			return
 		}
 	}
+	// The end of a pipe lasts, but one read uses up that of a terminal.
+	for press(nil) {
+		time.Sleep(shortestEOFPause)
+		for pause := shortestEOFPause; hasUnread(slave); pause = min(pause*2, longestEOFPause) {
+			time.Sleep(pause)
+		}
+	}
+}
+
+func hasUnread(slave int) bool {
+	ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(slave), Events: unix.POLLIN}}, 0)
+	return ready != 0
 }
 
 // keystrokes are what to type so that chunk arrives unchanged, or EOF does if it is empty.
