@@ -57,6 +57,8 @@ type option struct {
 	name   string
 	values []string
 	words  []string
+	// fromEnd is how many arguments there were from this one on.
+	fromEnd int
 }
 
 type options []option
@@ -83,7 +85,7 @@ func parseOptions(args []string) options {
 		if word[1] != '-' && len(word) > 2 && longName(word) == word {
 			flag, value, attached = word[:2], word[2:], true
 		}
-		next := option{name: longName(flag), values: []string{value}, words: []string{word}}
+		next := option{name: longName(flag), values: []string{value}, words: []string{word}, fromEnd: len(args)}
 		if args = args[1:]; !attached {
 			taken := valueCount(arityOf(next.name), args)
 			next.values, next.words, args = args[:taken], append(next.words, args[:taken]...), args[taken:]

@@ -100,17 +100,20 @@ func (i Invocation) resumes() bool {
 
 // WithDebug drops from the extension's pair "--debug --debug-to-stderr" what the setting does not keep.
 func (i Invocation) WithDebug(debug Debug) Invocation {
-	for at := 0; at+1 < len(i.options) && debug != DebugStderr; at++ {
-		if strings.Join(i.options[at:at+2].words(), " ") != "--debug --debug-to-stderr" {
+	if debug == DebugStderr {
+		return i
+	}
+	for _, one := range i.options {
+		at := len(i.Argv) - one.fromEnd
+		if one.name != "--debug" || !slices.Equal(i.Argv[at:min(at+2, len(i.Argv))], []string{"--debug", "--debug-to-stderr"}) {
 			continue
 		}
-		from := at
+		dropped := 2
 		if debug == DebugFile {
-			from++
+			dropped = 1
 		}
-		kept := slices.Delete(slices.Clone(i.options), from, at+2)
-		// The pair may be all that separates a list of values from a plain word.
-		if shorter := i.withOptions(kept); len(shorter.options) == len(kept) {
+		// The pair may be all that keeps a plain word from becoming the value of a flag.
+		if shorter := Parse(slices.Delete(slices.Clone(i.Argv), at+2-dropped, at+2)); len(shorter.options) == len(i.options)-dropped {
 			return shorter.WithDebug(debug)
 		}
 	}

@@ -1,0 +1,63 @@
+package claude
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"claude-leash/internal/proc"
+)
+
+func TestOnlyAnEntryOfThisVeryProcessCounts(t *testing.T) {
+	self, err := proc.Self()
+	if err != nil {
+		t.Fatal(err)
+	}
+	entry := func(pid int, start, more string) string {
+		return fmt.Sprintf(`{"pid":%d,"sessionId":%q,"procStart":%q%s}`, pid, firstID, start, more)
+	}
+	own := entry(self.PID, self.StartStamp(), "")
+	for record, counts := range map[string]bool{
+		own:                                      true,
+		own[:len(own)-1]:                         false,
+		"":                                       false,
+		entry(self.PID, "1", ""):                 false,
+		entry(self.PID+1, self.StartStamp(), ""): false,
+		entry(self.PID, self.StartStamp(), `,"pidDomain":"linux:elsewhere:pid:[1]"`): false,
+	} {
+		config := ConfigFolder(t.TempDir())
+		if err := os.MkdirAll(config.Join("sessions"), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(config.EntryPath(self.PID), []byte(record), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, found := config.EntryOf(self.ID); found != counts {
+			t.Errorf("%q: found is %v", record, found)
+		}
+		// The process is alive, so its files stay whatever they say.
+		if config.Unregister(self.ID); readRecord(config.EntryPath(self.PID)) == nil {
+			t.Errorf("%q was removed", record)
+		}
+	}
+}
+
+func FuzzRegistryEntry(f *testing.F) {
+	f.Add(`{"pid":45,"sessionId":"` + firstID + `","procStart":"44384","status":"idle","statusUpdatedAt":1,"kind":"interactive"}`)
+	f.Add(`{"pid":-1,"sessionId":"../../etc/passwd","status":7}`)
+	f.Add(`{"pid":"1e99","sessionId":["x"],"status":"new"`)
+	f.Fuzz(func(t *testing.T, record string) {
+		entry, whole := parseEntry([]byte(record))
+		if !whole {
+			return
+		}
+		if name := string(entry.Session) + ".lock"; entry.PID <= 0 || !filepath.IsLocal(name) || strings.Contains(name, "/") {
+			t.Errorf("accepted %+v", entry)
+		}
+		if entry.Status != "" && entry.Status != "idle" && entry.Work() == 0 {
+			t.Errorf("the status %q counts as idle", entry.Status)
+		}
+	})
+}
