@@ -1,0 +1,256 @@
+package integration
+
+import (
+	"fmt"
+	"strings"
+	"syscall"
+	"testing"
+
+	"claude-leash/integration/rig"
+	"claude-leash/integration/standin/spec"
+)
+
+const (
+	suspendedStatus = 128 + int(syscall.SIGTSTP)
+	// stoppedByKey is a job that no other signal than SIGTSTP has stopped.
+	stoppedByKey = `(Stopped|Suspended: 18)  `
+)
+
+func TestTheRealUITakesKeysAndJobControl(t *testing.T) {
+	t.Parallel()
+	eitherWay(t, rig.Real, func(t *testing.T, box *rig.Sandbox) {
+		shell := box.OpenShell()
+		before, _ := shell.Run("stty -g")
+		claude := startUI(t, box, shell, "claude"+rig.Enter+"typedahead")
+		submit(t, box, shell, " pasted é\nsecond line")
+		if prompt := string(box.API.Turns()[0]); !strings.Contains(prompt, `typedahead`) || !strings.Contains(prompt, `pasted é\nsecond line`) {
+			t.Errorf("the model did not get what was typed ahead and pasted: %s", box.API.Turns()[0].Get("messages"))
+		}
+		registered(t, box, "idle")
+
+		shell.Resize(40, 150)
+		shell.Await("─{150}")
+
+		shell.Type(rig.CtrlZ)
+		wantPrompt(t, shell, suspendedStatus)
+		awaitJob(t, shell, "jobs -l", stoppedByKey)
+		awaitJob(t, shell, "bg", `tty output`)
+		foreground(t, shell, claude)
+		shell.Await(uiPrompt)
+
+		gate := box.API.NewGate()
+		submit(t, box, shell, gate.Prompt)
+		registered(t, box, "busy")
+		shell.Type(rig.CtrlC)
+		registered(t, box, "idle")
+		shell.Type(rig.CtrlC + rig.CtrlC + rig.CtrlC)
+		wantPrompt(t, shell, 0)
+		if after, _ := shell.Run("stty -g"); after != before {
+			t.Errorf("the terminal's modes were %s and are %s", before, after)
+		}
+		box.AwaitOnly(shell.Process)
+	})
+}
+
+func TestCtrlZStopsAWrapperScriptWithTheRealUI(t *testing.T) {
+	t.Parallel()
+	eitherWay(t, rig.Real, func(t *testing.T, box *rig.Sandbox) {
+		shell := box.OpenShell()
+		claude := startUI(t, box, shell, script(box, "outer", "claude", `echo "claude gave $?"`, "read line", "exit $line")+rig.Enter)
+		suspendAndQuit(t, box, shell, claude)
+		shell.Await("claude gave 0")
+		shell.Type("7" + rig.Enter)
+		wantPrompt(t, shell, 7)
+	})
+}
+
+func TestCtrlZStopsAProgramThatIsAWrapperScript(t *testing.T) {
+	t.Parallel()
+	box := leashedBox(t, rig.Real)
+	box.Set("claude", script(box, "inner", rig.Quote(box.Claude)+` "$@"`, "exit 7"))
+	shell := box.OpenShell()
+	suspendAndQuit(t, box, shell, startUI(t, box, shell, "claude"+rig.Enter))
+	wantPrompt(t, shell, 7)
+	box.WantOnly(shell.Process)
+}
+
+func suspendAndQuit(t *testing.T, box *rig.Sandbox, shell *rig.Terminal, claude rig.Process) {
+	t.Helper()
+	shell.Type(rig.CtrlZ)
+	wantPrompt(t, shell, suspendedStatus)
+	rig.Eventually(t, "claude to stop", claude.Stopped)
+	foreground(t, shell, claude)
+	shell.Await(uiPrompt)
+	shell.Paste("/exit")
+	shell.Await("exit")
+	shell.Type(rig.Enter)
+	box.AwaitDead(claude)
+}
+
+func TestKillEndsASuspendedRealUI(t *testing.T) {
+	t.Parallel()
+	eitherWay(t, rig.Real, func(t *testing.T, box *rig.Sandbox) {
+		shell := box.OpenShell()
+		startUI(t, box, shell, "claude"+rig.Enter)
+		shell.Type(rig.CtrlZ)
+		wantPrompt(t, shell, suspendedStatus)
+		// Without the leash, claude stops again when it resets the terminal, and waits for fg.
+		if awaitJob(t, shell, "kill %1", "Exit 143|tty output") != "Exit 143" {
+			if len(box.Log("start")) > 0 {
+				t.Error("the leashed job has stopped again")
+			}
+			shell.Type("fg" + rig.Enter)
+			wantPrompt(t, shell, 143)
+		}
+		box.AwaitOnly(shell.Process)
+	})
+}
+
+func TestAPagerKeepsTheTerminal(t *testing.T) {
+	t.Parallel()
+	rig.Tool(t, "less")
+	eitherWay(t, rig.Real, func(t *testing.T, box *rig.Sandbox) {
+		shell, gate := box.OpenShell(), box.API.NewGate()
+		started := box.TakeStartSlot()
+		shell.Type(fmt.Sprintf(`claude -p "$(printf '%%s\n' %s)" | less; echo "gave ${PIPESTATUS[*]}"`, rig.Quote(string(gate.Prompt), string(rig.Say("paged")))) + rig.Enter)
+		gate.AwaitRequest()
+		started()
+		gate.Release()
+		shell.Await(`paged\n.*\(END\)`)
+		shell.Type("q")
+		shell.Await("gave 0 0")
+	})
+}
+
+func TestAPagerAndClaudeTakeTurnsAtTheTerminal(t *testing.T) {
+	t.Parallel()
+	eitherWay(t, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+		beforeClaudeOnPath(box, `read first; echo "$first"; exec >/dev/null; `+box.Linger(rig.Linger{Name: "claude"}))
+		shell := box.OpenShell()
+		shell.Type(`claude --version | sh -c 'read first; read second </dev/tty; echo "$first+$second"'` + rig.Enter)
+		shell.Await("\n")
+		shell.Type("one" + rig.Enter + "two" + rig.Enter)
+		shell.Await(`one\+two`)
+		box.Release("claude")
+		wantPrompt(t, shell, 0)
+	})
+}
+
+// beforeClaudeOnPath is beforeClaude for a run that may have no leash.
+func beforeClaudeOnPath(box *rig.Sandbox, commands string) {
+	beforeClaude(box, commands)
+	box.Env["PATH"] = strings.Replace(box.Env["PATH"], box.Bin, box.Path("wrapped"), 1)
+}
+
+func TestJobControlOfAClaudeThatNeverTouchesTheTerminal(t *testing.T) {
+	t.Parallel()
+	commands := map[string]string{"alone": "claude -p %s", "in a pipeline": "claude -p %s | cat", "in a script": `sh -c 'claude -p "$0"; exit' %s`}
+	for name, command := range commands {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			eitherWay(t, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+				shell, gate := box.OpenShell(), box.API.NewGate()
+				shell.Type(fmt.Sprintf(command, rig.Quote(string(gate.Prompt))) + rig.Enter)
+				claude, _ := registered(t, box, "busy")
+				for range 3 {
+					shell.Type(rig.CtrlZ)
+					wantPrompt(t, shell, suspendedStatus)
+					rig.Eventually(t, "claude to stop", claude.Stopped)
+					foreground(t, shell, claude)
+				}
+				shell.Type(rig.CtrlZ)
+				wantPrompt(t, shell, suspendedStatus)
+				awaitJob(t, shell, "bg", "Running")
+				gate.Release()
+				awaitJob(t, shell, "jobs -l", "Done")
+			})
+		})
+	}
+}
+
+func TestCtrlCReachesClaudeOnce(t *testing.T) {
+	t.Parallel()
+	eitherWay(t, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+		shell := box.OpenShell()
+		shell.Type("claude -p " + rig.Quote(string(box.API.NewGate().Prompt)) + rig.Enter)
+		registered(t, box, "busy")
+		shell.Type(rig.CtrlC)
+		wantPrompt(t, shell, 0)
+		startStandIn(t, box, shell, "claude")
+		shell.Type(rig.CtrlC)
+		wantPrompt(t, shell, 0)
+		if signals := box.Journal(spec.Signalled); len(signals) != 2 {
+			t.Errorf("two runs got these signals: %v", signals)
+		}
+	})
+}
+
+func TestABackgroundJobStopsForInputAndCanBeKilled(t *testing.T) {
+	t.Parallel()
+	eitherWay(t, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+		shell := box.OpenShell()
+		awaitJob(t, shell, "claude &", "tty input")
+		claude, _ := registered(t, box, "idle")
+		foreground(t, shell, claude)
+		wantAnswer(shell)
+		claude.Signal(syscall.SIGSTOP)
+		wantPrompt(t, shell, 128+int(syscall.SIGSTOP))
+		awaitJob(t, shell, "kill -KILL %1", "Killed")
+		box.AwaitOnly(shell.Process)
+	})
+}
+
+func TestKeysThatClaudeDoesNotReadAreLeftForTheShell(t *testing.T) {
+	t.Parallel()
+	eitherWay(t, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+		shell, gate := box.OpenShell(), box.API.NewGate()
+		shell.Type("claude -p " + rig.Quote(string(gate.Prompt)) + rig.Enter)
+		gate.AwaitRequest()
+		shell.Type("(exit 9)" + rig.Enter)
+		gate.Release()
+		wantPrompt(t, shell, 0)
+		wantPrompt(t, shell, 9)
+	})
+}
+
+// An interactive bash runs $(…) in its own process group, with the signals of job control ignored.
+func TestCommandSubstitutionCanReadTheTerminal(t *testing.T) {
+	t.Parallel()
+	eitherWay(t, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+		shell := box.OpenShell()
+		if output, _ := shell.Run(`echo "<$(claude -p hello)>"`); output != "<ok>" {
+			t.Errorf("got %q", output)
+		}
+		shell.Type(`echo "<$(claude | tail -n 1)>"` + rig.Enter)
+		registered(t, box, "idle")
+		shell.Type(string(rig.Say("typed")) + rig.Enter + rig.CtrlD)
+		shell.Await("<typed>")
+		wantPrompt(t, shell, 0)
+	})
+}
+
+// No shell could continue such a job, so the kernel does not stop it.
+func TestCtrlZDoesNothingWhereClaudeLeadsTheTerminal(t *testing.T) {
+	t.Parallel()
+	eitherWay(t, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+		terminal := box.OpenTerminal(rig.Program{Argv: []string{rig.Tool(t, "env"), "claude"}})
+		for range 3 {
+			wantAnswer(terminal)
+			terminal.Type(rig.CtrlZ)
+		}
+		wantAnswer(terminal)
+	})
+}
+
+func TestStreamInputCanBeTyped(t *testing.T) {
+	t.Parallel()
+	eitherWay(t, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+		shell := box.OpenShell()
+		shell.Type("claude -p --input-format stream-json --output-format stream-json --verbose" + rig.Enter)
+		registered(t, box, "idle")
+		shell.Type(`{"type":"user","message":{"role":"user","content":"hello"}}` + rig.Enter)
+		shell.Await(`"result":"ok"`)
+		shell.Type(rig.CtrlD)
+		wantPrompt(t, shell, 0)
+	})
+}

@@ -1,0 +1,201 @@
+package integration
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"claude-leash/integration/rig"
+	"claude-leash/integration/standin/spec"
+)
+
+const replaceQuestion = `\[y/N\] `
+
+func TestResumingAHeldSessionAsks(t *testing.T) {
+	t.Parallel()
+	box := leashedBox(t, rig.StandIn)
+	first, second := box.OpenShell(), box.OpenShell()
+	holder := startStandIn(t, box, first, "claude")
+	_, session := registered(t, box, "idle")
+	ask := func() {
+		second.Type("claude --resume " + session + rig.Enter)
+		question := second.Await(replaceQuestion)[0]
+		for _, fact := range []string{"pid " + strconv.Itoa(parentOf(box, parentOf(box, holder)).PID), "bash", box.Project} {
+			if !strings.Contains(question, fact) {
+				t.Errorf("the question does not name %s: %s", fact, question)
+			}
+		}
+	}
+	rig.Eventually(t, "the holder's lock", func() bool { return locked(box, session) })
+
+	for keys, status := range map[string]int{"no" + rig.Enter: 75, rig.Enter: 75, rig.CtrlD: 75, rig.CtrlC: 130} {
+		ask()
+		second.Type(keys)
+		wantPrompt(t, second, status)
+		wantAnswer(first)
+	}
+	if len(box.Journal(spec.Signalled)) > 0 || len(box.Journal(spec.Started)) > 1 {
+		t.Fatal("a refusal has signalled or started a claude")
+	}
+
+	ask()
+	second.Type(rig.CtrlZ)
+	wantPrompt(t, second, suspendedStatus)
+	second.Type("fg" + rig.Enter)
+	second.Await("--resume")
+	second.Type("y" + rig.Enter)
+	second.Await("stand-in ready")
+	wantAnswer(second)
+	wantNotice(t, lineOfLeash(wantPrompt(t, first, 75)), "replaced")
+	if overlaps := box.Journal(spec.Overlapped); len(overlaps) > 0 {
+		t.Errorf("two claudes had the session: %v", overlaps)
+	}
+}
+
+// lineOfLeash drops what precedes the leash's notice on a terminal.
+func lineOfLeash(text string) string { return text[max(strings.Index(text, "claude-leash:"), 0):] }
+
+func TestClearAndResumeInTheRealUIMoveTheLock(t *testing.T) {
+	t.Parallel()
+	box := leashedBox(t, rig.Real)
+	shell := box.OpenShell()
+	startUI(t, box, shell, "claude"+rig.Enter)
+	submit(t, box, shell, "hello")
+	_, old := registered(t, box, "idle")
+	command := func(line, lastWord string) {
+		shell.Paste(line)
+		shell.Await(lastWord)
+		shell.Type(rig.Enter)
+	}
+	var fresh string
+	command("/clear", "clear")
+	rig.Eventually(t, "the lock to move on", func() bool {
+		_, fresh = registered(t, box, "idle")
+		return fresh != old && locked(box, fresh) && !locked(box, old)
+	})
+	command("/resume "+old, old)
+	rig.Eventually(t, "the lock to move back", func() bool { return locked(box, old) && !locked(box, fresh) })
+}
+
+// outlastTerminal returns once a terminal session with that timeout, typed into now, has ended as idle.
+func outlastTerminal(t *testing.T, timeout string) {
+	t.Helper()
+	control := leashedBox(t, rig.StandIn)
+	control.Set("terminal_idle_timeout", timeout)
+	shell := control.OpenShell()
+	startStandIn(t, control, shell, "claude")
+	wantPrompt(t, shell, 124)
+}
+
+func TestAQuietTerminalEndsWithACommandThatResumesIt(t *testing.T) {
+	t.Parallel()
+	for name, folder := range map[string]string{"plain": "plain", "quotes": `it's "$HOME" !! *; é`, "controls": "tab\tline\n\x1b[31m"} {
+		inParallel(t, name, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+			box.LinkLeash()
+			box.Env["FOLDER"] = box.NewProject(folder)
+			shell := box.OpenShell()
+			startStandIn(t, box, shell, `(cd "$FOLDER"; CLAUDE_LEASH_TERMINAL_IDLE_TIMEOUT=1s exec claude)`)
+			_, session := registered(t, box, "idle")
+			command := shell.Await(`claude-leash: idle: [^\n]*?to resume: ([^\n]*)\n`)[1]
+			wantPrompt(t, shell, 124)
+			box.WantOnly(shell.Process)
+
+			shell.Paste(command)
+			startStandIn(t, box, shell, "")
+			if _, resumed := registered(t, box, "idle"); resumed != session || box.Journal(spec.Started)[1].Dir != box.Env["FOLDER"] {
+				t.Errorf("%s did not resume %s in its folder", command, session)
+			}
+		})
+	}
+}
+
+func TestTheResumeCommandKeepsTheConfigFolder(t *testing.T) {
+	t.Parallel()
+	box := leashedBox(t, rig.StandIn)
+	box.Set("terminal_idle_timeout", "1s")
+	box.Config = box.Path("other config")
+	rig.Check(t, os.Mkdir(box.Config, 0o700))
+	shell := box.OpenShell()
+	startStandIn(t, box, shell, "CLAUDE_CONFIG_DIR="+rig.Quote(box.Config)+" claude")
+	command := shell.Await(`to resume: ([^\n]*--resume[^\n]*)\n`)[1]
+	wantPrompt(t, shell, 124)
+	startStandIn(t, box, shell, command)
+}
+
+func TestTheRealUIEndsOnlyOnceItIsQuiet(t *testing.T) {
+	t.Parallel()
+	// Each work returns what finishes it.
+	works := map[string]func(*testing.T, *rig.Sandbox, *rig.Terminal) func(){
+		"busy": func(t *testing.T, box *rig.Sandbox, shell *rig.Terminal) func() {
+			gate := box.API.NewGate()
+			submit(t, box, shell, gate.Prompt)
+			return gate.Release
+		},
+		"waiting for an answer": func(t *testing.T, box *rig.Sandbox, shell *rig.Terminal) func() {
+			submit(t, box, shell, box.NeedsPermission())
+			registered(t, box, "waiting")
+			return func() { shell.Type(rig.Enter) }
+		},
+		"running a task": func(t *testing.T, box *rig.Sandbox, shell *rig.Terminal) func() {
+			submit(t, box, shell, rig.Background(box.Linger(rig.Linger{Name: "task"})))
+			box.Child("task")
+			return func() { box.Release("task") }
+		},
+		"waiting for a subagent": func(t *testing.T, box *rig.Sandbox, shell *rig.Terminal) func() {
+			gate := box.API.NewGate()
+			submit(t, box, shell, subagentPrompt(gate.Prompt))
+			gate.AwaitRequest()
+			return gate.Release
+		},
+	}
+	for name, work := range works {
+		inParallel(t, name, rig.Real, func(t *testing.T, box *rig.Sandbox) {
+			box.LinkLeash()
+			box.Set("terminal_idle_timeout", "3s")
+			shell := box.OpenShell()
+			claude := startUI(t, box, shell, "claude --permission-mode default"+rig.Enter)
+			finish := work(t, box, shell)
+			outlastTerminal(t, "4s")
+			box.WantAlive(claude)
+			finish()
+			shell.Await("to resume: cd .* && claude --resume")
+			wantPrompt(t, shell, 124)
+			box.WantOnly(shell.Process)
+		})
+	}
+}
+
+func subagentPrompt(prompt rig.Prompt) rig.Prompt {
+	return rig.UseTool("Agent", rig.Object{"description": "test", "prompt": prompt, "subagent_type": "general-purpose", "run_in_background": true})
+}
+
+func TestATerminalThatIsTypedIntoDoesNotEnd(t *testing.T) {
+	t.Parallel()
+	box := leashedBox(t, rig.StandIn)
+	box.Set("terminal_idle_timeout", "3s")
+	box.Env = box.Env.With(rig.WithQuirks(rig.Quirks{Echo: true}))
+	shell := box.OpenShell()
+	shell.Type("claude" + rig.Enter)
+	claude, _ := registered(t, box, "idle")
+
+	control := leashedBox(t, rig.StandIn)
+	control.Set("terminal_idle_timeout", "4s")
+	startStandIn(t, control, control.OpenShell(), "claude")
+	for keys := time.Tick(200 * time.Millisecond); len(control.Log("end")) == 0 && claude.Alive(); <-keys {
+		shell.Type("key" + rig.Enter)
+	}
+	box.WantAlive(claude)
+}
+
+func locked(box *rig.Sandbox, session string) bool {
+	lock, err := os.Open(filepath.Join(box.Config, "leash", "locks", session+".lock"))
+	if err != nil {
+		return false
+	}
+	defer lock.Close()
+	return syscall.Flock(int(lock.Fd()), syscall.LOCK_SH|syscall.LOCK_NB) == syscall.EWOULDBLOCK
+}
