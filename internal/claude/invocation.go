@@ -3,7 +3,6 @@ package claude
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"claude-leash/internal/proc"
 	"claude-leash/lifecycle"
