@@ -1,0 +1,35 @@
+//go:build linux
+
+package main
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestFigureJudgesOnlyTheLeash(t *testing.T) {
+	samples := []series{{"bare", []float64{30, 10, 20}}, {"leash", []float64{70, 40, 50, 60}}, {"tini", []float64{90}}}
+	for _, c := range []struct {
+		figure figure
+		want   string
+	}{
+		{figure{relative: true, target: target{atMost: 2}}, "leash 55.0 ms 47.5 to 62.5 4 2.750 at most 2 times: MISSED"},
+		{figure{relative: true, target: target{atLeast: 2}}, "leash 55.0 ms 47.5 to 62.5 4 2.750 at least 2 times: met"},
+		{figure{target: target{atMost: 55}}, "leash 55.0 ms 47.5 to 62.5 4 at most 55 ms: met"},
+	} {
+		c.figure.unit, c.figure.series = "ms", samples
+		text := strings.Join(strings.Fields(c.figure.String()), " ")
+		if !strings.Contains(text, c.want) || strings.Count(text, ":") != 1 {
+			t.Errorf("got %q, want %q as its only verdict", text, c.want)
+		}
+	}
+}
+
+func TestTurnsRotateAndDropTheWarmUp(t *testing.T) {
+	calls := 0.0
+	got := inTurns(2, []string{"a", "b"}, func(int) float64 { calls++; return calls })
+	if !slices.Equal(got[0].samples, []float64{4, 5}) || !slices.Equal(got[1].samples, []float64{3, 6}) {
+		t.Errorf("got %v", got)
+	}
+}
