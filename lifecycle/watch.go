@@ -42,6 +42,13 @@ func (m *Machine) nextRound() Instant {
 
 func (m *Machine) lookSoon() { m.nextLook, m.treeUnseen = min(m.nextLook, m.now+settleTime), true }
 
+// Spawning reports whether claude is likely to start processes now: as it starts, and in a turn that waits for nobody.
+func (m *Machine) Spawning() bool {
+	work := m.work()
+	starting := work.has(WorkStarting|WorkUnseen) && m.now-m.startedAt < longestInterval
+	return m.hasClaude() && (starting || work.has(WorkTurn) && !work.has(WorkQuestion|WorkSuspended))
+}
+
 // confirmed holds a deadline back until a reading of the process tree, made after it, has found no work.
 func (m *Machine) confirmed(deadline Instant) Instant {
 	if m.treeSeenAt < deadline {

@@ -112,6 +112,9 @@ func (g *guardian) loop(signals, children <-chan os.Signal) {
 	timer := time.NewTimer(lifecycle.Never)
 	for {
 		g.settle()
+		if tracker, samples := g.tree.Family.(*proc.Tracker); samples {
+			tracker.Busy(g.machine.Spawning())
+		}
 		timer.Reset(g.machine.Deadline() - time.Since(g.began))
 		select {
 		case <-g.wireChanged:

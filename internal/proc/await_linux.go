@@ -53,3 +53,6 @@ func WatchFile(path string, changed func()) error {
 	}()
 	return nil
 }
+
+// watchForks returns nil: Linux tells only root about forks.
+func watchForks(func()) func(pid int) { return nil }

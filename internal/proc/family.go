@@ -41,14 +41,10 @@ func (m Marker) In(env Env) bool {
 func Adopt(self Info, marker Marker) (Family, error) {
 	// A shell that execs the leash leaves it its own children, and PID 1 adopts anyone's.
 	// Being their new parent would then prove nothing.
-	inherited, err := lookUpChildren().of(self.PID)
-	if err != nil {
-		return nil, err
-	}
-	if len(inherited) == 0 && self.PID != 1 && becomeSubreaper() {
+	if self.PID != 1 && childless() && becomeSubreaper() {
 		return adopted{self}, nil
 	}
-	return trackOwn(self, inherited, marker), nil
+	return trackOwn(self, marker), nil
 }
 
 // adopted is the family of a subreaper, which no descendant can leave.

@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"strconv"
 	"strings"
@@ -72,6 +73,24 @@ func parsePIDs(words []string) []int {
 		}
 	}
 	return pids
+}
+
+// appendTickets decodes the records of getdents64(2), and keeps those that are named after a pid.
+func appendTickets(tickets []ticket, records []byte) []ticket {
+	const sizeAt, nameAt = 16, 19
+	for len(records) > nameAt {
+		size := int(binary.NativeEndian.Uint16(records[sizeAt:]))
+		if size <= nameAt || size > len(records) {
+			break
+		}
+		if name, _, _ := bytes.Cut(records[nameAt:size], []byte{0}); len(name) > 0 && '1' <= name[0] && name[0] <= '9' {
+			if pid, err := strconv.Atoi(string(name)); err == nil {
+				tickets = append(tickets, ticket{pid, binary.NativeEndian.Uint64(records)})
+			}
+		}
+		records = records[size:]
+	}
+	return tickets
 }
 
 // statusField returns the words after "name:" in /proc/PID/status.

@@ -14,6 +14,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// startsPerSecond is the unit of ID.Start.
+const startsPerSecond = 1_000_000
+
 // This compiles only if the offsets in xnu.go are those that x/sys generated from Apple's headers.
 func _(k unix.KinfoProc) {
 	const extra = unsafe.Offsetof(k.Eproc)
@@ -181,6 +184,8 @@ func Executable() (string, error) { return os.Executable() }
 
 // Rename does nothing: macOS names a process after its file, which is the leash's.
 func Rename(string) {}
+
+func childless() bool { return len(childList(os.Getpid())) == 0 }
 
 func becomeSubreaper() bool { return false }
 

@@ -12,6 +12,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// startsPerSecond is the unit of ID.Start: USER_HZ.
+const startsPerSecond = 100
+
 func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
 
 // readProc appends a file of /proc to buffer, with a third of the system calls of os.ReadFile.
@@ -38,6 +41,13 @@ func readProc(pid int, name string, buffer []byte) ([]byte, error) {
 func explain(pid int, err error) error {
 	if pid <= 0 || errors.Is(err, unix.ESRCH) || unix.Kill(pid, 0) == unix.ESRCH {
 		return ErrGone
+	}
+	if errors.Is(err, unix.ENOENT) && unix.Access(procPath(pid, ""), unix.F_OK) != nil {
+		// Either it is hidden, or it was reaped between the two questions.
+		if unix.Kill(pid, 0) == unix.ESRCH {
+			return ErrGone
+		}
+		return os.ErrPermission
 	}
 	return err
 }
@@ -83,6 +93,35 @@ func Table() ([]Info, error) {
 		}
 	}
 	return table, err
+}
+
+// roll takes the inode number of each folder in /proc as its serial: a new process gets a new one.
+func roll() ([]ticket, error) {
+	fd, err := unix.Open("/proc", unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer unix.Close(fd)
+	var tickets []ticket
+	var buffer [16 << 10]byte
+	for {
+		n, err := unix.Getdents(fd, buffer[:])
+		if err == unix.EINTR {
+			continue
+		} else if n <= 0 {
+			return tickets, err
+		}
+		tickets = appendTickets(tickets, buffer[:n])
+	}
+}
+
+// lineageOf knows nothing: Linux forgets who an orphan's parent was.
+func lineageOf(int) lineage { return lineage{} }
+
+// serviceOf names the control groups, which a process inherits unless systemd starts it.
+func serviceOf(pid int) string {
+	groups, _ := readProc(pid, "cgroup", nil)
+	return string(groups)
 }
 
 var hasChildrenFile = sync.OnceValue(func() bool {
@@ -177,6 +216,16 @@ func Executable() (string, error) { return "/proc/self/exe", nil }
 
 // Rename sets the name that tools such as top show for this process.
 func Rename(name string) { _ = os.WriteFile("/proc/self/comm", []byte(name), 0) }
+
+// childless asks without reaping, and without reading the table.
+func childless() bool {
+	const anyNews = unix.WEXITED | unix.WNOHANG | unix.WNOWAIT | unix.WALL
+	if err := unix.Waitid(unix.P_ALL, 0, &unix.Siginfo{}, anyNews, nil); err == nil || err == unix.ECHILD {
+		return err != nil
+	}
+	pids, err := lookUpChildren().of(os.Getpid())
+	return err == nil && len(pids) == 0
+}
 
 func becomeSubreaper() bool {
 	return subreaper.allowed() && unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == nil

@@ -1,0 +1,79 @@
+package proc
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// A reading costs more the more processes a machine has, so the pauses are multiples of that cost.
+const (
+	busyPauseFactor   = 50
+	shortestBusyPause = 20 * time.Millisecond
+	longestBusyPause  = 500 * time.Millisecond
+
+	idlePauseFactor   = 100_000
+	shortestIdlePause = 5 * time.Minute
+
+	// forkPauseFactor spaces the readings that forks ask for, when they do not stop.
+	forkPauseFactor = 10
+)
+
+// pace decides when a tracker reads by itself. The nil pace never does.
+type pace struct {
+	busy atomic.Bool
+	wake chan struct{}
+	// watchForks is nil on a system that has no event for a fork.
+	watchForks func(pid int)
+}
+
+func startPace(read func()) *pace {
+	p := &pace{wake: make(chan struct{}, 1)}
+	p.watchForks = watchForks(p.nudge)
+	go p.run(read)
+	return p
+}
+
+func (p *pace) run(read func()) {
+	for timer := time.NewTimer(shortestIdlePause); ; {
+		select {
+		case <-timer.C:
+		case <-p.wake:
+		}
+		began := time.Now()
+		read()
+		cost := time.Since(began)
+		timer.Reset(pauseAfter(cost, p.busy.Load() && p.watchForks == nil))
+		if p.watchForks != nil {
+			time.Sleep(min(cost*forkPauseFactor, longestBusyPause))
+		}
+	}
+}
+
+func pauseAfter(cost time.Duration, polling bool) time.Duration {
+	if polling {
+		return min(max(cost*busyPauseFactor, shortestBusyPause), longestBusyPause)
+	}
+	return max(cost*idlePauseFactor, shortestIdlePause)
+}
+
+func (p *pace) nudge() {
+	select {
+	case p.wake <- struct{}{}:
+	default:
+	}
+}
+
+// setBusy asks for a reading when work starts. When it stops, the one that is already due sees what it left.
+func (p *pace) setBusy(busy bool) {
+	if p != nil && !p.busy.Swap(busy) && busy {
+		p.nudge()
+	}
+}
+
+func (p *pace) watch(pid int) {
+	if p != nil && p.watchForks != nil {
+		p.watchForks(pid)
+		// It may have forked before the watch began.
+		p.nudge()
+	}
+}
