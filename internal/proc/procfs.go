@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"math"
 	"strconv"
 	"strings"
 )
@@ -19,6 +20,9 @@ const (
 	statThreads = 20
 	statStart   = 22
 )
+
+// isPID rules out the numbers that kill would take for a group, or for everyone.
+func isPID(number int) bool { return 0 < number && number <= math.MaxInt32 }
 
 // parseStat decodes /proc/PID/stat. The name may hold spaces and parentheses.
 func parseStat(record []byte) (Info, error) {
@@ -50,7 +54,7 @@ func parseStat(record []byte) (Info, error) {
 		// A process shows as a zombie once its first thread ends, while the others may run on.
 		Zombie: (state == "Z" || state == "X") && number(statThreads) <= 1,
 	}
-	if failed != nil || info.PID <= 0 {
+	if failed != nil || !isPID(info.PID) {
 		return Info{}, errMalformed
 	}
 	return info, nil
@@ -68,7 +72,7 @@ func splitStrings(list []byte) []string {
 func parsePIDs(words []string) []int {
 	pids := make([]int, 0, len(words))
 	for _, word := range words {
-		if pid, err := strconv.Atoi(word); err == nil && pid > 0 {
+		if pid, err := strconv.Atoi(word); err == nil && isPID(pid) {
 			pids = append(pids, pid)
 		}
 	}
@@ -84,7 +88,7 @@ func appendTickets(tickets []ticket, records []byte) []ticket {
 			break
 		}
 		if name, _, _ := bytes.Cut(records[nameAt:size], []byte{0}); len(name) > 0 && '1' <= name[0] && name[0] <= '9' {
-			if pid, err := strconv.Atoi(string(name)); err == nil {
+			if pid, err := strconv.Atoi(string(name)); err == nil && isPID(pid) {
 				tickets = append(tickets, ticket{pid, binary.NativeEndian.Uint64(records)})
 			}
 		}
