@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -133,3 +134,6 @@ func Image(pid int) (args []string, env Env, steady bool, err error) {
 	again, _ := Args(pid)
 	return args, nil, len(args) > 0 && slices.Equal(args, again), nil
 }
+
+// HidesEnvironments is true where an empty environment can be one that the system withholds from its own user.
+const HidesEnvironments = runtime.GOOS == "darwin"
