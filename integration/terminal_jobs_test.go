@@ -2,6 +2,7 @@ package integration
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -152,14 +153,23 @@ func TestJobControlOfAClaudeThatNeverTouchesTheTerminal(t *testing.T) {
 				shell, gate := box.OpenShell(), box.API.NewGate()
 				shell.Type(fmt.Sprintf(command, rig.Quote(string(gate.Prompt))) + rig.Enter)
 				claude, _ := registered(t, box, "busy")
-				for range 3 {
+				suspend := func() {
+					job := shell.Foreground()
 					shell.Type(rig.CtrlZ)
 					wantPrompt(t, shell, suspendedStatus)
-					rig.Eventually(t, "claude to stop", claude.Stopped)
+					// As with a pager in a script, the shell does not wait for a member that has caught the signal.
+					rig.Eventually(t, "the whole job to stop", func() bool {
+						return claude.Stopped() && !slices.ContainsFunc(box.Alive(), func(member rig.Process) bool {
+							info, _ := member.Inspect()
+							return info.Group == job && !info.Stopped
+						})
+					})
+				}
+				for range 3 {
+					suspend()
 					foreground(t, shell, claude)
 				}
-				shell.Type(rig.CtrlZ)
-				wantPrompt(t, shell, suspendedStatus)
+				suspend()
 				awaitJob(t, shell, "bg", "Running")
 				gate.Release()
 				awaitJob(t, shell, "jobs -l", "Done")

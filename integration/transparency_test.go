@@ -60,6 +60,7 @@ func TestTransparency(t *testing.T) {
 		"reader leaves":        `$wrap yes | head -n 1; echo ${PIPESTATUS[*]}`,
 		"reader has enough":    `rm -f left; $wrap sh -c 'echo 1; until [ -e left ]; do :; done; ls / >/dev/null' | { read line; exec <&-; : >left; }; echo ${PIPESTATUS[*]}`,
 		"descriptors":          `$wrap ` + perl(showDescriptors) + ` 3<../binary 4>/dev/null 9< <(:) 77>&1`,
+		"the very streams":     `$wrap ` + perl(`print map { open $f, "<&", $_; open $g, "<&", $_ + 5; (stat $f)[1] == (stat $g)[1] ? "same " : "copy " } 0..2`) + ` 5<&0 6>&1 7>&2`,
 		"no extra descriptor":  `$wrap ` + perl(showDescriptors),
 		"descriptor 3":         `$wrap sh -c 'cat <&3' 3<<<three`,
 		"blocking streams":     `$wrap ` + perl(showFlags) + `; ` + perl(showFlags),
@@ -72,7 +73,6 @@ func TestTransparency(t *testing.T) {
 		"priority":             `nice -n 5 $wrap ` + perl(`print getpriority(0, 0)`),
 		"working directory":    `mkdir -p 'real one'; ln -sfn 'real one' link; cd link; $wrap sh -c 'pwd; pwd -P'`,
 		"deleted directory":    `mkdir gone; cd gone; rmdir ../gone; $wrap ` + perl(`print +(stat ".")[3], "\n"`),
-		"every exit status":    `for code in $(seq 0 255); do $wrap sh -c "exit $code"; echo $?; done`,
 	}
 	for name, commands := range probes {
 		inParallel(t, name, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
@@ -85,6 +85,18 @@ func TestTransparency(t *testing.T) {
 				t.Errorf("without the leash: %+v\nwith it: %+v", bare, leashed)
 			}
 		})
+	}
+}
+
+func TestTransparencyOfEveryExitStatus(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	// The race detector would make so many starts slow.
+	box.Leash = rig.StaticLeash(t)
+	for code := range 256 {
+		if bare, leashed := probeBoth(t, box, fmt.Sprintf("exec $wrap sh -c 'exit %d'", code)); leashed != bare || bare.Exit.Code != code {
+			t.Errorf("status %d: without the leash %+v, with it %+v", code, bare, leashed)
+		}
 	}
 }
 

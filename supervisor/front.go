@@ -93,10 +93,7 @@ func (f *front) serve() {
 	for notes := f.link.receive(); notes != nil || f.guardianStatus == nil; {
 		select {
 		case sig := <-f.signals:
-			if sig == syscall.SIGCONT {
-				f.continued()
-			}
-			f.link.send(noteFields{Kind: noteSignal, Signal: int32(sig.(syscall.Signal))})
+			f.pass(sig)
 		case <-f.children:
 			f.reap()
 		case next, open := <-notes:
@@ -135,10 +132,7 @@ func (f *front) take(next note) {
 		}
 		f.lent.borrowedBy(int(next.PID), next.Modes)
 	case noteSuspend:
-		// A SIGCONT that the guardian has yet to hear of has overtaken this stop.
-		if next.Code == f.continues {
-			f.suspend(syscall.Signal(next.Signal), next.Yes)
-		}
+		f.suspend(syscall.Signal(next.Signal), next.Yes, next.Code)
 	case noteAsk:
 		go func() { f.link.send(noteFields{Kind: noteAnswer, Yes: readYes()}) }()
 	case noteUnfinished:
@@ -151,12 +145,19 @@ func (f *front) take(next note) {
 
 // suspend stops the front as claude has been stopped. One signal serves the whole group,
 // or the shell could continue the rest before the front had stopped.
-func (f *front) suspend(sig syscall.Signal, wholeGroup bool) {
+func (f *front) suspend(sig syscall.Signal, wholeGroup bool, continuesHeard int32) {
+	if sig != syscall.SIGSTOP && (proc.Ignored(sig) || orphaned(syscall.Getpgrp())) {
+		f.link.send(noteFields{Kind: noteUnstoppable})
+		return
+	}
+	// A shell that watches only a script around the leash may have continued the job already.
+	for len(f.signals) > 0 {
+		f.pass(<-f.signals)
+	}
+	if f.continues != continuesHeard {
+		return
+	}
 	if sig != syscall.SIGSTOP {
-		if proc.Ignored(sig) || orphaned(syscall.Getpgrp()) {
-			f.link.send(noteFields{Kind: noteUnstoppable})
-			return
-		}
 		f.stoppedBy = sig
 		proc.DefaultAction(sig)
 	}
@@ -167,11 +168,15 @@ func (f *front) suspend(sig syscall.Signal, wholeGroup bool) {
 	_ = syscall.Kill(target, sig)
 }
 
-func (f *front) continued() {
-	if f.continues++; f.stoppedBy != 0 {
-		signal.Notify(f.signals, f.stoppedBy)
-		f.stoppedBy = 0
+func (f *front) pass(sig os.Signal) {
+	if sig == syscall.SIGCONT {
+		f.continues++
+		if f.stoppedBy != 0 {
+			signal.Notify(f.signals, f.stoppedBy)
+			f.stoppedBy = 0
+		}
 	}
+	f.link.send(noteFields{Kind: noteSignal, Signal: int32(sig.(syscall.Signal))})
 }
 
 // orphaned reports whether no shell could continue the group. The kernel then discards the signals of job control.
