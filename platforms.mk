@@ -1,0 +1,23 @@
+# Checks for the platforms that this machine is not. The Makefile defines LINT_TAGS and deps.
+
+CROSS_PLATFORMS = darwin_arm64 darwin_amd64 linux_arm64
+# actionlint has a module file of its own, to keep its dependencies out of go.mod.
+ACTIONLINT = go tool -modfile=.github/actionlint.mod actionlint
+
+.PHONY: cross test-tracker
+
+# `go tool -n` builds staticcheck for this machine, before GOOS names another.
+cross: $(CROSS_PLATFORMS:%=cross-%)
+	staticcheck=$$(go tool -n staticcheck) && CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 "$$staticcheck" -tags $(LINT_TAGS) ./...
+	$(ACTIONLINT) .github/workflows/*.yml
+
+cross-%: TARGET = CGO_ENABLED=0 GOOS=$(word 1,$(subst _, ,$*)) GOARCH=$(word 2,$(subst _, ,$*))
+
+# vet compiles the tests too, but only a link resolves the calls into libSystem.
+cross-%:
+	$(TARGET) go vet -tags $(LINT_TAGS) ./...
+	$(TARGET) go build -o /dev/null .
+
+# The black-box tests with descendants tracked as on macOS.
+test-tracker: deps
+	LEASH_TEST_WITHOUT=subreaper go test -count=1 -timeout 20m ./integration
