@@ -25,3 +25,7 @@ func OutputOf(pid int) Output {
 	}
 	return OutputUnproven
 }
+
+// SendWithoutWaiting makes one send on a blocking socket fail when there is no room. That takes
+// MSG_NBIO of bsd/sys/socket_private.h (sosendcheck in bsd/kern/uipc_socket.c).
+const SendWithoutWaiting = unix.MSG_DONTWAIT | 0x20000

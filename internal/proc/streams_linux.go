@@ -115,3 +115,6 @@ func peerClosed(attributes []byte) bool {
 	}
 	return noPeer && shutDown
 }
+
+// SendWithoutWaiting makes one send on a blocking socket fail when there is no room.
+const SendWithoutWaiting = unix.MSG_DONTWAIT
