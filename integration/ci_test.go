@@ -103,12 +103,12 @@ func TestLeftoversDecidesWhatOutlivesAStep(t *testing.T) {
 func TestAPrintThatHangsAfterItsAnswerTimesOut(t *testing.T) {
 	t.Parallel()
 	box := leashedBox(t, rig.StandIn)
-	box.Set("idle_timeout", "1s")
+	box.Set("idle_timeout", "2s")
 	box.Env = box.Env.With(rig.WithQuirks(rig.Quirks{IgnoreEOF: true}))
 	gate := box.API.NewGate()
 	run := box.Spawn(stepOf(t, "claude -p "+rig.Quote(box.StubbornMCP("mcp"), string(gate.Prompt))))
 	gate.AwaitRequest()
-	outlast(t, "2s")
+	outlast(t, "3s")
 	gate.Release()
 	run.WantExit(124)
 	wantNotice(t, run.Stderr(), "idle")
@@ -121,13 +121,13 @@ func TestAPrintThatHangsAfterItsAnswerTimesOut(t *testing.T) {
 func TestAPrintThatWaitsForASubagentIsNotIdle(t *testing.T) {
 	t.Parallel()
 	box := leashedBox(t, rig.Real)
-	box.Set("idle_timeout", "2s")
+	box.Set("idle_timeout", "4s")
 	gate := box.API.NewGate()
 	started := box.TakeStartSlot()
 	run := box.Spawn(stepOf(t, "claude -p --permission-mode default "+rig.Quote(string(subagentPrompt(gate.Prompt)))+" </dev/null"))
 	gate.AwaitRequest()
 	started()
-	outlast(t, "4s")
+	outlast(t, "6s")
 	if ends := box.Log("end"); len(ends) > 0 {
 		t.Fatalf("the run ended as %s", ends[0].Reason)
 	}

@@ -155,11 +155,11 @@ func TestTheRealUIEndsOnlyOnceItIsQuiet(t *testing.T) {
 	for name, work := range works {
 		inParallel(t, name, rig.Real, func(t *testing.T, box *rig.Sandbox) {
 			box.LinkLeash()
-			box.Set("terminal_idle_timeout", "3s")
+			box.Set("terminal_idle_timeout", "5s")
 			shell := box.OpenShell()
 			claude := startUI(t, box, shell, "claude --permission-mode default"+rig.Enter)
 			finish := work(t, box, shell)
-			outlastTerminal(t, "4s")
+			outlastTerminal(t, "6s")
 			box.WantAlive(claude)
 			finish()
 			shell.Await("to resume: cd .* && claude --resume")
