@@ -24,11 +24,12 @@ func (e Wire) applyTo(m *Machine) {
 		m.spokeAt = m.now
 		m.promptLost = m.promptLost || m.over()
 	}
-	if spoke || e.Stirs != m.wire.Stirs {
+	stirred := spoke || e.Stirs != m.wire.Stirs
+	if stirred {
 		m.stir()
 	}
 	const producing = unanswered | WorkBusy | WorkTask
-	if m.wire.Work.has(producing) && !e.Work.has(producing) || e.Started != m.wire.Started {
+	if (stirred || m.wire.Work.has(producing)) && !e.Work.has(producing) || e.Started != m.wire.Started {
 		m.lookSoon()
 	}
 	m.wire = e

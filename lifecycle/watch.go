@@ -6,7 +6,7 @@ import "time"
 const (
 	startupLookInterval = 25 * time.Millisecond
 	shortestInterval    = 100 * time.Millisecond
-	longestInterval     = 10 * time.Second
+	longestInterval     = 14 * time.Second
 	folderRecheck       = time.Second
 	// settleTime lets claude finish its bookkeeping after a turn.
 	settleTime = 200 * time.Millisecond
@@ -86,7 +86,11 @@ func (e Sight) applyTo(m *Machine) {
 		e.Work |= m.sight.Work & WorkProcess
 	}
 	m.sight, m.nextLook = e, m.nextRound()
-	if !e.HasStatus && !m.wire.Started {
+	switch {
+	case m.wire.Started && e.Registered && e.Work == 0 && !m.treeUnseen:
+		// The wire will tell of any change, and no verdict comes without a look of its own.
+		m.nextLook = Never
+	case !e.HasStatus && !m.wire.Started:
 		// Until its entry appears, claude may be writing to a session that this run has not locked.
 		m.nextLook = min(m.nextLook, m.now+max(startupLookInterval, (m.now-m.startedAt)/10))
 	}

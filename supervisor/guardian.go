@@ -120,6 +120,7 @@ func (g *guardian) loop(signals, children <-chan os.Signal) {
 		case <-g.wireChanged:
 		case <-timer.C:
 			g.step(lifecycle.Tick{})
+			g.housekeeping()
 		case task := <-g.tasks:
 			g.settle()
 			task()

@@ -120,7 +120,6 @@ func (g *guardian) checkFolder() {
 		g.post(func() {
 			g.workFolder = current
 			g.step(lifecycle.FolderChecked{Folder: condition, ProgramGone: errors.Is(err, fs.ErrNotExist)})
-			g.housekeeping()
 		})
 	}()
 }

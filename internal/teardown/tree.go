@@ -109,6 +109,9 @@ func (t *Tree) examine(info proc.Info, parent Member, j judgement) (Member, erro
 		return Member{}, err
 	}
 	process := claude.Describe(args, env, t.Inherited)
+	if proc.HidesEnvironments && len(env) == 0 && steady {
+		process.Origin = guessOrigin(info, parent, j.claudes)
+	}
 	process.Parent = parent.Pardon
 	_, process.Attached = j.attached[info.ID]
 	process.Attached = process.Attached || parent.attached && parent.Session == info.Session || leadsHookOrTask(info, process, parent, j.claudes)
@@ -117,6 +120,18 @@ func (t *Tree) examine(info proc.Info, parent Member, j judgement) (Member, erro
 		Info: info, Origin: process.Origin, Pardon: t.Policy.Pardon(process, j.keepLeftovers),
 		attached: process.Attached, unreadable: !steady,
 	}, nil
+}
+
+// guessOrigin is for a process whose environment the system withholds. In doubt it is the Bash tool's,
+// which makes it work while claude lives, and a leftover afterwards.
+func guessOrigin(info proc.Info, parent Member, claudes []proc.ID) lifecycle.Origin {
+	switch {
+	case parent.PID != 0 && !slices.Contains(claudes, parent.ID):
+		return parent.Origin
+	case slices.ContainsFunc(claudes, func(id proc.ID) bool { return id.PID == info.Group }):
+		return lifecycle.OriginOther
+	}
+	return lifecycle.OriginBash
 }
 
 // leadsHookOrTask recognises what claude itself started. Once claude is dead, that has to go by its looks.
