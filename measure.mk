@@ -1,5 +1,16 @@
-.PHONY: bench
+.PHONY: bench soak soak-broken
+
+# These read /proc, and so run only on Linux.
 
 # BENCH=ready,wake takes only those measures. BENCH_EFFORT=0.2 takes a fifth of the rounds.
 bench: deps
 	@go run ./integration/bench $(if $(BENCH),-only $(BENCH)) $(if $(BENCH_EFFORT),-effort $(BENCH_EFFORT))
+
+# SOAK_COUNT scenarios from the seed SOAK_SEED on, each SOAK_REPEAT times, SOAK_PARALLEL at once.
+soak:
+	@go run ./integration/soak $(if $(SOAK_COUNT),-count $(SOAK_COUNT)) $(if $(SOAK_SEED),-seed $(SOAK_SEED)) \
+		$(if $(SOAK_REPEAT),-repeat $(SOAK_REPEAT)) $(if $(SOAK_PARALLEL),-parallel $(SOAK_PARALLEL))
+
+# Shows that each check of the soak fails on a leash that is broken on purpose.
+soak-broken:
+	go test -count=1 -v -tags broken -run BrokenLeash ./integration/soak

@@ -1,0 +1,199 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"claude-leash/integration/rig"
+)
+
+// A check is a promise that the soak holds the leash to. These are all its exceptions:
+//
+//	survivor      both leash processes were SIGKILLed
+//	two holders   the state folder is deleted or unusable; or the moment in which a late ID is settled
+//	lost message  it was in flight when the run was killed or its host was gone
+type check string
+
+const (
+	wrongKill      check = "wrong kill"
+	survivor       check = "survivor"
+	twoHolders     check = "two holders"
+	lostMessage    check = "lost message"
+	doubledMessage check = "doubled message"
+	hang           check = "hang"
+	// brokenStage is a failure of the soak itself.
+	brokenStage check = "broken stage"
+)
+
+type violation struct {
+	Check  check
+	Detail string
+}
+
+func (s *stage) violate(broken check, format string, args ...any) {
+	s.violations = append(s.violations, violation{broken, fmt.Sprintf(format, args...)})
+	s.note("VIOLATION: %s", broken)
+}
+
+func (r *run) violate(broken check, format string, args ...any) {
+	r.stage.violate(broken, "%s: %s", r.name, fmt.Sprintf(format, args...))
+}
+
+func (s *stage) except(broken check, when string) {
+	s.happened[fmt.Sprintf("exception: %s, %s", broken, when)] = true
+}
+
+// judgeOverlap is called when a stand-in finds, by a lock of its own, that another has its session.
+func (s *stage) judgeOverlap(second rig.Process) {
+	switch {
+	case s.lockless:
+		s.except(twoHolders, "state folder deleted or unusable")
+	case slices.ContainsFunc(s.contenders, func(r *run) bool { return r.Session == continued && len(r.claudes) > 0 }):
+		s.except(twoHolders, "while a late ID is settled")
+	default:
+		s.violate(twoHolders, "claude %d entered a session that another had", second.PID)
+	}
+}
+
+// judgeHolders sees that the overlap of a late ID is only a moment, and that a contest without a fault has a winner.
+func (s *stage) judgeHolders() {
+	if len(s.contenders) == 1 {
+		return
+	}
+	var running []rig.Process
+	settled := s.polling(s.Patience, func() bool {
+		running = nil
+		for _, c := range s.claudes {
+			if info, alive := c.Inspect(); alive && !info.Stopped && (c.run == nil || c.run != s.neighbour && !c.run.bothKilled() && c.run.jammed == "") {
+				running = append(running, c.Process)
+			}
+		}
+		return len(running) <= 1 || s.lockless
+	})
+	s.change(func() {
+		if !settled {
+			s.violate(twoHolders, "%v all go on running", running)
+		}
+		undisturbed := len(s.plan.Faults) == 0 && s.plan.IdleTimeout == 0 && s.plan.Bare == ""
+		if undisturbed && !slices.ContainsFunc(s.contenders, func(r *run) bool { return r.started && !r.over }) {
+			s.violate(wrongKill, "the contest for the session has left nobody")
+		}
+	})
+}
+
+// judgeWork sees that a run to which nothing fatal was done is still there, with the processes that are its work.
+func (s *stage) judgeWork(r *run) {
+	var work []*node
+	s.change(func() {
+		work = slices.DeleteFunc(slices.Clone(r.Tree), func(n *node) bool { return !n.inPlace || !n.isWork() && r != s.neighbour })
+	})
+	var living []sighting
+	if len(work) > 0 {
+		living = s.census()
+	}
+	s.change(func() {
+		if r.doomed != "" || r.folderGone {
+			return
+		}
+		if r.over && !r.mayLeave {
+			r.violate(wrongKill, "ended for no reason, with %v", r.exit)
+		}
+		for _, n := range work {
+			if s.happened["work kept alive"] = true; !s.lives(n, living) {
+				r.violate(wrongKill, "lost its work, %v", n)
+			}
+		}
+	})
+}
+
+func (s *stage) lives(n *node, living []sighting) bool {
+	return slices.ContainsFunc(living, func(seen sighting) bool { return s.nodeOf(seen.args) == n })
+}
+
+// judgeNeighbour has the other session answer once more, and then ends it.
+func (s *stage) judgeNeighbour() {
+	if n := s.neighbour; n != nil {
+		n.prompt(0, 0)
+		n.awaitAnswers()
+		s.judgeWork(n)
+		n.close()
+		n.awaitEnd()
+	}
+}
+
+// streamsEnd bounds the wait for the EOF of a run that is over. Only a surviving claude can put that off.
+const streamsEnd = 10 * time.Second
+
+// judgeMessages accounts for what has no answer when the run is over. Order and doubles are checked as lines arrive.
+func (r *run) judgeMessages() {
+	s := r.stage
+	s.within(streamsEnd, func() bool { return r.heardAll && r.saidAll || r.bothKilled() || r.deafness > 0 })
+	r.writing.Lock()
+	defer r.writing.Unlock()
+	taken := r.taken()
+	s.change(func() {
+		for _, m := range r.unanswered() {
+			switch {
+			case r.askedToExit && m == r.open && m == r.prompts[len(r.prompts)-1]:
+			case r.doomed != "":
+				s.except(lostMessage, "in flight when the run was killed or its host gone")
+			// A run that leaves by its own choice loses nothing if it never took the message, or if it fails aloud.
+			case r.mayLeave && (m.end == 0 || m.end > taken):
+			case r.mayLeave && r.exit != nil && (r.exit.Signal != 0 || r.exit.Code != 0 && r.said):
+			default:
+				r.violate(lostMessage, "ended with %v, and never answered %s", r.exit, m.name)
+				return
+			}
+		}
+	})
+}
+
+// judgeProcesses compares what lives, once every run is over, with what should.
+func (s *stage) judgeProcesses() {
+	living := s.census()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, b := range s.bystanders {
+		if info, alive := b.Inspect(); !b.forfeit && (!alive || info.Stopped) {
+			s.violate(wrongKill, "%s, %d, is dead or stopped", b.what, b.PID)
+		}
+	}
+	for _, n := range s.nodes {
+		if n.Spared && n.inPlace {
+			if s.happened["a process spared"] = true; !s.lives(n, living) {
+				n.run.violate(wrongKill, "killed the spared %v", n)
+			}
+		}
+	}
+	for _, seen := range living {
+		n, owner := s.nodeOf(seen.args), s.ownerOf(seen)
+		switch {
+		case slices.ContainsFunc(s.bystanders, func(b bystander) bool { return b.Process == seen.Process }):
+		case n != nil && n.Spared:
+		case owner == nil:
+			s.violate(survivor, "%v, of no run", seen.Process)
+		case seen.Process == owner.host:
+		case !owner.over: // which is a hang
+		case owner.bothKilled():
+			s.except(survivor, "both leash processes SIGKILLed")
+		default:
+			owner.violate(survivor, "left %v %v", seen.Process, n)
+		}
+	}
+}
+
+func (s *stage) ownerOf(seen sighting) *run {
+	if n := s.nodeOf(seen.args); n != nil {
+		return n.run
+	}
+	env := seen.Environ()
+	for _, r := range s.runs() {
+		if slices.Contains(env, r.marker()) {
+			return r
+		}
+	}
+	return nil
+}

@@ -1,0 +1,48 @@
+//go:build linux
+
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"claude-leash/integration/rig"
+)
+
+// A sabotage breaks one promise by one replacement in the leash's source, so that the product needs no hook for it.
+type sabotage struct {
+	name             string
+	breaks           check
+	file, old, wrong string
+}
+
+var sabotages = []sabotage{
+	{"ignores the keep variable", wrongKill, "lifecycle/spare.go", "case process.Keep:", "case false:"},
+	{"signals the host's group", wrongKill, "supervisor/front.go", "exitAs(*f.status)", "_ = syscall.Kill(0, syscall.SIGTERM); exitAs(*f.status)"},
+	{"parks a session that has work", wrongKill, "internal/teardown/tree.go", "member.Origin == lifecycle.OriginBash &&", "false &&"},
+	{"adopts no orphans", survivor, "internal/proc/table_linux.go", "unix.PR_SET_CHILD_SUBREAPER, 1,", "unix.PR_SET_CHILD_SUBREAPER, 0,"},
+	{"starts beside the holder", twoHolders, "lifecycle/conflict.go", "case holder.Background:", "case true:"},
+	{"drops held messages", lostMessage, "supervisor/relay/input.go", "s.deliver(message.line)\n\t\t}\n\t}\n", "\n\t\t}\n\t}\n"},
+	{"delivers held messages twice", doubledMessage, "supervisor/relay/input.go", "s.deliver(message.line)\n\t\t}\n\t}\n", "s.deliver(message.line); s.deliver(message.line)\n\t\t}\n\t}\n"},
+	{"misses the loss of its reader", hang, "supervisor/host.go", "go awaitHangup(lifecycle.PeerLost)", ""},
+}
+
+// source returns the file's path, and its broken text.
+func (s sabotage) source(t *testing.T) (path, text string) {
+	path = filepath.Join(rig.ModuleRoot(t), s.file)
+	sound, err := os.ReadFile(path)
+	rig.Check(t, err)
+	if count := strings.Count(string(sound), s.old); count != 1 {
+		t.Fatalf("the sabotage %q needs %q once in %s, and finds it %d times: give it a new anchor", s.name, s.old, s.file, count)
+	}
+	return path, strings.Replace(string(sound), s.old, s.wrong, 1)
+}
+
+// The broken leashes are built only on demand, and would else go stale unseen.
+func TestSabotagesStillFitTheSource(t *testing.T) {
+	for _, s := range sabotages {
+		t.Run(s.name, func(t *testing.T) { s.source(t) })
+	}
+}

@@ -1,0 +1,82 @@
+//go:build linux
+
+package main
+
+import (
+	"cmp"
+	"slices"
+	"syscall"
+)
+
+// standing is what the scenario has done to a run so far, and so what the contract asks of it.
+// It is noted before the deed, and never concluded from what the leash did.
+type standing struct {
+	// doomed says why the run may have been killed, or have lost its host. Messages in flight are then excused.
+	doomed string
+	// mustEnd is true if it has to end with no further help.
+	mustEnd bool
+	// mayLeave is true if it may end by its own choice. Its host must then be able to tell what was not served.
+	mayLeave bool
+	// folderGone ends even a session that has a process at work.
+	folderGone bool
+	// jammed is the closing that must still work on a run that is stopped or unread for ever.
+	jammed closing
+
+	frontKilled, guardianKilled bool
+}
+
+func (s *standing) excuse(why string) { s.doomed = cmp.Or(s.doomed, why) }
+
+func (s *standing) doom(why string) {
+	s.excuse(why)
+	s.mustEnd = true
+}
+
+func (s *standing) bothKilled() bool { return s.frontKilled && s.guardianKilled }
+
+func (s *standing) jam(way closing) {
+	// A stopped front takes no signal, so closing the streams wins.
+	if s.jammed != closeStreams {
+		s.jammed = way
+	}
+}
+
+func (s *standing) loseFolder() { s.folderGone, s.mayLeave, s.mustEnd = true, true, true }
+
+func (r *run) expectAfterSignal(who party, sig syscall.Signal) {
+	why := sig.String() + " to the " + string(who)
+	switch {
+	case sig == syscall.SIGWINCH:
+	case sig == syscall.SIGUSR1:
+		// It kills only a process that has no handlers yet.
+		r.mayLeave = true
+	case sig == syscall.SIGINT, who == theClaude:
+		// Claude may ignore it, or be on its way to being parked.
+		r.excuse(why)
+	default:
+		r.doom(why)
+	}
+	if sig == syscall.SIGKILL {
+		r.frontKilled = r.frontKilled || who == theFront
+		r.guardianKilled = r.guardianKilled || who == theGuardian
+	}
+}
+
+// atWork is true once a process of the Bash tool's is in place.
+func (r *run) atWork() bool {
+	return slices.ContainsFunc(r.Tree, func(n *node) bool { return n.isWork() && n.inPlace })
+}
+
+// contend notes what a newcomer that is about to start may do to the others, and they to it.
+func (s *stage) contend(newcomer *run) {
+	newcomer.excuse("a rival")
+	for _, holder := range s.contenders {
+		outranked := s.plan.OnConflict == "replace" || s.plan.OnConflict == "auto" && holder.Mode == editorMode && newcomer.Mode == editorMode
+		quiet := s.plan.OnConflict == "auto" && holder.Mode != commandMode && !holder.atWork()
+		// One that has no claude yet may be overtaken, and one that has lost its lock may be refused at the wake.
+		holder.mayLeave = holder.mayLeave || !holder.atWork()
+		if outranked || quiet {
+			holder.excuse("a rival")
+		}
+	}
+}
