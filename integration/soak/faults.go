@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 
@@ -71,7 +72,7 @@ func (p *plan) drawFaults(d dice) {
 	if len(p.Rivals) > 0 {
 		moments = append(moments, takeover, takeover, takeover, takeover)
 	}
-	if p.IdleTimeout > 0 {
+	if p.IdleTimeout > 0 && p.Primary.Mode != commandMode && !slices.ContainsFunc(p.Primary.Tree, (*node).isWork) {
 		moments = append(moments, parking, parking, parking, waking, waking, waking)
 	}
 	count := oneOf(d, 0, 1, 1, 1, 1, 1, 2, 2)
@@ -82,6 +83,9 @@ func (p *plan) drawFaults(d dice) {
 		victim := &p.Primary
 		if f.At == takeover && d.percent(50) {
 			f.Victim, victim = 1, &p.Rivals[0]
+		}
+		if f.At == parking || f.At == waking {
+			p.Primary.Traffic = slices.Insert(p.Primary.Traffic, 0, step{Kind: oneOf(d, untilParking, untilParked)}, step{Kind: prompt})
 		}
 		switch f.Kind {
 		case signalParty:
@@ -153,6 +157,7 @@ func (r *run) suffer(f fault) (mend func()) {
 		if f.Span > 0 {
 			return func() { signalAll(targets, syscall.SIGCONT) }
 		}
+		r.frontStopped = r.frontStopped || f.Party == theFront
 		r.jam(closeStreams)
 	case stopReading:
 		if r.deafness++; f.Span > 0 {

@@ -140,9 +140,11 @@ func (r *run) judgeMessages() {
 			case r.askedToExit && m == r.open && m == r.prompts[len(r.prompts)-1]:
 			case r.doomed != "":
 				s.except(lostMessage, "in flight when the run was killed or its host gone")
-			// A run that leaves by its own choice loses nothing if it never took the message, or if it fails aloud.
+			// A run that may leave by its own choice loses nothing if it never took the message, or if it fails aloud.
 			case r.mayLeave && (m.end == 0 || m.end > taken):
+				s.happened["a message came after the run had left"] = true
 			case r.mayLeave && r.exit != nil && (r.exit.Signal != 0 || r.exit.Code != 0 && r.said):
+				s.happened["a message was turned down aloud"] = true
 			default:
 				r.violate(lostMessage, "ended with %v, and never answered %s", r.exit, m.name)
 				return

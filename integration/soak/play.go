@@ -215,7 +215,13 @@ func (r *run) awaitEnd() {
 			r.end(r.jammed)
 		}
 	})
-	if !s.within(s.Patience, func() bool { return r.over }) {
+	ended := true
+	if r.frontStopped {
+		// The guardian has to end alone. Where there is none, only the host can continue the front.
+		ended = s.polling(s.Patience, func() bool { return !r.guardian().Alive() })
+		r.front.Signal(syscall.SIGCONT)
+	}
+	if !ended || !s.within(s.Patience, func() bool { return r.over }) {
 		s.change(func() { r.violate(hang, "does not end; front %v, guardian %v", r.front, r.guardian()) })
 		return
 	}

@@ -22,7 +22,7 @@ type standing struct {
 	// jammed is the closing that must still work on a run that is stopped or unread for ever.
 	jammed closing
 
-	frontKilled, guardianKilled bool
+	frontStopped, frontKilled, guardianKilled bool
 }
 
 func (s *standing) excuse(why string) { s.doomed = cmp.Or(s.doomed, why) }

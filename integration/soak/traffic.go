@@ -37,7 +37,7 @@ const (
 )
 
 // parkingWait bounds the wait for a parking that may never come. It checks nothing.
-const parkingWait = time.Second
+const parkingWait = 3 * time.Second
 
 func (p *plan) drawTraffic(d dice, count int) (steps []step) {
 	for range count {
@@ -92,14 +92,22 @@ func (r *run) take(next step) {
 		r.request(rig.Object{"subtype": "set_model", "model": "other"})
 	case keepAlive:
 		r.send(nil, rig.Object{"type": "keep_alive"}, 0)
-	case untilIdle:
-		s.within(parkingWait, func() bool { return r.answered() || r.doomed != "" })
+	case untilIdle, untilParking, untilParked:
+		r.awaitQuiet(next.Kind)
+	}
+}
+
+func (r *run) awaitQuiet(how stepKind) {
+	s := r.stage
+	neverParks := func() bool { return r.over || r.mustEnd || r.jammed != "" || r.atWork() }
+	s.within(parkingWait, func() bool { return r.answered() || neverParks() })
+	if how == untilIdle {
 		time.Sleep(s.plan.IdleTimeout)
-	case untilParking, untilParked:
-		s.within(parkingWait, func() bool { return r.claudeLeaving() || r.doomed != "" || r.atWork() })
-		if next.Kind == untilParked {
-			s.polling(parkingWait, func() bool { return !r.claudeLeaving() || !r.claude().Alive() })
-		}
+		return
+	}
+	s.within(parkingWait, func() bool { return r.claudeLeaving() || neverParks() })
+	if how == untilParked {
+		s.polling(parkingWait, func() bool { return !r.claudeLeaving() || !r.claude().Alive() })
 	}
 }
 
