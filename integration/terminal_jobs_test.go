@@ -126,10 +126,10 @@ func TestAPagerKeepsTheTerminal(t *testing.T) {
 func TestAPagerAndClaudeTakeTurnsAtTheTerminal(t *testing.T) {
 	t.Parallel()
 	eitherWay(t, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
-		beforeClaudeOnPath(box, `read first; echo "$first"; exec >/dev/null; `+box.Linger(rig.Linger{Name: "claude"}))
+		beforeClaudeOnPath(box, `echo asking >&2; read first; echo "$first"; exec >/dev/null; `+box.Linger(rig.Linger{Name: "claude"}))
 		shell := box.OpenShell()
 		shell.Type(`claude --version | sh -c 'read first; read second </dev/tty; echo "$first+$second"'` + rig.Enter)
-		shell.Await("\n")
+		shell.Await("asking")
 		shell.Type("one" + rig.Enter + "two" + rig.Enter)
 		shell.Await(`one\+two`)
 		box.Release("claude")

@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"claude-leash/internal/proc"
 )
 
 // noteKind is what one leash process tells the other. Both are the same binary, so this is no format.
@@ -64,7 +66,7 @@ func (l *link) sendFile(fields noteFields, file *os.File) {
 	}
 	packet, _ := binary.Append(nil, binary.NativeEndian, fields)
 	// A stopped front reads nothing, and must not hold up the guardian.
-	for unix.Sendmsg(l.fd, packet, rights, nil, unix.MSG_DONTWAIT) == unix.EINTR {
+	for unix.Sendmsg(l.fd, packet, rights, nil, proc.SendWithoutWaiting) == unix.EINTR {
 	}
 }
 
