@@ -153,6 +153,9 @@ func (t *Tracker) trace(r *row, traced map[*row]evidence) evidence {
 func (t *Tracker) traceAnew(r *row, traced map[*row]evidence) evidence {
 	parent, leader := t.living(r.Parent), t.living(r.Session)
 	switch {
+	case r.hidden:
+		// Its pid may be another's by now.
+		return withheld
 	case r.standing == member:
 		return ours
 	case r.standing == stranger || t.isElder(r) || r.Parent == 0:

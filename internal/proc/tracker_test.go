@@ -140,6 +140,18 @@ func TestTheTrackerLeavesAlone(t *testing.T) {
 			defer k.exit(heir)
 			return k.fork(heir)
 		},
+		"a neighbour in a session whose leader has gone": func(k *kernel, _ func()) *simulated {
+			defer k.exit(k.shell)
+			return k.fork(k.shell)
+		},
+		"the child of a hidden heir to a member's pid": func(k *kernel, look func()) *simulated {
+			look()
+			k.exit(k.claude)
+			heir := k.forkAs(k.claude.PID, k.shell)
+			child := k.fork(heir)
+			heir.hidden = true
+			return child
+		},
 		"a group that a member has only joined": func(k *kernel, _ func()) *simulated {
 			leader := k.fork(k.shell)
 			leader.Group = leader.PID
@@ -162,11 +174,19 @@ func TestABareClaudesGroupAndSessionProveNothing(t *testing.T) {
 
 	// As after `helper & exec setsid claude`.
 	k.exit(pager)
-	early.Group = k.shell.Group
-	k.setsid(k.claude)
+	early.Group, k.claude.Session = k.shell.Group, k.claude.PID
 	neighbour := k.fork(k.shell)
 	if found := census(t, k.track(k.claude, 0)); found.has(neighbour) {
 		t.Errorf("in the session that claude left: %+v", found)
+	}
+}
+
+func TestAParentIsListedBeforeAChildWithALowerPID(t *testing.T) {
+	k, tracker := newKernel()
+	parent := k.forkAs(simulatedPIDs, k.claude)
+	child := k.fork(parent)
+	if found := census(t, tracker).Members; !slices.Equal(found, []Info{k.claude.Info, parent.Info, child.Info}) {
+		t.Errorf("got %+v", found)
 	}
 }
 
