@@ -19,7 +19,11 @@ import (
 	"claude-leash/lifecycle"
 )
 
-const maxEntrySize = 64 << 10
+const (
+	maxEntrySize = 64 << 10
+	// rewriteTime is how long a claude on a busy machine may take between emptying its entry and filling it.
+	rewriteTime = time.Second
+)
 
 // Entry is what a claude says about itself in the registry.
 type Entry struct {
@@ -100,7 +104,7 @@ func readRecord(path string) []byte {
 
 // readEntry tries again where it has met a file in the middle of being rewritten.
 func readEntry(path string, wanted func(record []byte) bool) (Entry, bool) {
-	for range 3 {
+	for pause := time.Millisecond; pause < rewriteTime; pause *= 2 {
 		record := readRecord(path)
 		if record == nil || bytes.HasSuffix(bytes.TrimSpace(record), []byte("}")) && !wanted(record) {
 			break
@@ -108,9 +112,19 @@ func readEntry(path string, wanted func(record []byte) bool) (Entry, bool) {
 		if entry, whole := parseEntry(record); whole {
 			return entry, filepath.Base(path) == strconv.Itoa(entry.PID)+".json"
 		}
-		time.Sleep(time.Millisecond)
+		if !mayBeRewriting(path) {
+			break
+		}
+		time.Sleep(pause)
 	}
 	return Entry{}, false
+}
+
+func mayBeRewriting(path string) bool {
+	pid, _ := strconv.Atoi(strings.TrimSuffix(filepath.Base(path), ".json"))
+	_, gone := proc.Stat(pid)
+	file, err := os.Stat(path)
+	return gone == nil && err == nil && time.Since(file.ModTime()) < rewriteTime
 }
 
 func anyRecord([]byte) bool { return true }

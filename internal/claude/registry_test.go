@@ -1,11 +1,14 @@
 package claude
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"claude-leash/internal/proc"
 )
@@ -58,6 +61,23 @@ func FuzzRegistryEntry(f *testing.F) {
 		}
 		if entry.Status != "" && entry.Status != "idle" && entry.Work() == 0 {
 			t.Errorf("the status %q counts as idle", entry.Status)
+		}
+	})
+}
+
+func TestAnEntryThatIsBeingRewrittenIsWaitedFor(t *testing.T) {
+	config := ConfigFolder(t.TempDir())
+	path := config.EntryPath(os.Getpid())
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	// The bubble's clock moves only while the reader sleeps, so the write falls after its first tries.
+	synctest.Test(t, func(t *testing.T) {
+		time.AfterFunc(100*time.Millisecond, func() {
+			_ = os.WriteFile(path, fmt.Appendf(nil, `{"pid":%d,"sessionId":%q}`, os.Getpid(), firstID), 0o600)
+		})
+		if entries := config.EntriesFor(firstID); len(entries) != 1 {
+			t.Errorf("got %+v", entries)
 		}
 	})
 }
