@@ -53,8 +53,8 @@ func (g *guardian) tearDown(plan lifecycle.TearDown) {
 func (g *guardian) tornDown(plan lifecycle.TearDown, result teardown.Result) {
 	reap(g.onChildChanged)
 	if result.Incomplete {
-		// Claude's own group can be killed without reading anything.
-		g.signalGroup(syscall.SIGKILL)
+		// Claude can be killed without reading anything. Its group may have spared members, and is left to the front.
+		g.forward(syscall.SIGKILL)
 		g.link.send(noteFields{Kind: noteUnfinished, Yes: plan.KeepLeftovers})
 	}
 	g.terminal.takeBack(g.child.status.Signal != 0 || g.terminal.leftRaw())
@@ -92,6 +92,9 @@ func (g *guardian) flush(patience time.Duration) {
 		return
 	}
 	go func() {
+		if g.mode == lifecycle.Editor {
+			g.stream.Seal()
+		}
 		g.streams.Flush(patience)
 		g.postEvent(lifecycle.Flushed{})
 	}()

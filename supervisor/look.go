@@ -58,9 +58,9 @@ func (g *guardian) see(of child, deep, search bool) sighting {
 		Deep:       deep,
 	}
 	if deep {
-		members, err := g.tree.Members([]proc.ID{of.ID, seen.registered.ID})
+		members, work := g.tree.Look([]proc.ID{of.ID, seen.registered.ID})
 		seen.members = members
-		seen.sight.Work |= teardown.Work(members) | lifecycle.WorkUnseen.When(err != nil)
+		seen.sight.Work |= work
 	}
 	return seen
 }

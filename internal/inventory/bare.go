@@ -35,8 +35,8 @@ func (s Scope) bare(entry claude.Entry, info proc.Info) Session {
 	suspect.Mode, suspect.Work = session.Mode, work
 	if suspect.FolderDeleted = folderDeleted(info.PID); suspect.FolderDeleted {
 		// The registry does not show a stream run's tasks.
-		members, err := teardown.Unleashed(info, s.Policy, s.Config).Members([]proc.ID{info.ID})
-		suspect.Work |= teardown.Work(members) | lifecycle.WorkUnseen.When(err != nil)
+		_, tasks := teardown.Unleashed(info, s.Policy, s.Config).Look([]proc.ID{info.ID})
+		suspect.Work |= tasks
 	}
 	if evidence := suspect.Evidence(); evidence != lifecycle.NoEvidence {
 		session.State, session.Why = lifecycle.StateAbandoned, string(evidence)
@@ -77,6 +77,6 @@ func (l lineage) Members() (proc.Census, error) {
 func (s Scope) treeOf(root proc.Info) []control.Member {
 	inherited, _ := proc.Environ(root.PID)
 	tree := teardown.Tree{Family: lineage{root}, Policy: s.Policy, Config: s.Config, Inherited: inherited}
-	members, _ := tree.Members([]proc.ID{root.ID})
+	members, _ := tree.Look([]proc.ID{root.ID})
 	return control.MembersOf(members)
 }

@@ -95,8 +95,8 @@ func (m machine) judge(p process) (Orphan, bool) {
 	// Leftovers are listed whatever the setting says.
 	policy := m.Policy
 	policy.Leftovers = lifecycle.LeftoversKill
-	members, err := (&teardown.Tree{Family: lineage{p.Info}, Policy: policy, Config: m.Config, Inherited: orphan.inherited}).Members(nil)
-	if err != nil || len(members) == 0 || members[0].ID != p.ID || members[0].Pardon != lifecycle.NoPardon {
+	members, _ := (&teardown.Tree{Family: lineage{p.Info}, Policy: policy, Config: m.Config, Inherited: orphan.inherited}).Look(nil)
+	if len(members) == 0 || members[0].ID != p.ID || members[0].Pardon != lifecycle.NoPardon {
 		return Orphan{}, false
 	}
 	orphan.Member = members[0]

@@ -64,10 +64,20 @@ type judgement struct {
 	attached map[proc.ID]lifecycle.Origin
 }
 
-// Members lists the tree as it is now. claudes are never spared.
-func (t *Tree) Members(claudes []proc.ID) ([]Member, error) {
-	members, _, err := t.judge(judgement{claudes, t.Policy.Leftovers == lifecycle.LeftoversKeep, map[proc.ID]lifecycle.Origin{}})
-	return members, err
+// lookAttempts is how often a tree is read before its changing counts as work.
+const lookAttempts = 3
+
+// Look lists the tree as it is now, with the work that it shows. claudes are never spared.
+// A process that forks or execs during the reading may be the one at work.
+func (t *Tree) Look(claudes []proc.ID) (members []Member, work lifecycle.Work) {
+	for range lookAttempts {
+		var settled bool
+		members, settled, _ = t.judge(judgement{claudes, t.Policy.Leftovers == lifecycle.LeftoversKeep, map[proc.ID]lifecycle.Origin{}})
+		if work = workOf(members); work != 0 || settled && !slices.ContainsFunc(members, func(member Member) bool { return member.unreadable }) {
+			return members, work
+		}
+	}
+	return members, lifecycle.WorkUnseen
 }
 
 func (t *Tree) judge(j judgement) (members []Member, settled bool, err error) {
@@ -147,8 +157,7 @@ func leadsHookOrTask(info proc.Info, process lifecycle.Process, parent Member, c
 	return process.Origin == lifecycle.OriginHook && proc.Piped(info.PID, 0) && proc.Piped(info.PID, 1)
 }
 
-// Work is the work that a list of members shows.
-func Work(members []Member) lifecycle.Work {
+func workOf(members []Member) lifecycle.Work {
 	return lifecycle.WorkProcess.When(slices.ContainsFunc(members, func(member Member) bool {
 		return member.Origin == lifecycle.OriginBash && member.Pardon == lifecycle.NoPardon
 	}))

@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"slices"
 	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"claude-leash/internal/claude"
 	"claude-leash/lifecycle"
@@ -16,6 +19,8 @@ const heldOverhead = 1 << 10
 type input struct {
 	partial     line
 	inputClosed bool
+	// inputRead is closed when the reader has come to the end.
+	inputRead chan struct{}
 
 	// holding is true from a survey until Deliver.
 	holding  bool
@@ -30,6 +35,7 @@ type heldMessage struct {
 }
 
 func (s *Stream) readInput() {
+	defer close(s.inputRead)
 	buffer := make([]byte, chunkSize)
 	for open := true; open; {
 		chunk := readHost(buffer)
@@ -45,6 +51,21 @@ func (s *Stream) readInput() {
 		if holding {
 			// A host that polls and does not read must not pile up replies.
 			s.toHost.flush(chunkSize)
+		}
+	}
+}
+
+// sealPatience bounds the wait for a reader that is stuck behind a full queue.
+const sealPatience = time.Second
+
+// Seal makes the host's further writes fail, and takes in those before. A prompt
+// can then not slip in between the choice of the exit status and the exit. Only a socket can be sealed.
+func (s *Stream) Seal() {
+	s.reading.Do(func() { close(s.inputRead) })
+	if unix.Shutdown(unix.Stdin, unix.SHUT_RD) == nil {
+		select {
+		case <-s.inputRead:
+		case <-time.After(sealPatience):
 		}
 	}
 }

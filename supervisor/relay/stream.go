@@ -49,7 +49,7 @@ type News struct {
 // NewStream returns a relay that reads nothing until the first Attach.
 func NewStream(talk *claude.Conversation, changed, readerGone func()) *Stream {
 	s := &Stream{talk: talk, changed: changed, toHost: hostSpool(readerGone)}
-	s.room.L = &s.mu
+	s.room.L, s.inputRead = &s.mu, make(chan struct{})
 	return s
 }
 
