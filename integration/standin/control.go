@@ -24,6 +24,10 @@ func (c *claude) control(id string, request gjson.Result) {
 		c.model = cmp.Or(request.Get("model").Str, "stand-in")
 	case "set_permission_mode":
 		response["mode"] = request.Get("mode").Str
+	case "apply_flag_settings":
+		if permissions := request.Get("settings.permissions"); permissions.Exists() {
+			c.setFlagPermissions(permissions)
+		}
 	case "list_permission_rules":
 		response["state"] = c.permissionState()
 	case "mcp_status":

@@ -33,7 +33,12 @@ func (c *claude) grantFromArguments() {
 	for _, path := range c.args.flags["--add-dir"] {
 		c.directories = append(c.directories, directory{path, "cliArg"})
 	}
-	settings := gjson.Get(c.args.value("--settings"), "permissions")
+}
+
+// setFlagPermissions replaces what the last apply_flag_settings gave. The caller holds c.mu.
+func (c *claude) setFlagPermissions(settings gjson.Result) {
+	c.rules = slices.DeleteFunc(c.rules, func(r rule) bool { return r.Source == "flagSettings" })
+	c.directories = slices.DeleteFunc(c.directories, func(d directory) bool { return d.Source == "flagSettings" })
 	for _, behavior := range []string{"allow", "deny", "ask"} {
 		for _, text := range settings.Get(behavior).Array() {
 			c.rules = append(c.rules, rule{behavior, "flagSettings", text.Str})

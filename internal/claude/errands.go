@@ -59,12 +59,15 @@ func (e *errands) replied(id string, reply message) (ours bool) {
 }
 
 // mustSucceed is the check of a request that restores state.
-func mustSucceed(subtype string) func(message) error {
+func mustSucceed(body message) func(message) error {
 	return func(reply message) error {
-		if succeeded(reply) {
+		refusal := reply.id("error")
+		// A server that is down, or gone since, is no reason to lose the session.
+		excused := body.subtype() == "mcp_toggle" && (body.Get("enabled").Bool() || strings.Contains(refusal, "not found"))
+		if succeeded(reply) || excused {
 			return nil
 		}
-		return errors.New("claude refused " + subtype + ": " + reply.id("error"))
+		return errors.New("claude refused " + body.subtype() + ": " + refusal)
 	}
 }
 

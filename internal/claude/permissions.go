@@ -9,6 +9,8 @@ import (
 const (
 	modePlan   = "plan"
 	modeBypass = "bypassPermissions"
+	// maxGrantsSize stays below what every system allows for a command line, and for one word of it.
+	maxGrantsSize = 100 << 10
 )
 
 // permissions is what the wire has shown of them.
@@ -25,7 +27,8 @@ type permissions struct {
 
 // grants are the rules and directories that live only in claude's memory.
 type grants struct {
-	// allow and deny go by argument, which cannot say every rule; ask and denyBySettings go by --settings.
+	// allow and deny go by argument, which cannot say every rule; ask, denyBySettings and folders go by
+	// apply_flag_settings. Not by --settings: that would move the folder to which the host's path rules are relative.
 	allow, deny         []string
 	ask, denyBySettings []string
 	// launchFolders came by --add-dir, which also loads their skills; folders only give access.
@@ -107,8 +110,19 @@ func (p *permissions) read(state message) (g grants, limited bool, obstacle stri
 	}
 	if state.Get("withheld").Bool() {
 		obstacle = "rules that claude does not show"
+	} else if g.size() > maxGrantsSize {
+		obstacle = "more rules than the leash records"
 	}
 	return g, limited, obstacle
+}
+
+func (g grants) size() int {
+	const flagSize = len("--disallowedTools= ")
+	size := 0
+	for _, item := range slices.Concat(g.allow, g.deny, g.ask, g.denyBySettings, g.launchFolders, g.folders) {
+		size += flagSize + len(item)
+	}
+	return size
 }
 
 // comesBack is true of the sources that a woken claude reads again, or is given again.
@@ -141,28 +155,25 @@ func fitsSettings(rule string) bool {
 	return tool == "Bash" || !strings.HasPrefix(content, "/") || strings.HasPrefix(content, "//")
 }
 
-// apply puts the grants into the options. It fails where they need --settings and that names a file.
-func (g grants) apply(o options) (_ options, applied bool) {
-	o = o.without("--allowedTools", "--add-dir").
+func (g grants) applyArguments(o options) options {
+	return o.without("--allowedTools", "--add-dir").
 		with("--allowedTools", g.allow...).with("--disallowedTools", g.deny...).with("--add-dir", g.launchFolders...)
-	if len(g.ask)+len(g.denyBySettings)+len(g.folders) == 0 {
-		return o, true
-	}
-	settings := object{}
-	if given := o.value("--settings"); given != "" && (json.Unmarshal([]byte(given), &settings) != nil || settings == nil) {
-		return o, false
-	}
-	given := view(settings["permissions"])
-	merged := given.object()
-	for name, added := range map[string][]string{"ask": g.ask, "deny": g.denyBySettings, "additionalDirectories": g.folders} {
-		for _, item := range given.items(name) {
-			added = including(added, item.Str)
+}
+
+func (g grants) needSettings() bool { return len(g.ask)+len(g.denyBySettings)+len(g.folders) > 0 }
+
+// joinedWith adds the grants to the "permissions" of the host's flag settings, which a request replaces whole.
+func (g grants) joinedWith(hosts message) json.RawMessage {
+	joined := hosts.object()
+	for name, list := range map[string][]string{"ask": g.ask, "deny": g.denyBySettings, "additionalDirectories": g.folders} {
+		for _, item := range hosts.items(name) {
+			list = including(list, item.Str)
 		}
-		if len(added) > 0 {
-			merged[name] = encode(added)
+		if len(list) > 0 {
+			joined[name] = encode(list)
 		}
 	}
-	return o.without("--settings").with("--settings", string(encode(settings.with("permissions", encode(merged))))), true
+	return encode(joined)
 }
 
 // heldBy reports whether a woken claude's list has every limit, and allows nothing more by argument.

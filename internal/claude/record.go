@@ -133,7 +133,11 @@ func (r *record) addReplay(key string, body message) {
 		merged = maps.Clone(r.replays[at].body)
 		r.replays = slices.Delete(slices.Clone(r.replays), at, at+1)
 	}
+	place := len(r.replays)
 	switch key {
+	case "mcp_set_servers":
+		// Other requests name these servers.
+		merged, place = body.object(), 0
 	case "apply_flag_settings":
 		changes := body.at("settings")
 		settings := view(merged["settings"]).object()
@@ -150,7 +154,7 @@ func (r *record) addReplay(key string, body message) {
 	default:
 		merged = body.object()
 	}
-	r.replays = append(slices.Clip(r.replays), replay{key, merged})
+	r.replays = slices.Insert(slices.Clone(r.replays), place, replay{key, merged})
 	if len(r.replays) > maxOpen || r.size() > maxRecordSize {
 		r.block("more settings than the leash records")
 		r.replays = nil

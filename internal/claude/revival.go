@@ -12,9 +12,6 @@ import (
 	"claude-leash/internal/proc"
 )
 
-// maxArgumentsSize stays below what every system allows for one argument.
-const maxArgumentsSize = 100 << 10
-
 // Surroundings are the facts outside the wire on which a revival depends.
 type Surroundings struct {
 	Config ConfigFolder
@@ -38,7 +35,7 @@ type Revival struct {
 // Plan works out the revival, or says what stands in its way.
 func (s Snapshot) Plan(around Surroundings) (Revival, error) {
 	revival := Revival{Folder: around.LaunchFolder, snapshot: s, config: around.Config, session: around.Session}
-	o, given := s.invocation.options, len(strings.Join(s.invocation.Argv, " "))
+	o := s.invocation.options
 	// A resume finds its way back into a worktree. Until a prompt has written that down, it takes the name.
 	needsWorktree := o.has("--worktree") && !s.record.prompted
 	_, worktree, _ := strings.Cut(around.WorkFolder, "/.claude/worktrees/")
@@ -46,9 +43,8 @@ func (s Snapshot) Plan(around Surroundings) (Revival, error) {
 	if needsWorktree {
 		o = o.with("--worktree", worktree)
 	}
-	granted := true
 	if s.listed {
-		o, granted = s.grants.apply(o)
+		o = s.grants.applyArguments(o)
 	}
 	revival.options = s.record.permissions.applyMode(o)
 
@@ -59,10 +55,6 @@ func (s Snapshot) Plan(around Surroundings) (Revival, error) {
 		obstacle = "hooks that the session added"
 	case needsWorktree && (worktree == "" || strings.ContainsAny(worktree, "/+")):
 		obstacle = "a worktree whose name is not known"
-	case !granted:
-		obstacle = "rules or directories that cannot join the host's --settings file"
-	case len(strings.Join(revival.options.words(), " ")) > given+maxArgumentsSize:
-		obstacle = "more rules than a command line takes"
 	case s.record.askModel && s.model == "":
 		obstacle = "a model that claude does not name"
 	case around.Session == "" || revival.Folder == "":
@@ -155,22 +147,8 @@ func (r Revival) Argv() ([]string, error) {
 func (c *Conversation) Restore(r Revival, done func(error)) {
 	s := r.snapshot
 	var queue []errand
-	send := func(body []byte) { queue = append(queue, errand{body, mustSucceed(view(body).id("subtype"))}) }
-	if s.record.initialize != nil {
-		send(s.initializeRequest())
-	}
-	for _, one := range s.record.replays {
-		// A transcript holds the name, and perhaps a newer one.
-		if one.key != "rename_session" || !s.record.hasHistory {
-			send(encode(one.body))
-		}
-	}
-	if s.ultracode && s.record.askEffort {
-		send(encode(request("apply_flag_settings").with("settings", []byte(`{"ultracode":true}`))))
-	}
-	// The argument is not enough: a transcript or a setting can move claude to another mode.
-	if mode := s.record.permissions.mode; mode != "" && mode != modeBypass && mode != "auto" {
-		send(encode(request("set_permission_mode").with("mode", encode(mode))))
+	for _, body := range s.restoringRequests() {
+		queue = append(queue, errand{body, mustSucceed(view(body))})
 	}
 	// The last reply also marks the end of the notices that the requests above have caused.
 	queue = append(queue, errand{encode(request("list_permission_rules")), func(reply message) error {
@@ -185,6 +163,37 @@ func (c *Conversation) Restore(r Revival, done func(error)) {
 		c.errands.muted = err != nil
 		done(err)
 	})
+}
+
+func (s Snapshot) restoringRequests() (bodies [][]byte) {
+	if s.record.initialize != nil {
+		bodies = append(bodies, s.initializeRequest())
+	}
+	var flagSettings message
+	for _, one := range s.record.replays {
+		if one.key == "apply_flag_settings" {
+			flagSettings = view(one.body["settings"])
+		}
+		// A transcript holds the name, and perhaps a newer one.
+		if one.key != "rename_session" || !s.record.hasHistory {
+			bodies = append(bodies, encode(one.body))
+		}
+	}
+	added := object{}
+	if s.grants.needSettings() {
+		added["permissions"] = s.grants.joinedWith(flagSettings.at("permissions"))
+	}
+	if s.ultracode && s.record.askEffort {
+		added["ultracode"] = []byte("true")
+	}
+	if len(added) > 0 {
+		bodies = append(bodies, encode(request("apply_flag_settings").with("settings", encode(added))))
+	}
+	// The argument is not enough: a transcript or a setting can move claude to another mode.
+	if mode := s.record.permissions.mode; mode != "" && mode != modeBypass && mode != "auto" {
+		bodies = append(bodies, encode(request("set_permission_mode").with("mode", encode(mode))))
+	}
+	return bodies
 }
 
 func (s Snapshot) initializeRequest() []byte {

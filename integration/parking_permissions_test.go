@@ -1,0 +1,172 @@
+package integration
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"claude-leash/integration/rig"
+	"claude-leash/integration/standin/spec"
+)
+
+// verdictOn runs one tool call, denies it if claude asks, and returns "asked", "denied" or "allowed".
+func verdictOn(host *rig.Host, call rig.Prompt) string {
+	verdict := "allowed"
+	host.Prompt(call)
+	host.AwaitMatch("a result", func(m rig.Message) bool {
+		if m.Is(rig.KindQuestion) {
+			verdict = "asked"
+			host.Answer(m, rig.Object{"behavior": "deny", "message": "no"})
+		} else if verdict == "allowed" && m.Get("message.content.0.is_error").Bool() {
+			verdict = "denied"
+		}
+		return m.Is(rig.KindResult)
+	})
+	return verdict
+}
+
+func wantVerdicts(t *testing.T, host *rig.Host, when string, verdicts map[rig.Prompt]string) {
+	t.Helper()
+	for call, want := range verdicts {
+		if got := verdictOn(host, call); got != want {
+			t.Errorf("%s, %s is %s, want %s", when, call, got, want)
+		}
+	}
+}
+
+func TestAWokenSessionKeepsItsRules(t *testing.T) {
+	t.Parallel()
+	box := parkingBox(t, rig.Real)
+	read := func(path ...string) rig.Prompt {
+		box.WriteFile(box.Path(path...), "text\n", 0o644)
+		return rig.UseTool("Read", rig.Object{"file_path": box.Path(path...)})
+	}
+	shared, granted, secret, later := read("shared", "file"), read("granted"), read("project", "secret"), read("project", "later")
+	denyByFlag := func(rules ...string) rig.Object {
+		return rig.Object{"settings": rig.Object{"permissions": rig.Object{"deny": rules}}}
+	}
+	host := box.Open(rig.Launch{})
+	host.Call("apply_flag_settings", denyByFlag("Read(/secret)"))
+	updatePermissions(box, host, folderUpdate("addDirectories", box.Path("shared")),
+		ruleUpdate("addRules", "allow", "Read", "/"+box.Path("granted")), ruleUpdate("addRules", "ask", "Bash", "mkdir *"),
+		ruleUpdate("addRules", "deny", "Bash", "touch *"), ruleUpdate("addRules", "deny", "Bash", "echo (a) *"),
+		ruleUpdate("addRules", "deny", "WebFetch", ""))
+	limits := map[rig.Prompt]string{rig.Bash("mkdir a"): "asked", rig.Bash("touch a"): "denied", secret: "denied"}
+
+	awaitParked(t, box)
+	wantVerdicts(t, host, "after a wake", map[rig.Prompt]string{shared: "allowed", granted: "allowed"})
+	wantVerdicts(t, host, "after a wake", limits)
+
+	host.Call("apply_flag_settings", denyByFlag("Read(/secret)", "Read(/later)"))
+	updatePermissions(box, host, ruleUpdate("removeRules", "allow", "Read", "/"+box.Path("granted")))
+	limits[later], limits[granted] = "denied", "asked"
+	wantVerdicts(t, host, "after a wake and more changes", limits)
+
+	awaitParked(t, box)
+	wantVerdicts(t, host, "after another wake", limits)
+	rules := host.Call("list_permission_rules", nil).Get(`response.response.state.rules.#(behavior=="deny")#.rule`).Raw
+	if !strings.Contains(rules, "WebFetch") || !strings.Contains(rules, "echo") {
+		t.Errorf("the deny rules are %s", rules)
+	}
+}
+
+func TestAWokenSessionKeepsItsMode(t *testing.T) {
+	t.Parallel()
+	set := func(mode string) func(*rig.Sandbox, *rig.Host) {
+		return func(_ *rig.Sandbox, host *rig.Host) { host.Call("set_permission_mode", rig.Object{"mode": mode}) }
+	}
+	byAnswer := func(box *rig.Sandbox, host *rig.Host) {
+		updatePermissions(box, host, rig.Object{"type": "setMode", "mode": "dontAsk", "destination": "session"})
+	}
+	byClaude := func(_ *rig.Sandbox, host *rig.Host) { host.Ask(rig.UseTool("EnterPlanMode", rig.Object{})) }
+	for name, c := range map[string]struct {
+		claude rig.Claude
+		arg    string
+		change func(*rig.Sandbox, *rig.Host)
+		want   string
+	}{
+		"bypass switched off":   {rig.StandIn, "--permission-mode=bypassPermissions", set("default"), "default"},
+		"skipping switched off": {rig.StandIn, "--dangerously-skip-permissions", set("acceptEdits"), "acceptEdits"},
+		"plan by the host":      {rig.StandIn, "--permission-mode=acceptEdits", set("plan"), "plan"},
+		"by an answer":          {rig.Real, "--permission-mode=acceptEdits", byAnswer, "dontAsk"},
+		"plan by an old claude": {rig.Old, "--permission-mode=acceptEdits", byClaude, "plan"},
+	} {
+		whileParking(t, name, c.claude, func(t *testing.T, box *rig.Sandbox) {
+			host := box.Open(rig.Launch{Args: []string{c.arg}}, "hello")
+			host.Result()
+			c.change(box, host)
+			awaitParked(t, box)
+			host.Prompt("hello again")
+			if mode := host.Await(rig.KindInit).Get("permissionMode").Str; mode != c.want {
+				t.Errorf("the session woke in mode %s, want %s", mode, c.want)
+			}
+			if starts := box.Journal(spec.Started); len(starts) > 0 && slices.Contains(starts[len(starts)-1].Args, "--dangerously-skip-permissions") {
+				t.Errorf("the woken claude skips permissions")
+			}
+		})
+	}
+}
+
+func TestASkillsHooksKeepTheSessionAwake(t *testing.T) {
+	t.Parallel()
+	const skill = "---\nname: guard\ndescription: Forbids Bash.\nhooks:\n  PreToolUse:\n    - matcher: Bash\n      hooks:\n" +
+		"        - type: command\n          command: exit 2\n---\nBe careful.\n"
+	for claude, launch := range map[rig.Claude]rig.Launch{rig.Real: {}, rig.Old: {SDK: true}} {
+		whileParking(t, string(claude), claude, func(t *testing.T, box *rig.Sandbox) {
+			box.WriteFile(filepath.Join(box.Project, ".claude", "skills", "guard", "SKILL.md"), skill, 0o644)
+			host := box.Open(launch, "/guard")
+			host.Result()
+			awaitObstacle(t, box, "hooks that")
+			wantVerdicts(t, host, "after the timeout", map[rig.Prompt]string{rig.Bash("touch a"): "denied"})
+		})
+	}
+}
+
+func TestWhatCannotBeRestoredIsNotParked(t *testing.T) {
+	t.Parallel()
+	unknownRequest := func(_ *rig.Sandbox, host *rig.Host) { host.Call("tighten_everything", nil) }
+	for name, c := range map[string]struct {
+		sdk      bool
+		change   func(*rig.Sandbox, *rig.Host)
+		obstacle string
+		exits    bool
+	}{
+		"an unknown request":            {true, unknownRequest, "does not know", false},
+		"an unknown request, by editor": {false, unknownRequest, "does not know", true},
+		"an unknown message":            {true, func(_ *rig.Sandbox, host *rig.Host) { host.Send(rig.Object{"type": "tighten"}) }, "does not know", false},
+		"a directory taken away": {false, func(box *rig.Sandbox, host *rig.Host) {
+			updatePermissions(box, host, folderUpdate("removeDirectories", box.Home))
+		}, "taken away", false},
+		"a rule that cannot be said": {false, func(box *rig.Sandbox, host *rig.Host) {
+			updatePermissions(box, host, ruleUpdate("addRules", "ask", "Read", "/secret"))
+		}, "no argument", false},
+	} {
+		whileParking(t, name, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+			host, _ := openParked(t, box, rig.Launch{SDK: c.sdk})
+			c.change(box, host)
+			awaitObstacle(t, box, c.obstacle)
+			if c.exits {
+				host.WantExit(0)
+				return
+			}
+			outlast(t, "300ms")
+			wantSaid(t, host, "still awake")
+			wantStarts(t, box, 2)
+		})
+	}
+	whileParking(t, "no transcript", rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+		host := box.Open(rig.Launch{SDK: true}, box.NeedsPermission())
+		question := host.Await(rig.KindQuestion)
+		// A file in place of its folder keeps the transcript from being written again.
+		folder := filepath.Dir(box.TranscriptPath(host.SessionID()))
+		rig.Check(t, os.RemoveAll(folder))
+		box.WriteFile(folder, "", 0o600)
+		host.Allow(question)
+		host.Result()
+		awaitObstacle(t, box, "without a transcript")
+		wantSaid(t, host, "still awake")
+		wantStarts(t, box, 1)
+	})
+}

@@ -1,0 +1,322 @@
+package integration
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"claude-leash/integration/rig"
+	"claude-leash/integration/standin/spec"
+)
+
+func TestAParkedSessionHoldsNextToNothing(t *testing.T) {
+	t.Parallel()
+	for _, claude := range []rig.Claude{rig.Real, rig.Old} {
+		whileParking(t, "editor/"+string(claude), claude, func(t *testing.T, box *rig.Sandbox) {
+			box.Leash = rig.StaticLeash(t)
+			gate := box.API.NewGate()
+			host := box.Open(withMCP(box, rig.Launch{}), gate.Prompt)
+			wantParksUnnoticed(t, box, host.Run, gate)
+			wantSaid(t, host, "awake again")
+			wantRemembered(t, box, string(gate.Prompt))
+		})
+	}
+	whileParking(t, "SDK", rig.Real, func(t *testing.T, box *rig.Sandbox) {
+		box.Leash = rig.StaticLeash(t)
+		gate := box.API.NewGate()
+		sdk := box.StartSDK(rig.SDKLaunch{Options: rig.Object{"mcpServers": rig.Object{"mcp": box.StubbornMCPServer("mcp")}}})
+		sdk.Prompt(gate.Prompt)
+		wantParksUnnoticed(t, box, sdk.Run, gate)
+		sdk.Ask("awake again")
+		wantRemembered(t, box, string(gate.Prompt))
+	})
+}
+
+// wantParksUnnoticed takes a session whose first turn is on its way to the gate.
+func wantParksUnnoticed(t *testing.T, box *rig.Sandbox, run *rig.Run, gate *rig.Gate) {
+	t.Helper()
+	gate.AwaitRequest()
+	box.MCP("mcp")
+	guardian := run.Guardian()
+	place, _ := guardian.Inspect()
+	front := box.Track(place.Parent)
+	awake := box.AwaitState(front, "working").MemoryBytes
+	gate.Release()
+	run.Await(rig.KindResult)
+
+	awaitParked(t, box)
+	box.WantOnly(run.Process, front, guardian)
+	wantEmptyRegistry(t, box)
+	parked := box.AwaitState(front, "parked").MemoryBytes
+	if t.Logf("%d KB awake, %d KB parked", awake>>10, parked>>10); parked == 0 || parked*20 >= awake {
+		t.Errorf("parked, the session holds more than 1/20 of what it held awake")
+	}
+	messages := run.Messages()
+	for _, later := range messages[slices.IndexFunc(messages, func(m rig.Message) bool { return m.Is(rig.KindResult) })+1:] {
+		if !later.Is("system/session_state_changed") {
+			t.Errorf("after its result the host got %s", later)
+		}
+	}
+	wantNoNotice(t, run.Stderr())
+}
+
+// wantRemembered demands that the last request to the API has this text in its history.
+func wantRemembered(t *testing.T, box *rig.Sandbox, text string) {
+	t.Helper()
+	if turns := box.API.Turns(); !strings.Contains(turns[len(turns)-1].Get("messages").Raw, text) {
+		t.Errorf("the conversation has lost %q", text)
+	}
+}
+
+func wantStarts(t *testing.T, box *rig.Sandbox, want int) {
+	t.Helper()
+	if starts := len(box.Journal(spec.Started)); starts != want {
+		t.Errorf("claude started %d times, want %d", starts, want)
+	}
+}
+
+func TestPollsAreAnsweredWhileParked(t *testing.T) {
+	t.Parallel()
+	withEach(t, newClaudes, func(t *testing.T, box *rig.Sandbox) {
+		box.Set("idle_timeout", "1s")
+		host := box.Open(rig.Launch{}, "hello")
+		host.Result()
+		poll := func() (replies []string) {
+			host.Send(rig.Object{"type": "keep_alive"})
+			for _, subtype := range []string{"mcp_status", "get_settings"} {
+				replies = append(replies, host.Call(subtype, nil).Get("response.response").Raw)
+			}
+			return replies
+		}
+		var last []string
+		rig.Eventually(t, "a polled session to park", func() bool {
+			last = poll()
+			return lastNews(box).Get("state").Str == "parked"
+		})
+		parked := lastNews(box)
+		for range 50 {
+			if replies := poll(); !slices.Equal(replies, last) {
+				t.Fatalf("the replies were %q, and are now %q", last, replies)
+			}
+		}
+		if news := lastNews(box); news != parked {
+			t.Errorf("a poll woke the session: %s", news)
+		}
+	})
+}
+
+func TestAPollIsNeverAnsweredFromBeforeAChange(t *testing.T) {
+	t.Parallel()
+	box := parkingBox(t, rig.StandIn)
+	host := box.Open(rig.Launch{}, "hello")
+	host.Result()
+	usage := func() int64 { return host.Call("get_context_usage", nil).Get("response.response.totalTokens").Int() }
+	before := usage()
+	host.Ask("more")
+	awaitParked(t, box)
+	if after := usage(); after <= before {
+		t.Errorf("the context had %d tokens, and after another turn %d", before, after)
+	}
+}
+
+func TestAPollThatNeedsClaudeWakesItEverMoreRarely(t *testing.T) {
+	t.Parallel()
+	box := parkingBox(t, rig.StandIn)
+	host, _ := openParked(t, box, rig.Launch{})
+	began := time.Now()
+	const wakes = 6
+	rig.Eventually(t, "the wakes", func() bool {
+		host.Call("read_file", rig.Object{"path": "notes"})
+		return len(box.Journal(spec.Started)) > wakes
+	})
+	// Each nap is twice the last. Load can only lengthen them.
+	if took, naps := time.Since(began), (1<<(wakes-1)-1)*100*time.Millisecond; took < naps {
+		t.Errorf("%d wakes came within %v", wakes, took)
+	}
+}
+
+func TestAParkedSessionEnds(t *testing.T) {
+	t.Parallel()
+	signal := func(sig syscall.Signal) func(*rig.Sandbox, *rig.Host) {
+		return func(_ *rig.Sandbox, host *rig.Host) { host.Process.Signal(sig) }
+	}
+	removeFolder := func(box *rig.Sandbox, _ *rig.Host) { os.RemoveAll(box.Project) }
+	for name, c := range map[string]struct {
+		sdk    bool
+		cause  func(*rig.Sandbox, *rig.Host)
+		reason string
+		code   int
+	}{
+		"EOF":            {true, func(_ *rig.Sandbox, host *rig.Host) { host.CloseInput() }, "input-closed", 0},
+		"closed output":  {true, func(_ *rig.Sandbox, host *rig.Host) { host.CloseOutput() }, "peer-lost", 0},
+		"SIGINT":         {true, signal(syscall.SIGINT), "signal", 0},
+		"SIGTERM":        {true, signal(syscall.SIGTERM), "signal", 143},
+		"SIGHUP":         {true, signal(syscall.SIGHUP), "signal", 129},
+		"folder, SDK":    {true, removeFolder, "folder-gone", 75},
+		"folder":         {false, removeFolder, "folder-gone", 0},
+		"stop":           {false, func(box *rig.Sandbox, _ *rig.Host) { box.Verb("stop", "--idle") }, "stopped", 0},
+		"claude deleted": {false, func(box *rig.Sandbox, _ *rig.Host) { os.Remove(box.Claude) }, "idle", 0},
+	} {
+		whileParking(t, name, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+			beforeClaude(box, "") // a claude that can be deleted
+			host, _ := openParked(t, box, rig.Launch{SDK: c.sdk})
+			c.cause(box, host)
+			host.WantExit(c.code)
+			box.AwaitEnd(c.reason)
+			box.AwaitOnly()
+			wantStarts(t, box, 1)
+		})
+	}
+	whileParking(t, "crashed host", rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+		host, _ := openParked(t, box, rig.Launch{Killable: true})
+		host.Crash()
+		box.AwaitOnly()
+		wantStarts(t, box, 1)
+	})
+}
+
+func TestAParkedSessionHoldsItsLock(t *testing.T) {
+	t.Parallel()
+	box := parkingBox(t, rig.StandIn)
+	_, session := openParked(t, box, rig.Launch{})
+	lock, err := os.Open(box.Path("home", ".claude", "leash", "locks", session+".lock"))
+	rig.Check(t, err)
+	defer lock.Close()
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != syscall.EWOULDBLOCK {
+		t.Errorf("taking the lock gave %v", err)
+	}
+}
+
+func TestAParkedSessionGivesWayToAResume(t *testing.T) {
+	t.Parallel()
+	box := parkingBox(t, rig.StandIn)
+	holder, session := openParked(t, box, rig.Launch{})
+	wantSaid(t, box.Open(rig.Launch{SDK: true, Args: resumeArgs(session)}), "moved")
+	holder.WantExit(0)
+	box.AwaitEnd("replaced")
+	wantRemembered(t, box, "hello")
+}
+
+func TestAWakeMeetsAClaudeWithoutTheLeash(t *testing.T) {
+	t.Parallel()
+	for policy, wakes := range map[string]bool{"auto": false, "replace": true} {
+		whileParking(t, policy, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+			box.Set("on_conflict", policy)
+			host, session := openParked(t, box, rig.Launch{})
+			rival := box.Open(rig.Launch{Bare: true, Args: resumeArgs(session)})
+			wantSaid(t, rival, "meanwhile")
+			if wakes {
+				wantSaid(t, host, "mine again")
+				wantRemembered(t, box, "meanwhile")
+				rival.Wait()
+			} else {
+				host.Prompt("too late")
+				host.WantExit(75)
+				wantNotice(t, host.Stderr(), session, "send it again")
+				wantSaid(t, rival, "unharmed")
+			}
+			if overlaps := box.Journal(spec.Overlapped); len(overlaps) > 0 {
+				t.Errorf("two claudes held the session")
+			}
+		})
+	}
+}
+
+func TestAFailedWakeIsAnError(t *testing.T) {
+	t.Parallel()
+	becomes := func(script string) func(*rig.Sandbox, string) {
+		return func(box *rig.Sandbox, _ string) { box.WriteFile(box.Claude, "#!/bin/sh\n"+script+"\n", 0o755) }
+	}
+	const refuse = `read line; id=${line#*request_id\":}; id=${id%%,*}
+echo '{"type":"control_response","response":{"subtype":"error","error":"no way","request_id":'$id'}}'; read line`
+	for name, c := range map[string]struct {
+		claude rig.Claude
+		spoil  func(box *rig.Sandbox, session string)
+		code   int
+		words  string
+	}{
+		"transcript deleted": {rig.StandIn, func(box *rig.Sandbox, session string) { os.Remove(box.TranscriptPath(session)) }, 1, "transcript"},
+		"transcript emptied": {rig.StandIn, func(box *rig.Sandbox, session string) { os.Truncate(box.TranscriptPath(session), 0) }, 1, "transcript"},
+		"transcript spoilt": {rig.Real, func(box *rig.Sandbox, session string) {
+			box.WriteFile(box.TranscriptPath(session), "not JSON\n", 0o600)
+		}, 1, "No conversation found"},
+		"claude deleted": {rig.StandIn, func(box *rig.Sandbox, _ string) { os.Remove(box.Claude) }, 127, "claude"},
+		"claude fails":   {rig.StandIn, becomes("echo broken >&2; exit 3"), 3, "broken"},
+		"claude crashes": {rig.StandIn, becomes("kill -KILL $$"), 137, "cannot wake"},
+		"claude exits 0": {rig.StandIn, becomes("exit 0"), 1, "cannot wake"},
+		"claude refuses": {rig.StandIn, becomes(refuse), 143, "no way"},
+	} {
+		whileParking(t, name, c.claude, func(t *testing.T, box *rig.Sandbox) {
+			beforeClaude(box, "")
+			// A parked editor run would leave by itself on seeing its claude gone.
+			host, session := openParked(t, box, rig.Launch{SDK: name == "claude deleted"})
+			c.spoil(box, session)
+			host.Prompt("anybody there?")
+			host.WantExit(c.code)
+			box.AwaitOnly()
+			wantNotice(t, host.Stderr(), "send it again")
+			if !strings.Contains(host.Stderr(), c.words) {
+				t.Errorf("stderr lacks %q: %s", c.words, host.Stderr())
+			}
+			if turns := box.API.Turns(); len(turns) != 1 {
+				t.Errorf("the API saw %d turns, want only the first", len(turns))
+			}
+		})
+	}
+}
+
+func TestMaxSilence(t *testing.T) {
+	t.Parallel()
+	whileParking(t, "ends a parked editor run", rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+		box.Set("max_silence", "1s")
+		host := box.Open(rig.Launch{}, "hello")
+		host.WantExit(0)
+		box.AwaitEnd("idle")
+		wantNoNotice(t, host.Stderr())
+	})
+	whileParking(t, "ends an editor run whose question nobody answers", rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+		box.Set("max_silence", "1s")
+		host := box.Open(rig.Launch{}, box.NeedsPermission())
+		host.WantExit(124)
+		box.AwaitEnd("idle")
+	})
+	for name, launch := range map[string]rig.Launch{"an SDK run": {SDK: true}, "plan mode": {Args: []string{"--permission-mode=plan"}}} {
+		whileParking(t, "spares "+name, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+			box.Set("max_silence", "500ms")
+			host, _ := openParked(t, box, launch)
+			outlast(t, "1s")
+			wantSaid(t, host, "still here")
+		})
+	}
+}
+
+func TestAPromptDuringAnIdleExit(t *testing.T) {
+	t.Parallel()
+	// promptInTeardown holds claude in its SessionEnd hook until the leash has the prompt.
+	promptInTeardown := func(t *testing.T, box *rig.Sandbox, args ...string) *rig.Host {
+		box.Set("idle_action", "exit")
+		box.Set("grace", "1m")
+		box.AddHook(rig.Hook{Event: "SessionEnd", Command: box.Linger(rig.Linger{Name: "hook"})})
+		host := box.Open(rig.Launch{Args: args}, "hello")
+		host.Result()
+		box.Child("hook")
+		host.Prompt(rig.Say("in time"))
+		box.AwaitState(host.Process, "working")
+		box.Release("hook")
+		return host
+	}
+	whileParking(t, "wakes the session", rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+		if result := promptInTeardown(t, box).Result(); result.Get("result").Str != "in time" {
+			t.Errorf("the prompt got %s", result)
+		}
+		wantRemembered(t, box, "hello")
+	})
+	whileParking(t, "is asked for again where it cannot", rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+		host := promptInTeardown(t, box, "--no-session-persistence")
+		host.WantExit(124)
+		wantNotice(t, host.Stderr(), "send it again")
+	})
+}

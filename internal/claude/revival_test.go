@@ -1,0 +1,228 @@
+package claude
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"claude-leash/lifecycle"
+)
+
+const parkedID = "11111111-2222-4333-8444-555555555555"
+
+// scene plays both the host and claude around a Conversation.
+type scene struct {
+	*Conversation
+	t      *testing.T
+	around Surroundings
+	// replies holds claude's answers to the leash's own requests, by subtype. "" is a refusal.
+	replies map[string]string
+}
+
+func newScene(t *testing.T, args string) *scene {
+	folder := t.TempDir()
+	return &scene{
+		Conversation: NewConversation(Parse(strings.Fields("claude "+args)), lifecycle.Stream, time.Now), t: t,
+		around:  Surroundings{Config: ConfigFolder(folder), Session: parkedID, LaunchFolder: folder, WorkFolder: folder + "/.claude/worktrees/side"},
+		replies: map[string]string{"list_permission_rules": ruleList(), "get_settings": `{"applied":{"model":"asked","effort":"low"}}`},
+	}
+}
+
+func (s *scene) writeTranscript() {
+	path := s.around.Config.Join("projects", "p", parkedID+".jsonl")
+	if os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, []byte("{}\n"), 0o600) != nil {
+		s.t.Fatalf("cannot write %s", path)
+	}
+}
+
+func (s *scene) reply(id, response string) (forHost bool) {
+	if response == "" {
+		return s.FromClaude(fmt.Appendf(nil, `{"type":"control_response","response":{"subtype":"error","request_id":%q,"error":"no"}}`, id))
+	}
+	return s.FromClaude(fmt.Appendf(nil, `{"type":"control_response","response":{"subtype":"success","request_id":%q,"response":%s}}`, id, response))
+}
+
+// play takes steps: a request's body, a body after "!" that claude refuses, or else a prompt.
+func (s *scene) play(steps ...string) {
+	for _, step := range steps {
+		if body, refused := strings.CutPrefix(step, "!"); strings.HasPrefix(body, "{") {
+			s.FromHost([]byte(`{"type":"control_request","request_id":"host","request":` + body + "}"))
+			s.reply("host", map[bool]string{false: "{}"}[refused])
+			continue
+		}
+		s.FromHost(fmt.Appendf(nil, `{"type":"user","message":{"content":%q}}`, step))
+		s.FromClaude([]byte(`{"type":"system","subtype":"init"}`))
+		s.FromClaude([]byte(`{"type":"result"}`))
+		s.writeTranscript()
+	}
+}
+
+// runErrands answers the leash's own requests, and returns their bodies.
+func (s *scene) runErrands() (bodies []string) {
+	for line := s.TakeErrands(); line != nil; line = s.TakeErrands() {
+		m := view(line)
+		response, special := s.replies[m.at("request").subtype()]
+		if !special {
+			response = "{}"
+		}
+		if bodies = append(bodies, m.Get("request").Raw); s.reply(m.id("request_id"), response) {
+			s.t.Errorf("the host gets the reply to %s", line)
+		}
+	}
+	return bodies
+}
+
+func (s *scene) survey() (snapshot Snapshot) {
+	s.Survey(func(result Snapshot) { snapshot = result })
+	s.runErrands()
+	return snapshot
+}
+
+// wake parks and wakes the session, and returns the new claude's arguments and the requests that restore it.
+func (s *scene) wake() (args string, requests []string, err error) {
+	revival, err := s.survey().Plan(s.around)
+	if err != nil {
+		return "", nil, err
+	}
+	argv, err := revival.Argv()
+	if err != nil {
+		return "", nil, err
+	}
+	s.Gone()
+	s.Restore(revival, func(failure error) { err = failure })
+	requests = slices.DeleteFunc(s.runErrands(), func(body string) bool { return strings.Contains(body, "list_permission_rules") })
+	return strings.ReplaceAll(strings.Join(argv[1:], " "), parkedID, "ID"), requests, err
+}
+
+func TestTheArgumentsOfAWokenClaude(t *testing.T) {
+	setMode := func(mode string) string { return `{"subtype":"set_permission_mode","mode":"` + mode + `"}` }
+	const setModel = `{"subtype":"set_model","model":"b"}`
+	for _, test := range []struct {
+		args  string
+		steps []string
+		want  string
+	}{
+		{"--verbose", nil, "--verbose --session-id=ID"},
+		{"--session-id x", []string{"hi"}, "--resume=ID"},
+		{"-c --name n", []string{"hi"}, "--resume=ID"},
+		{"--name n", nil, "--name n --session-id=ID"},
+		{"--resume x --fork-session", []string{"hi"}, "--resume=ID"},
+		{"--resume x --resume-session-at y", []string{"hi"}, "--resume=ID"},
+		{"--worktree", nil, "--worktree=side --session-id=ID"},
+		{"--worktree", []string{"hi"}, "--resume=ID"},
+		{"--model a", []string{setModel}, "--model=b --session-id=ID"},
+		{"--model a", []string{"!" + setModel}, "--model a --session-id=ID"},
+		{"--model a", []string{`{"subtype":"set_model"}`}, "--model=default --session-id=ID"},
+		{"--model a", []string{setModel, "/model c"}, "--model=asked --resume=ID"},
+		{"--effort high", []string{"/effort\tlow"}, "--effort=low --resume=ID"},
+		{"--permission-mode auto", []string{setMode("default")}, "--permission-mode=default --session-id=ID"},
+		{"--permission-mode default", []string{setMode("default"), "!" + setMode("bypassPermissions")}, "--permission-mode=default --session-id=ID"},
+		{"--dangerously-skip-permissions", []string{setMode("default")}, "--allow-dangerously-skip-permissions --permission-mode=default --session-id=ID"},
+		{"", []string{setMode("acceptEdits"), setMode("plan")}, "--permission-mode=acceptEdits --session-id=ID"},
+	} {
+		s := newScene(t, test.args)
+		s.play(test.steps...)
+		if args, _, err := s.wake(); args != test.want || err != nil {
+			t.Errorf("%q after %q wakes with %q (%v), want %q", test.args, test.steps, args, err, test.want)
+		}
+	}
+}
+
+func TestTheRequestsThatRestoreASession(t *testing.T) {
+	const initialize = `{"subtype":"initialize","hooks":{}}`
+	toggle := func(name string, on bool) string {
+		return fmt.Sprintf(`{"enabled":%t,"serverName":%q,"subtype":"mcp_toggle"}`, on, name)
+	}
+	flags := func(settings string) string { return `{"settings":` + settings + `,"subtype":"apply_flag_settings"}` }
+	const servers = `{"servers":{"a":{}},"subtype":"mcp_set_servers"}`
+	const plan = `{"mode":"plan","subtype":"set_permission_mode"}`
+	for _, test := range []struct{ steps, want []string }{
+		{[]string{initialize, `{"subtype":"interrupt"}`, `{"subtype":"mcp_status"}`}, []string{initialize}},
+		{[]string{toggle("a", true), toggle("b", false), toggle("a", false)}, []string{toggle("b", false), toggle("a", false)}},
+		{[]string{toggle("a", false), "!" + toggle("a", true)}, []string{toggle("a", false)}},
+		{[]string{flags(`{"a":1,"b":1}`), flags(`{"b":null}`)}, []string{flags(`{"a":1,"b":null}`)}},
+		{[]string{flags(`{"a":1,"model":"x"}`), "/model y"}, []string{flags(`{"a":1}`)}},
+		{[]string{plan}, []string{plan}},
+		{[]string{servers, toggle("a", false), servers}, []string{servers, toggle("a", false)}},
+	} {
+		s := newScene(t, "")
+		s.play(test.steps...)
+		if _, requests, err := s.wake(); !slices.Equal(requests, test.want) || err != nil {
+			t.Errorf("after %q a wake sends %q (%v), want %q", test.steps, requests, err, test.want)
+		}
+	}
+}
+
+func TestOnlyAServerThatMustBeOffCanFailAWake(t *testing.T) {
+	for _, enabled := range []bool{true, false} {
+		s := newScene(t, "")
+		s.play(fmt.Sprintf(`{"subtype":"mcp_toggle","serverName":"a","enabled":%t}`, enabled))
+		s.replies["mcp_toggle"] = ""
+		if _, _, err := s.wake(); (err == nil) != enabled {
+			t.Errorf("a refusal of enabled=%t gives %v", enabled, err)
+		}
+	}
+}
+
+func TestWhatKeepsASessionFromParking(t *testing.T) {
+	plays := func(steps ...string) func(*scene) { return func(s *scene) { s.play(steps...) } }
+	replies := func(subtype, reply string, steps ...string) func(*scene) {
+		return func(s *scene) { s.replies[subtype] = reply; s.play(steps...) }
+	}
+	for _, test := range []struct {
+		args   string
+		happen func(*scene)
+		want   string
+	}{
+		{"", plays(`{"subtype":"from_the_future"}`), "does not know"},
+		{"", plays(`{"subtype":"set_cwd"}`), "set_cwd"},
+		{"", plays(`{"subtype":"initialize"}`, `{"subtype":"initialize","hooks":{}}`), "second initialize"},
+		{"", plays("/mcp disable x"), "/mcp"},
+		{"", plays("/fast"), "/fast"},
+		{"--resume x --fork-session", plays(), "without a transcript"},
+		{"--no-session-persistence", plays("hi"), "without a transcript"},
+		{"--mcp-config gone.json", plays(), "cannot be read again"},
+		{"--verbose hello", plays(), "a prompt among"},
+		{"--await-claim", plays(), "claimed"},
+		{"--agent a", plays("hi"), "main agent"},
+		{"", replies("get_settings", `{"effective":{"agent":"a"}}`), "main agent"},
+		{"", func(s *scene) { s.FromClaude([]byte(`{"type":"system","subtype":"init"}`)) }, "without a prompt"},
+		{"--worktree", func(s *scene) { s.around.WorkFolder = "/made/by/a/hook" }, "worktree"},
+		{"", func(s *scene) { s.around.Env = []string{"CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR=3"} }, "only once"},
+		{"", replies("get_hooks_listing", `{"hooks":[{"source":"sessionHook","type":"command"}]}`), "hooks that"},
+		{"", replies("get_hooks_listing", "", "/skill"), "cannot list"},
+		{"", replies("list_permission_rules", "", "/skill"), "cannot list"},
+	} {
+		s := newScene(t, test.args)
+		test.happen(s)
+		if _, _, err := s.wake(); err == nil || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("with %q the obstacle is %v, want one with %q", test.args, err, test.want)
+		}
+	}
+}
+
+func TestNoSurveyBeginsWhileARequestIsOpen(t *testing.T) {
+	s := newScene(t, "")
+	s.FromHost([]byte(`{"type":"control_request","request_id":"slow","request":{"subtype":"set_model","model":"b"}}`))
+	if s.Survey(func(Snapshot) {}) {
+		t.Errorf("the survey would miss the change of model")
+	}
+}
+
+func TestTheRecordIsBounded(t *testing.T) {
+	s := newScene(t, "")
+	filler := strings.Repeat("x", 100<<10)
+	for i := range 100 {
+		s.play(fmt.Sprintf(`{"subtype":"mcp_toggle","serverName":"%d","filler":%q}`, i, filler), fmt.Sprintf(`{"subtype":"get_usage","n":"%d%s"}`, i, filler))
+		if s.record.size() > maxRecordSize || s.Conversation.replies.size > maxRepliesSize {
+			t.Fatalf("the record has %d bytes, and the replies %d", s.record.size(), s.Conversation.replies.size)
+		}
+	}
+	if _, _, err := s.wake(); err == nil {
+		t.Errorf("the session parks without the settings that did not fit")
+	}
+}
