@@ -15,8 +15,8 @@ import (
 // A message is a prompt or a request that a host has sent.
 type message struct {
 	name string
-	// end is its place in the input, and zero until it has been written whole. run.writing guards it.
-	end      int
+	// accepted is true once it has been written whole, without an error. run.writing guards it.
+	accepted bool
 	answered bool
 }
 

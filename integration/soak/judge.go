@@ -133,18 +133,20 @@ func (r *run) judgeMessages() {
 	s.within(streamsEnd, func() bool { return r.heardAll && r.saidAll || r.bothKilled() || r.deafness > 0 })
 	r.writing.Lock()
 	defer r.writing.Unlock()
-	taken := r.taken()
 	s.change(func() {
 		for _, m := range r.unanswered() {
 			switch {
 			case r.askedToExit && m == r.open && m == r.prompts[len(r.prompts)-1]:
 			case r.doomed != "":
 				s.except(lostMessage, "in flight when the run was killed or its host gone")
-			// A run that may leave by its own choice loses nothing if it never took the message, or if it fails aloud.
-			case r.mayLeave && (m.end == 0 || m.end > taken):
+			// A run that may leave by its own choice loses nothing if the host's write fails, or if the run fails aloud.
+			case r.mayLeave && !m.accepted:
 				s.happened["a message came after the run had left"] = true
 			case r.mayLeave && r.exit != nil && (r.exit.Signal != 0 || r.exit.Code != 0 && r.said):
 				s.happened["a message was turned down aloud"] = true
+			// The contract has an editor run fail for a late prompt alone, for a late poll would show its user an error.
+			case r.mayLeave && r.Mode == editorMode && slices.Contains(r.requests, m):
+				s.except(lostMessage, "a request in flight when the leash ended a quiet editor run")
 			default:
 				r.violate(lostMessage, "ended with %v, and never answered %s", r.exit, m.name)
 				return

@@ -112,6 +112,8 @@ func (p *plan) drawRole(d dice, session sessionChoice, steps int) role {
 		Mode: oneOf(d, editorMode, editorMode, editorMode, editorMode, editorMode, sdkMode, sdkMode, sdkMode, commandMode), Session: session,
 		Pipes: d.percent(25), OwnHost: d.percent(25), IgnoreEOF: d.percent(40), IgnoreTerm: d.percent(5), Abrupt: d.percent(25),
 	}
+	// An editor has sockets. On a pipe, nothing could keep a prompt from crossing its run's silent exit.
+	r.Pipes = r.Pipes && r.Mode != editorMode
 	if d.percent(35) {
 		r.SlowExit = d.moment()
 	}

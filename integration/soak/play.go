@@ -178,7 +178,7 @@ func (r *run) end(way closing) {
 	case crashHost:
 		r.host.Signal(syscall.SIGKILL)
 		// An editor run that is under way must notice even if another process has the host's sockets.
-		if r.Mode != editorMode || !r.spoke || r.Pipes {
+		if r.Mode != editorMode || !r.spoke || r.IgnoreEOF {
 			r.closeStreams()
 		}
 	}

@@ -11,8 +11,6 @@ import (
 	"sync"
 	"syscall"
 
-	"golang.org/x/sys/unix"
-
 	"claude-leash/integration/rig"
 	"claude-leash/integration/standin/spec"
 )
@@ -27,11 +25,8 @@ type run struct {
 
 	host, front           rig.Process
 	stdin, stdout, stderr *os.File
-	// unread is the leash's own end of stdin, which shows what it never took.
-	unread *os.File
-	// writing guards stdin and written.
+	// writing keeps the lines on stdin whole.
 	writing sync.Mutex
-	written int
 
 	started, attended, askedToExit, over bool
 	// spoke and heardAll are about stdout.
@@ -118,17 +113,17 @@ func (s *stage) connect(pipe, childReads bool) (ours, theirs *os.File) {
 // start reports false if the project folder is gone, so that no host could start it.
 func (r *run) start(session string, group int) bool {
 	s := r.stage
-	var childOut, childErr *os.File
-	r.stdin, r.unread = s.connect(r.Pipes, true)
+	var childIn, childOut, childErr *os.File
+	r.stdin, childIn = s.connect(r.Pipes, true)
 	r.stdout, childOut = s.connect(r.Pipes, false)
 	r.stderr, childErr = s.connect(r.Pipes, false)
 	reports, reporter := s.connect(true, false)
-	files := []*os.File{r.unread, childOut, childErr}
+	files := []*os.File{childIn, childOut, childErr}
 	if r.OwnHost {
 		files = append(files, reporter)
 	}
 	front, err := s.spawn(r.program(session), group, files...)
-	for _, theirs := range []*os.File{childOut, childErr, reporter} {
+	for _, theirs := range []*os.File{childIn, childOut, childErr, reporter} {
 		theirs.Close()
 	}
 	if err == syscall.ENOENT {
@@ -226,13 +221,6 @@ func (r *run) claude() rig.Process {
 }
 
 func (r *run) claudeLeaving() bool { return len(r.claudes) > 0 && r.claudes[len(r.claudes)-1].leaving }
-
-// taken is how much of its input the leash has read.
-func (r *run) taken() int {
-	left, err := unix.IoctlGetInt(int(r.unread.Fd()), unix.TIOCINQ)
-	r.stage.must(err)
-	return r.written - left
-}
 
 func (r *run) closeStreams() {
 	r.stdout.Close()

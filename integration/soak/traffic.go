@@ -160,12 +160,11 @@ func (r *run) send(sent *message, object rig.Object, tear time.Duration) {
 	for i, piece := range pieces {
 		time.Sleep(tear * time.Duration(i))
 		_ = r.stdin.SetWriteDeadline(time.Now().Add(r.stage.Patience))
-		n, err := r.stdin.Write(piece)
-		if r.written += n; err != nil {
+		if _, err := r.stdin.Write(piece); err != nil {
 			return // the checks will miss the answer, if one is due
 		}
 	}
 	if sent != nil {
-		sent.end = r.written
+		sent.accepted = true
 	}
 }
