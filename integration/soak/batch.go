@@ -102,7 +102,7 @@ func (b batch) outcomes(ctx context.Context) iter.Seq[outcome] {
 func (c casting) perform(ctx context.Context) outcome {
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "/proc/self/exe", stageRole, spec.JSON(c))
-	cmd.Env, cmd.Stdout, cmd.Stderr = []string{"TMPDIR=" + os.TempDir(), "GOMAXPROCS=2"}, &stdout, &stderr
+	cmd.Env, cmd.Stdout, cmd.Stderr = []string{"TMPDIR=" + os.TempDir(), "GOMAXPROCS=1", "GOGC=400"}, &stdout, &stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	stdin, err := cmd.StdinPipe()
 	if err == nil {
