@@ -58,7 +58,7 @@ type batch struct {
 }
 
 // defaultParallel keeps the cores busy, although a scenario mostly waits.
-func defaultParallel() int { return min(20*runtime.NumCPU(), 128) }
+func defaultParallel() int { return min(16*runtime.NumCPU(), 128) }
 
 func newBatch(t rig.T, first uint64, count int) batch {
 	for _, tool := range []string{"sh", "bash", "env", "setsid"} {
