@@ -7,18 +7,16 @@ import (
 
 // A reading costs more the more processes a machine has, so the pauses are multiples of that cost.
 const (
-	busyPauseFactor   = 50
-	shortestBusyPause = 20 * time.Millisecond
-	longestBusyPause  = 500 * time.Millisecond
-
-	idlePauseFactor   = 100_000
-	shortestIdlePause = 5 * time.Minute
+	busyPauseFactor = 50
+	shortestPause   = 20 * time.Millisecond
+	longestPause    = 500 * time.Millisecond
 
 	// forkPauseFactor spaces the readings that forks ask for, when they do not stop.
 	forkPauseFactor = 10
 )
 
-// pace decides when a tracker reads by itself. The nil pace never does.
+// pace decides when a tracker reads by itself: on each fork where the system tells of one, else again and again
+// while the family is busy, and never while it is idle. The nil pace never reads.
 type pace struct {
 	busy atomic.Bool
 	wake chan struct{}
@@ -34,26 +32,16 @@ func startPace(read func()) *pace {
 }
 
 func (p *pace) run(read func()) {
-	for timer := time.NewTimer(shortestIdlePause); ; {
-		select {
-		case <-timer.C:
-		case <-p.wake:
-		}
+	for range p.wake {
 		began := time.Now()
 		read()
-		cost := time.Since(began)
-		timer.Reset(pauseAfter(cost, p.busy.Load() && p.watchForks == nil))
-		if p.watchForks != nil {
-			time.Sleep(min(cost*forkPauseFactor, longestBusyPause))
+		if cost := time.Since(began); p.watchForks != nil {
+			time.Sleep(min(cost*forkPauseFactor, longestPause))
+		} else if p.busy.Load() {
+			time.Sleep(min(max(cost*busyPauseFactor, shortestPause), longestPause))
+			p.nudge()
 		}
 	}
-}
-
-func pauseAfter(cost time.Duration, polling bool) time.Duration {
-	if polling {
-		return min(max(cost*busyPauseFactor, shortestBusyPause), longestBusyPause)
-	}
-	return max(cost*idlePauseFactor, shortestIdlePause)
 }
 
 func (p *pace) nudge() {

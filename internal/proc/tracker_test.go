@@ -3,8 +3,10 @@ package proc
 import (
 	"errors"
 	"slices"
+	"sync/atomic"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"pgregory.net/rapid"
@@ -289,27 +291,25 @@ func TestWhateverProcessesDoNoStrangerIsListedAndNoMarkedDescendantMissed(t *tes
 	})
 }
 
-func TestPausesKeepTheCostDown(t *testing.T) {
-	for cost := time.Microsecond; cost < time.Second; cost *= 2 {
-		if idle := pauseAfter(cost, false); idle < 50_000*cost || idle < time.Minute {
-			t.Errorf("idle, a reading of %v is repeated after %v", cost, idle)
-		}
-		if busy := pauseAfter(cost, true); busy > time.Second || busy < min(50*cost, longestBusyPause) {
-			t.Errorf("busy, a reading of %v is repeated after %v", cost, busy)
-		}
-	}
-}
-
-func TestABusyFamilyIsReadUnasked(t *testing.T) {
-	readings := make(chan struct{})
-	p := &pace{wake: make(chan struct{}, 1)}
-	go p.run(func() { readings <- struct{}{} })
-	p.setBusy(true)
-	for range 3 {
-		select {
-		case <-readings:
-		case <-time.After(time.Minute):
-			t.Fatal("no reading came")
-		}
+func TestAFamilyIsReadUnaskedOnlyWhileItIsBusyOrForks(t *testing.T) {
+	for name, watchForks := range map[string]func(int){"polling": nil, "with events": func(int) {}} {
+		synctest.Test(t, func(t *testing.T) {
+			var readings atomic.Int32
+			p := &pace{wake: make(chan struct{}, 1), watchForks: watchForks}
+			defer close(p.wake)
+			go p.run(func() { readings.Add(1) })
+			// The clock is synctest's, so no real time passes.
+			during := func(span time.Duration, change func()) int32 {
+				change()
+				time.Sleep(span)
+				return readings.Swap(0)
+			}
+			busy := during(time.Second, func() { p.setBusy(true) })
+			idle := during(time.Hour, func() { p.setBusy(false) })
+			forked := during(time.Hour, p.nudge)
+			if (busy >= 40) != (watchForks == nil) || busy > 60 || idle > 2 || forked != 1 {
+				t.Errorf("%s: %d readings in a busy second, %d in an idle hour, %d after a fork", name, busy, idle, forked)
+			}
+		})
 	}
 }
