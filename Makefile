@@ -2,7 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 GO_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X claude-leash/internal/verbs.version=$(VERSION)"
 
 REAL = integration/real
-LINT_TAGS = dist
+LINT_TAGS = dist,broken
 
 .PHONY: build deps lint test demo
 
@@ -29,4 +29,4 @@ test: deps
 demo:
 	@go run ./integration/demo
 
--include packaging/packaging.mk
+include measure.mk platforms.mk packaging/packaging.mk
