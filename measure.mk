@@ -1,4 +1,15 @@
-.PHONY: bench soak soak-broken
+.PHONY: fuzz bench soak soak-broken
+
+FUZZ_TIME ?= 30s
+
+# go runs one fuzzer at a time. Minimising each new input in full would take most of that time.
+fuzz:
+	@for package in $$(go list ./internal/...); do \
+		for fuzzer in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
+			echo "$$fuzzer in $$package"; \
+			go test -run '^$$' -fuzz "^$$fuzzer\$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 10x $$package || exit 1; \
+		done; \
+	done
 
 # These read /proc, and so run only on Linux.
 

@@ -55,6 +55,16 @@ func TestLogSaysWhyASessionEndedAndWhatWasKilled(t *testing.T) {
 	}
 }
 
+func TestLogCountsWhatTheFrontKilledAfterTheEndToThatEnding(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	box.WriteFile(box.LogPath(), `{"run":"a","event":"end","pid":7,"reason":"peer-lost"}
+{"run":"b","event":"end","pid":8,"reason":"exited"}
+{"run":"a","event":"killed","pid":9,"program":"straggler"}
+`, 0o600)
+	wantWords(t, box.Verb("log").Stdout, "the host went away.\n    killed straggler (pid 9)\n")
+}
+
 func TestConfigShowsEachSettingAndItsSource(t *testing.T) {
 	t.Parallel()
 	box := rig.New(t, rig.StandIn)

@@ -1,46 +1,10 @@
 package lifecycle
 
 import (
+	"cmp"
 	"syscall"
 	"time"
 )
-
-// The leash's own exit codes.
-const (
-	CodeFailure       = 1
-	CodeTryAgain      = 75
-	CodeBadSetting    = 78
-	CodeTimedOut      = 124
-	CodeNotExecutable = 126
-	CodeNotFound      = 127
-	codeSignalBase    = 128
-)
-
-// Status is how a process ends: by Signal or, if that is zero, with Code.
-type Status struct {
-	Code   int
-	Signal syscall.Signal
-}
-
-// ShellCode is the status as a shell reports it.
-func (s Status) ShellCode() int {
-	if s.Signal != 0 {
-		return codeSignalBase + int(s.Signal)
-	}
-	return s.Code
-}
-
-func codeFor(sig syscall.Signal) Status { return Status{Code: Status{Signal: sig}.ShellCode()} }
-
-// Outcome is how the leash exits.
-type Outcome struct {
-	Reason Reason
-	Status Status
-	// Explain asks for a line on stderr.
-	Explain bool
-	// PromptLost says that a prompt came too late to be served.
-	PromptLost bool
-}
 
 type ending struct {
 	reason Reason
@@ -50,11 +14,27 @@ type ending struct {
 
 	turnCut, promptLost bool
 	impatient           bool
+	// cutOffAt is when a command that has lost its reader is ended, or zero.
+	cutOffAt Instant
 }
 
+// lastWords is how long a command may outlive its reader. In "claude --version | head -1" it is about to exit with 0.
+const lastWords = 2 * time.Second
+
 func (e Lost) applyTo(m *Machine) {
+	if e.Reason == PeerLost && m.mode == Command && !m.over() {
+		m.cutOffAt = cmp.Or(m.cutOffAt, m.now+lastWords)
+		return
+	}
 	m.hurry()
 	m.end(e.Reason)
+}
+
+func (m *Machine) cutOffDue() Instant {
+	if m.over() {
+		return Never
+	}
+	return cmp.Or(m.cutOffAt, Never)
 }
 
 func (e Evicted) applyTo(m *Machine) {
@@ -64,7 +44,13 @@ func (e Evicted) applyTo(m *Machine) {
 
 func (Refused) applyTo(m *Machine) { m.end(HeldElsewhere) }
 
-func (e StartFailed) applyTo(m *Machine) { m.endWith(NotStarted, Status{Code: e.Code}) }
+func (e StartFailed) applyTo(m *Machine) {
+	reason := NotStarted
+	if m.phase == Restoring {
+		reason = WakeFailed
+	}
+	m.endWith(reason, Status{Code: e.Code})
+}
 
 func (e ClaudeExited) applyTo(m *Machine) {
 	if m.phase == Parking || m.statusFixed {
@@ -171,34 +157,4 @@ func (Flushed) applyTo(m *Machine) {
 		m.enter(Done)
 		m.do(Exit{m.outcome()})
 	}
-}
-
-func (m *Machine) outcome() Outcome {
-	outcome := Outcome{Reason: m.reason, Status: m.status}
-	explained := func(code int) Outcome {
-		return Outcome{Reason: m.reason, Status: Status{Code: code}, Explain: true, PromptLost: m.promptLost}
-	}
-	chosen := func(code int) Outcome {
-		if m.mode == Editor && !m.turnCut && !m.promptLost {
-			return Outcome{Reason: m.reason}
-		}
-		return explained(code)
-	}
-	switch m.reason {
-	case Hangup:
-		outcome.Status = codeFor(syscall.SIGHUP)
-	case InputClosed:
-		if !m.statusFixed {
-			return chosen(CodeTimedOut)
-		}
-	case Idle, Deadline:
-		return chosen(CodeTimedOut)
-	case FolderGone, Replaced, Stopped:
-		return chosen(CodeTryAgain)
-	case HeldElsewhere:
-		return explained(CodeTryAgain)
-	case NotStarted, WakeFailed:
-		return explained(max(m.status.ShellCode(), CodeFailure))
-	}
-	return outcome
 }

@@ -87,6 +87,7 @@ var timers = [...]struct {
 	fire func(*Machine)
 }{
 	{(*Machine).runtimeDue, func(m *Machine) { m.end(Deadline) }},
+	{(*Machine).cutOffDue, func(m *Machine) { m.end(PeerLost) }},
 	{(*Machine).inputClosedDue, func(m *Machine) { m.end(InputClosed) }},
 	{(*Machine).inactivityDue, (*Machine).onInactivity},
 	{(*Machine).surveyDue, (*Machine).stayAwake},

@@ -153,6 +153,34 @@ func TestEachEndingHasItsStatus(t *testing.T) {
 	}
 }
 
+func TestACommandHasTwoSecondsAfterItsReaderHasGone(t *testing.T) {
+	for _, finishes := range []bool{true, false} {
+		w := newWorld(defaults, Command)
+		w.send(Lost{PeerLost})
+		w.pass(time.Second)
+		w.send(Lost{PeerLost})
+		w.pass(time.Second - time.Millisecond)
+		w.wantUntouched(t)
+		want := Outcome{Reason: PeerLost, Status: w.dies}
+		if finishes {
+			w.exits(Status{})
+			want = Outcome{Reason: Exited}
+		}
+		w.pass(time.Millisecond)
+		w.wantOutcome(t, want)
+	}
+}
+
+func TestAClaudeThatCannotBeStartedAgainIsAFailedWake(t *testing.T) {
+	w := newWorld(defaults, Stream)
+	w.send(quiet)
+	w.pass(time.Hour)
+	w.Step(w.clock, Held{MessagePrompt})
+	w.Step(w.clock, Granted{})
+	w.send(StartFailed{CodeNotFound})
+	w.wantOutcome(t, Outcome{Reason: WakeFailed, Status: Status{Code: CodeNotFound}, Explain: true, PromptLost: true})
+}
+
 func TestOnlySIGTERMAndSIGHUPEndARun(t *testing.T) {
 	others := []syscall.Signal{syscall.SIGINT, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGWINCH}
 	w := newWorld(defaults, Command)
@@ -242,6 +270,17 @@ func TestAProcessThatAppearsUnseenIsFoundBeforeTheEnd(t *testing.T) {
 	if w.pass(2 * time.Minute); w.phase != Parked {
 		t.Errorf("still %s", w.phase)
 	}
+}
+
+func TestADeadlineThatMovesIntoThePastNeedsANewReading(t *testing.T) {
+	w := newWorld(defaults, Editor)
+	w.send(quiet)
+	w.pass(10 * time.Minute)
+	w.send(Sight{Registered: true, HasStatus: true, Deep: true})
+	w.pass(time.Minute)
+	w.registry.Work = WorkProcess
+	w.send(Wire{Started: true, Spoken: 1, Blank: true})
+	w.wantUntouched(t)
 }
 
 func TestAClaudeThatGivesNoStatusIsNeverIdle(t *testing.T) {

@@ -61,7 +61,11 @@ func TestEveryCauseEndsTheRunOnceAndTheFirstReasonStands(t *testing.T) {
 			return
 		}
 		first, parks := reasons.Draw(t, "first"), len(w.tearDowns)
-		w.send(causes[first], causes[reasons.Draw(t, "second")])
+		if w.send(causes[first]); first == PeerLost && w.mode == Command {
+			w.clock += lastWords
+			w.send(Tick{})
+		}
+		w.send(causes[reasons.Draw(t, "second")])
 		if w.exit == nil || w.exit.Reason != first || len(w.tearDowns) != parks+1 || w.running || w.Deadline() != Never {
 			t.Fatalf("after %s: phase %s, outcome %+v, %d teardowns", first, w.phase, w.exit, len(w.tearDowns)-parks)
 		}

@@ -49,9 +49,9 @@ func (m *Machine) Spawning() bool {
 	return m.hasClaude() && (starting || work.has(WorkTurn) && !work.has(WorkQuestion|WorkSuspended))
 }
 
-// confirmed holds a deadline back until a reading of the process tree, made after it, has found no work.
+// confirmed lets a deadline act only in the step in which a reading of the process tree has found no work.
 func (m *Machine) confirmed(deadline Instant) Instant {
-	if m.treeSeenAt < deadline {
+	if m.treeSeenAt < max(deadline, m.now) {
 		return Never
 	}
 	return deadline

@@ -50,6 +50,15 @@ func (g *guardian) tearDown(plan lifecycle.TearDown) {
 	}()
 }
 
+// regainDescriptors lifts the limit on open files, which a teardown needs. No child is started after it.
+func regainDescriptors() {
+	var limit syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) == nil && limit.Cur < limit.Max {
+		limit.Cur = limit.Max
+		_ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit)
+	}
+}
+
 func (g *guardian) tornDown(plan lifecycle.TearDown, result teardown.Result) {
 	reap(g.onChildChanged)
 	if result.Incomplete {

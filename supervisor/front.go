@@ -143,54 +143,6 @@ func (f *front) take(next note) {
 	}
 }
 
-// suspend stops the front as claude has been stopped. One signal serves the whole group,
-// or the shell could continue the rest before the front had stopped.
-func (f *front) suspend(sig syscall.Signal, wholeGroup bool, continuesHeard int32) {
-	if sig != syscall.SIGSTOP && (proc.Ignored(sig) || orphaned(syscall.Getpgrp())) {
-		f.link.send(noteFields{Kind: noteUnstoppable})
-		return
-	}
-	// A shell that watches only a script around the leash may have continued the job already.
-	for len(f.signals) > 0 {
-		f.pass(<-f.signals)
-	}
-	if f.continues != continuesHeard {
-		return
-	}
-	if sig != syscall.SIGSTOP {
-		f.stoppedBy = sig
-		proc.DefaultAction(sig)
-	}
-	target := os.Getpid()
-	if wholeGroup {
-		target = 0
-	}
-	_ = syscall.Kill(target, sig)
-}
-
-func (f *front) pass(sig os.Signal) {
-	if sig == syscall.SIGCONT {
-		f.continues++
-		if f.stoppedBy != 0 {
-			signal.Notify(f.signals, f.stoppedBy)
-			f.stoppedBy = 0
-		}
-	}
-	f.link.send(noteFields{Kind: noteSignal, Signal: int32(sig.(syscall.Signal))})
-}
-
-// orphaned reports whether no shell could continue the group. The kernel then discards the signals of job control.
-func orphaned(group int) bool {
-	table, _ := proc.Table()
-	return !slices.ContainsFunc(table, func(member proc.Info) bool {
-		if member.Group != group || member.Zombie {
-			return false
-		}
-		parent, err := proc.Stat(member.Parent)
-		return err == nil && parent.Group != group && parent.Session == member.Session
-	})
-}
-
 func readYes() bool {
 	line, err := bufio.NewReader(os.Stdin).ReadString('\n')
 	if err != nil {
@@ -201,18 +153,23 @@ func readYes() bool {
 }
 
 func (f *front) finish() {
+	log := state.Log{Folder: state.In(f.tree.Config), Run: f.address.String()}
 	if f.status == nil {
-		plan := f.tree.Policy.TearDown(f.mode, lifecycle.LeashKilled, lifecycle.Status{})
-		f.status, f.unfinished = f.guardianStatus, &plan
-	}
-	if f.unfinished != nil {
-		f.rescue(*f.unfinished)
+		f.status = f.guardianStatus
+		f.rescue(f.tree.Policy.TearDown(f.mode, lifecycle.LeashKilled, lifecycle.Status{}), func(result teardown.Result) {
+			log.WriteEnding(os.Getpid(), lifecycle.LeashKilled, result)
+		})
+	} else if f.unfinished != nil {
+		// The guardian has logged the end, and the spared.
+		f.rescue(*f.unfinished, func(result teardown.Result) {
+			_ = log.Write(state.Records(teardown.Result{Killed: result.Killed, Unkillable: result.Unkillable})...)
+		})
 	}
 	exitAs(*f.status)
 }
 
 // rescue does the teardown that the guardian could not.
-func (f *front) rescue(plan lifecycle.TearDown) {
+func (f *front) rescue(plan lifecycle.TearDown, record func(teardown.Result)) {
 	signal.Ignore(syscall.SIGTTOU)
 	regainDescriptors()
 	results := make(chan teardown.Result)
@@ -224,8 +181,8 @@ func (f *front) rescue(plan lifecycle.TearDown) {
 		case result := <-results:
 			f.reap()
 			f.lent.takeBack(true)
+			record(result)
 			folder := state.In(f.tree.Config)
-			state.Log{Folder: folder, Run: f.address.String()}.WriteEnding(os.Getpid(), lifecycle.LeashKilled, result)
 			f.address.Remove(folder)
 			f.lock.Close()
 			sessionlock.Tidy(folder)

@@ -13,9 +13,6 @@ import (
 	"claude-leash/supervisor/relay"
 )
 
-// lastWords is how long a command may outlive its reader. In "claude --version | head -1" it is about to exit with 0.
-const lastWords = 2 * time.Second
-
 // streams stands between the host's stdin and stdout and claude's.
 type streams interface {
 	Attach() (stdin, stdout *os.File, err error)
@@ -31,7 +28,7 @@ func fileType(fd int) uint32 {
 }
 
 func (g *guardian) connectStreams() {
-	readerGone := func() { go g.loseReader() }
+	readerGone := func() { go g.postEvent(lifecycle.Lost{Reason: lifecycle.PeerLost}) }
 	switch {
 	case g.mode.HasWire():
 		changed := func() {
@@ -48,24 +45,17 @@ func (g *guardian) connectStreams() {
 	}
 }
 
-func (g *guardian) loseReader() {
-	if g.mode == lifecycle.Command {
-		time.Sleep(lastWords)
-	}
-	g.postEvent(lifecycle.Lost{Reason: lifecycle.PeerLost})
-}
-
 // watchHost waits for the loss of stdout's other end and, in an editor run, of the parent.
 func (g *guardian) watchHost() {
-	awaitHangup := func(then func()) {
+	awaitHangup := func(reason lifecycle.Reason) {
 		if proc.AwaitHangup(unix.Stdout) {
-			then()
+			g.postEvent(lifecycle.Lost{Reason: reason})
 		}
 	}
 	if kind := fileType(unix.Stdout); kind == unix.S_IFIFO || kind == unix.S_IFSOCK {
-		go awaitHangup(g.loseReader)
+		go awaitHangup(lifecycle.PeerLost)
 	} else if term.IsTerminal(unix.Stdout) {
-		go awaitHangup(func() { g.postEvent(lifecycle.Lost{Reason: lifecycle.Hangup}) })
+		go awaitHangup(lifecycle.Hangup)
 	}
 	if g.mode != lifecycle.Editor {
 		return

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// idleSettling lets the leash's check, which comes every 10 s, find the session quiet.
-	idleSettling = 12 * time.Second
+	// idleSettling lets the leash's check, which comes every 14 s, find the session quiet.
+	idleSettling = 16 * time.Second
 	// idleWindow takes in the collection that the Go runtime forces every two minutes.
 	idleWindow   = 2 * time.Minute
 	idleSessions = 3

@@ -13,7 +13,7 @@ import (
 // by more than a wrapper costs, so the stand-in, which starts in milliseconds, shows that cost itself.
 func measureReady(t rig.T) []fmt.Stringer {
 	return []fmt.Stringer{
-		figure{title: "Time to ready, real claude", unit: "ms", series: timesToReady(t, rig.Real, rounds(21)), relative: true, target: target{atMost: 1.03}},
+		figure{title: "Time to ready, real claude", unit: "ms", series: timesToReady(t, rig.Real, rounds(101)), relative: true, target: target{atMost: 1.03}},
 		figure{title: "Time to ready, stand-in", unit: "ms", series: timesToReady(t, rig.StandIn, rounds(101)), relative: true},
 	}
 }

@@ -22,7 +22,7 @@ func measureWake(t rig.T) (figures []fmt.Stringer) {
 	for _, transcript := range []struct {
 		title        string
 		size, rounds int
-	}{{"a short transcript", 0, rounds(11)}, {"a transcript of 10 MB", 10 * megabyte, rounds(7)}} {
+	}{{"a short transcript", 0, rounds(31)}, {"a transcript of 10 MB", 10 * megabyte, rounds(15)}} {
 		resume := func(w wrapper) rig.Program {
 			return l.editorRun(w, rig.Launch{Args: []string{"--resume=" + l.conversation(transcript.size)}})
 		}

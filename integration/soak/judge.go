@@ -177,9 +177,10 @@ func (s *stage) judgeProcesses() {
 		switch {
 		case slices.ContainsFunc(s.bystanders, func(b bystander) bool { return b.Process == seen.Process }):
 		case n != nil && n.Spared:
+		// A host that was killed a moment ago is still there, and shows no environment.
+		case slices.ContainsFunc(s.runs(), func(r *run) bool { return r.host == seen.Process }):
 		case owner == nil:
 			s.violate(survivor, "%v, of no run", seen.Process)
-		case seen.Process == owner.host:
 		case !owner.over: // which is a hang
 		case owner.bothKilled():
 			s.except(survivor, "both leash processes SIGKILLed")

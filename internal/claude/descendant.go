@@ -33,7 +33,7 @@ type Starter struct {
 
 // StarterOf returns false for a process that no claude started.
 func StarterOf(env proc.Env) (Starter, bool) {
-	starter := Starter{Session: ParseSessionID(env.Get(sessionVariable)), Project: env.Get(projectVariable)}
+	starter := Starter{Session: parseSessionID(env.Get(sessionVariable)), Project: env.Get(projectVariable)}
 	// An MCP server has a pid only from a claude further up.
 	if originOf(env, nil) != lifecycle.OriginOther {
 		starter.PID = env.Get(pidVariable)
@@ -128,7 +128,7 @@ func IsTaskShell(args []string) bool {
 // MovedToBackground reports whether the background service has taken over the conversation that started
 // a Bash task. The move forks the conversation, so only the service's files show the tie.
 func (f ConfigFolder) MovedToBackground(task proc.Info, env proc.Env) bool {
-	if session := ParseSessionID(env.Get(sessionVariable)); session != "" {
+	if session := parseSessionID(env.Get(sessionVariable)); session != "" {
 		roster, _ := os.ReadFile(f.Join("daemon", "roster.json"))
 		if bytes.Contains(roster, []byte("/"+session+".jsonl")) {
 			return true

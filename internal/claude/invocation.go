@@ -87,7 +87,7 @@ func (i Invocation) Session() SessionID {
 	if i.resumes() && !i.options.has("--fork-session") {
 		return ""
 	}
-	return ParseSessionID(i.options.value("--session-id"))
+	return parseSessionID(i.options.value("--session-id"))
 }
 
 // Forks reports whether claude will copy a session, whose ID it may show before it has its own.

@@ -47,7 +47,7 @@ func (r *record) block(cause string) {
 }
 
 func (r *record) noteSession(m message) {
-	if id := ParseSessionID(m.Get("session_id").Str); id != "" {
+	if id := parseSessionID(m.Get("session_id").Str); id != "" {
 		r.session = id
 	}
 }

@@ -3,7 +3,6 @@ package claude
 import (
 	"bytes"
 	"encoding/json"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -20,7 +19,8 @@ import (
 )
 
 const (
-	maxEntrySize = 64 << 10
+	usualEntrySize = 1 << 10
+	maxEntrySize   = 64 << 10
 	// rewriteTime is how long a claude on a busy machine may take between emptying its entry and filling it.
 	rewriteTime = time.Second
 )
@@ -46,7 +46,7 @@ func parseEntry(record []byte) (Entry, bool) {
 	fields := gjson.ParseBytes(record)
 	entry := Entry{
 		PID:        int(fields.Get("pid").Int()),
-		Session:    ParseSessionID(fields.Get("sessionId").Str),
+		Session:    parseSessionID(fields.Get("sessionId").Str),
 		Folder:     fields.Get("cwd").Str,
 		Name:       fields.Get("name").Str,
 		Entrypoint: fields.Get("entrypoint").Str,
@@ -91,15 +91,20 @@ func (e Entry) Process() (proc.Info, bool) {
 // EntryPath is where the claude with this pid registers.
 func (f ConfigFolder) EntryPath(pid int) string { return f.Join("sessions", strconv.Itoa(pid)+".json") }
 
+// readRecord goes past package os, for every resume reads the whole registry before claude starts.
 func readRecord(path string) []byte {
 	// A FIFO in the registry must not block the reader.
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
 	if err != nil {
 		return nil
 	}
-	defer file.Close()
-	record, _ := io.ReadAll(io.LimitReader(file, maxEntrySize))
-	return record
+	defer syscall.Close(fd)
+	for size := usualEntrySize; ; size *= 8 {
+		record := make([]byte, size)
+		if n, _ := syscall.Pread(fd, record, 0); n < size || size >= maxEntrySize {
+			return record[:max(n, 0)]
+		}
+	}
 }
 
 // readEntry tries again where it has met a file in the middle of being rewritten.

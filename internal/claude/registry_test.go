@@ -28,7 +28,8 @@ func TestOnlyAnEntryOfThisVeryProcessCounts(t *testing.T) {
 		"":                                       false,
 		entry(self.PID, "1", ""):                 false,
 		entry(self.PID+1, self.StartStamp(), ""): false,
-		entry(self.PID, self.StartStamp(), `,"pidDomain":"linux:elsewhere:pid:[1]"`): false,
+		entry(self.PID, self.StartStamp(), `,"name":"`+strings.Repeat("n", maxEntrySize/2)+`"`): true,
+		entry(self.PID, self.StartStamp(), `,"pidDomain":"linux:elsewhere:pid:[1]"`):            false,
 	} {
 		config := ConfigFolder(t.TempDir())
 		if err := os.MkdirAll(config.Join("sessions"), 0o700); err != nil {

@@ -136,7 +136,7 @@ func (r Revival) Argv() ([]string, error) {
 	flag := "--resume"
 	if !r.config.HasTranscript(r.session) {
 		if r.snapshot.record.hasHistory {
-			return nil, fmt.Errorf("the transcript of session %s is gone", r.session)
+			return nil, fmt.Errorf("the transcript of session %s cannot be found", r.session)
 		}
 		flag = "--session-id"
 	}

@@ -13,8 +13,8 @@ import (
 // SessionID names a conversation. A non-empty one is safe to use as a file name.
 type SessionID string
 
-// ParseSessionID returns "" for anything but a short word of letters, digits, "-" and "_".
-func ParseSessionID(s string) SessionID {
+// parseSessionID returns "" for anything but a short word of letters, digits, "-" and "_".
+func parseSessionID(s string) SessionID {
 	const alphabet = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 	if len(s) > 64 || strings.Trim(s, alphabet) != "" || strings.HasPrefix(s, "-") {
 		return ""
@@ -24,7 +24,7 @@ func ParseSessionID(s string) SessionID {
 
 // UnmarshalText checks an ID that comes from a file or a socket.
 func (id *SessionID) UnmarshalText(text []byte) error {
-	*id = ParseSessionID(string(text))
+	*id = parseSessionID(string(text))
 	return nil
 }
 

@@ -5,7 +5,6 @@ package proc
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -103,21 +102,8 @@ const (
 	OutputTerminalGone
 )
 
-// feature is a part of the system that the leash can do without.
-type feature string
-
-const (
-	subreaper    feature = "subreaper"
-	pidfd        feature = "pidfd"
-	childrenFile feature = "children"
-)
-
-// WithoutVariable lists features to leave unused, so that each fallback can be tried anywhere.
+// WithoutVariable lists features of Linux to leave unused, so that each fallback can be tried anywhere.
 const WithoutVariable = "CLAUDE_LEASH_WITHOUT"
-
-func (f feature) allowed() bool {
-	return !slices.Contains(strings.Split(os.Getenv(WithoutVariable), ","), string(f))
-}
 
 // Image returns a process's command line and environment. The environment is empty where the system
 // withholds it. steady is false if an exec got in the way, so that the two may not belong together.

@@ -17,6 +17,9 @@ func (id ID) Signal(sig unix.Signal) error {
 	return unix.Kill(id.PID, sig)
 }
 
+// ContinueOnExit does nothing: macOS has no way to choose the signal that a closed descriptor sends.
+func ContinueOnExit(int) {}
+
 // StopSignal is the signal that stopped a child, or zero if it has been continued.
 // Go's own method follows other BSDs, and takes SIGSTOP for a continuation.
 func StopSignal(status syscall.WaitStatus) syscall.Signal {

@@ -39,6 +39,22 @@ func (id ID) Signal(sig unix.Signal) error {
 	return unix.Kill(id.PID, sig)
 }
 
+// ContinueOnExit has the kernel send pid a SIGCONT when this process ends, by SIGKILL too.
+// It keeps both ends of a pipe: whichever closes first notifies the owner of the other (pipe_release in fs/pipe.c).
+func ContinueOnExit(pid int) {
+	var ends [2]int
+	if unix.Pipe2(ends[:], unix.O_CLOEXEC) != nil {
+		return
+	}
+	for _, fd := range ends {
+		// Without the choice of signal, the notice would be a SIGIO.
+		if _, err := unix.FcntlInt(uintptr(fd), unix.F_SETSIG, int(unix.SIGCONT)); err == nil {
+			_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETOWN, pid)
+			_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETFL, unix.O_ASYNC)
+		}
+	}
+}
+
 // StopSignal is the signal that stopped a child, or zero if it has been continued.
 func StopSignal(status syscall.WaitStatus) syscall.Signal { return max(status.StopSignal(), 0) }
 

@@ -26,8 +26,10 @@ type loggedRun struct {
 	session claude.SessionID
 	folder  string
 	// fates are the killed and the spared of the teardown that is being read.
-	fates  []state.Record
-	chosen bool
+	fates     []state.Record
+	chosen    bool
+	ended     bool
+	lastStory int
 }
 
 // story is an ending, a park, or a reason not to park, with its teardown.
@@ -94,9 +96,15 @@ func readLog(id string) (stories []story, lines []loggedLine, err error) {
 			run.pid = record.PID
 		case state.EventKilled, state.EventSpared, state.EventUnkillable:
 			run.fates = append(run.fates, record)
+			if run.ended {
+				// The front has finished a teardown that the guardian could not.
+				last := &stories[run.lastStory]
+				last.fates, run.fates = append(last.fates, record), nil
+			}
 		case state.EventEnd, state.EventState:
 			if record.Event == state.EventEnd || record.State == lifecycle.Parking || record.Why != "" {
 				record.Session, record.PID = run.session, cmp.Or(record.PID, run.pid)
+				run.ended, run.lastStory = record.Event == state.EventEnd, len(stories)
 				stories, run.fates = append(stories, story{record, run, run.fates}), nil
 			}
 		}

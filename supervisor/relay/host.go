@@ -4,11 +4,14 @@ import "golang.org/x/sys/unix"
 
 const chunkSize = 64 << 10
 
-// The host's descriptors are shared with other processes, so their blocking mode is left as it is.
+const forEver = -1
 
-func awaitReady(fd int, events int16) {
-	_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: events}}, -1)
+func awaitReady(fd int, events int16, millis int) (ready bool) {
+	n, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: events}}, millis)
+	return n > 0
 }
+
+// The host's descriptors are shared with other processes, so their blocking mode is left as it is.
 
 // readHost returns nothing at the end of the input.
 func readHost(buffer []byte) []byte {
@@ -16,7 +19,7 @@ func readHost(buffer []byte) []byte {
 		n, err := unix.Read(unix.Stdin, buffer)
 		switch err {
 		case unix.EAGAIN:
-			awaitReady(unix.Stdin, unix.POLLIN)
+			awaitReady(unix.Stdin, unix.POLLIN, forEver)
 		case unix.EINTR:
 		default:
 			return buffer[:max(n, 0)]
@@ -34,7 +37,7 @@ func hostSpool(readerGone func()) *spool {
 			case nil:
 				data = data[n:]
 			case unix.EAGAIN:
-				awaitReady(unix.Stdout, unix.POLLOUT)
+				awaitReady(unix.Stdout, unix.POLLOUT, forEver)
 			case unix.EINTR:
 			case unix.EPIPE, unix.ECONNRESET:
 				gone = true

@@ -71,28 +71,21 @@ func (s *Stream) Seal() {
 }
 
 func (s *Stream) takeInput(chunk []byte) {
-	run := passer{chunk: chunk}
+	run := passer{chunk: chunk, to: s.toClaude}
 	for piece := range bytes.Lines(chunk) {
 		if s.holding && (s.heldSize > maxLine || s.partial.overflows(piece)) {
 			s.awaitDelivery()
+			// The claude that was woken meanwhile has a spool of its own.
+			run.to = s.toClaude
 		}
 		if !s.partial.begun() {
 			s.partial.withheld = s.holding || s.talk.MayAmend()
 		}
-		if s.partial.withheld && s.partial.overflows(piece) {
-			run.skip(nil, s.toClaude)
-			s.partial.release(s.toClaude)
-		}
-		if s.partial.withheld {
-			run.skip(piece, s.toClaude)
-		} else {
-			run.pass(piece)
-		}
-		if whole, ended := s.partial.add(piece); ended {
+		if whole, ended := run.take(piece, &s.partial); ended {
 			s.inputLine(whole)
 		}
 	}
-	run.skip(nil, s.toClaude)
+	run.finish()
 }
 
 // awaitDelivery stops reading when no more can be held, and has a claude woken to take it.

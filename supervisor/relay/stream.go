@@ -94,14 +94,7 @@ func (s *Stream) Attach() (stdin, stdout *os.File, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.stdin = toClaude
-	s.toClaude = newSpool(func(data []byte) {
-		if data == nil {
-			toClaude.Close()
-		} else {
-			// A claude that has closed its input would not have got these bytes without the leash either.
-			_, _ = toClaude.Write(data)
-		}
-	})
+	s.toClaude = claudeSpool(toClaude)
 	s.fromClaude = &source{file: fromClaude, take: s.takeOutput, toHost: s.toHost}
 	go s.fromClaude.pump()
 	s.reading.Do(func() { go s.readInput() })

@@ -1,0 +1,19 @@
+package integration
+
+import (
+	"syscall"
+	"testing"
+
+	"claude-leash/integration/rig"
+)
+
+func TestASuspendedJobEndsWhenItsGuardianIsKilled(t *testing.T) {
+	t.Parallel()
+	box := leashedBox(t, rig.StandIn)
+	shell := box.OpenShell()
+	claude := startStandIn(t, box, shell, "claude "+rig.Quote(box.StubbornMCP("mcp")))
+	shell.Type(rig.CtrlZ)
+	wantPrompt(t, shell, suspendedStatus)
+	parentOf(box, claude).Signal(syscall.SIGKILL)
+	box.AwaitOnly(shell.Process)
+}
