@@ -18,6 +18,7 @@ type Holder struct {
 	Ancestor bool
 	// Unreachable is true in another PID namespace or on another machine.
 	Unreachable bool
+	OtherUser   bool
 	Background  bool
 }
 
@@ -45,7 +46,7 @@ const (
 // Judge is the conflict table. The first row that fits applies.
 func Judge(holder Holder, newcomer Newcomer) Verdict {
 	switch {
-	case holder.Ancestor, holder.Unreachable:
+	case holder.Ancestor, holder.Unreachable, holder.OtherUser:
 		return Refuse
 	case holder.Background:
 		return Proceed

@@ -14,6 +14,7 @@ func TestTheConflictTable(t *testing.T) {
 	}{
 		"ancestor":           {Holder{Ancestor: true, Mode: Stream, State: StateEnding}, Newcomer{}, Refuse, Refuse, Refuse},
 		"unreachable":        {Holder{Unreachable: true}, Newcomer{CanAsk: true}, Refuse, Refuse, Refuse},
+		"another user's":     {Holder{OtherUser: true, State: StateAbandoned}, Newcomer{CanAsk: true}, Refuse, Refuse, Refuse},
 		"background":         {Holder{Background: true, State: StateAbandoned}, Newcomer{}, Proceed, Proceed, Proceed},
 		"ending":             {Holder{Mode: Terminal, State: StateEnding}, Newcomer{}, Replace, Replace, Replace},
 		"abandoned":          {Holder{State: StateAbandoned}, Newcomer{}, Replace, Replace, Replace},

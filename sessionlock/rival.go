@@ -50,6 +50,8 @@ func (r *Rival) Error() string {
 		return r.Describe() + "; see claude-leash ps"
 	case r.Ancestor:
 		return fmt.Sprintf("%s, which started this claude; add --fork-session, or free it from outside with: claude-leash stop %d", r.Describe(), r.pid)
+	case r.OtherUser:
+		return fmt.Sprintf("%s, which is another user's; free it as that user with: claude-leash stop %d", r.Describe(), r.pid)
 	case r.Unreachable:
 		return fmt.Sprintf("%s; free it there with: claude-leash stop %d", r.Describe(), r.pid)
 	}
@@ -65,7 +67,7 @@ func (r *Rival) pause() time.Duration {
 
 func newRival(id claude.SessionID, holder proc.Info) *Rival {
 	host, _ := proc.Stat(holder.Parent)
-	rival := &Rival{session: id, pid: holder.PID, host: host.Name}
+	rival := &Rival{session: id, pid: holder.PID, host: host.Name, Holder: lifecycle.Holder{OtherUser: proc.OfAnotherUser(holder.PID)}}
 	rival.Ancestor = slices.ContainsFunc(proc.Ancestors(os.Getpid()), func(above proc.Info) bool { return above.ID == holder.ID })
 	return rival
 }

@@ -24,6 +24,9 @@ var ErrAtWork = errors.New("it is at work")
 
 // End tears a session down, and returns when that is done. With ifIdle, its leash has the last word.
 func (s Scope) End(session Session, reason lifecycle.Reason, ifIdle bool) (control.Freed, error) {
+	if session.OtherUser {
+		return control.Freed{}, errors.New("it belongs to another user; run this as that user")
+	}
 	if !session.Leashed {
 		tree := teardown.Unleashed(session.Process, s.Policy, s.Config)
 		return s.tearDown(tree, session.Process, []proc.Info{session.Process}, state.Log{Session: session.Session}, reason), nil

@@ -39,6 +39,8 @@ type Session struct {
 	Leashed bool
 	// Silent is true of a leash that does not answer.
 	Silent bool
+	// OtherUser is true of a session that no verb ends, although root could.
+	OtherUser bool
 	// Memory is that of each process in Members, which begins with Process.
 	Memory map[int]uint64
 }
@@ -142,6 +144,9 @@ func memberOf(info proc.Info) control.Member {
 
 func (s Session) measured() Session {
 	s.Host, _ = proc.Stat(s.Process.Parent)
+	if s.OtherUser = proc.OfAnotherUser(s.Process.PID); s.OtherUser {
+		s.Why = "another user's"
+	}
 	s.Memory = map[int]uint64{}
 	for _, member := range s.Members {
 		s.Memory[member.PID] = proc.Memory(member.PID)

@@ -139,6 +139,12 @@ func Mine(pid int) bool {
 	return err == nil && row.user == os.Getuid()
 }
 
+// OfAnotherUser is true only on proof that a process runs as someone else.
+func OfAnotherUser(pid int) bool {
+	row, err := readKinfo(pid)
+	return err == nil && row.user != os.Getuid()
+}
+
 // WorkingDir describes a process's working directory. It can block on a dead network mount.
 func WorkingDir(pid int) (Folder, error) {
 	folder, err := parseFolder(pidInfo(pid, folderFlavor))

@@ -181,6 +181,13 @@ func Mine(pid int) bool {
 	return len(users) > 0 && users[0] == strconv.Itoa(os.Getuid()) && len(statusField(status, "NSpid")) <= 1
 }
 
+// OfAnotherUser is true only on proof that a process runs as someone else.
+func OfAnotherUser(pid int) bool {
+	status, _ := readProc(pid, "status", make([]byte, 0, 2048))
+	users := statusField(status, "Uid")
+	return len(users) > 0 && users[0] != strconv.Itoa(os.Getuid())
+}
+
 // WorkingDir describes a process's working directory. It can block on a dead network mount.
 func WorkingDir(pid int) (Folder, error) {
 	link := procPath(pid, "cwd")

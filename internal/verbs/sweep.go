@@ -78,6 +78,8 @@ func find(scope inventory.Scope) ([]findingRow, error) {
 		finding := findingRow{PID: s.Process.PID, Kind: kindClaude, Program: s.Process.Name, SessionID: s.Session, Folder: s.Folder, State: s.State, id: s.Process.ID}
 		finding.Processes, finding.Memory = s.Cost()
 		switch {
+		case s.OtherUser:
+			continue
 		case s.State == lifecycle.StateAbandoned:
 			finding.Evidence, finding.Sweepable = s.Why, true
 			finding.kill = func() (control.Freed, error) { return scope.End(s, lifecycle.Swept, false) }
