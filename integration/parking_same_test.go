@@ -59,6 +59,8 @@ var (
 	knownDifferences = regexp.MustCompile(`\.(pid|messaging_socket_path|result_index|decision_reason_rule_source)$|` +
 		`\.modelUsage\..*\.(canonicalModel|provider|costBasis)$|` +
 		`\.(permission_decision|rules\.\w+|trusted_directories\.additional)\.source$`)
+	// modelNote is how claude tells the model of a set_model. A park before the next prompt drops it.
+	modelNote   = regexp.MustCompile(`^<(local-command-caveat>|command-name>/model<|local-command-stdout>Set model)`)
 	times       = regexp.MustCompile(`(_ms|\.timestamp)$`)
 	randomWords = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(toolu|msg)_\w{26}|[0-9a-f]{64}|/plans/[a-z-]+`)
 )
@@ -66,7 +68,7 @@ var (
 // flatten gives one line for each value in a JSON document.
 func flatten(path string, value gjson.Result) (facts []string) {
 	switch {
-	case knownDifferences.MatchString(path), times.MatchString(path):
+	case knownDifferences.MatchString(path), times.MatchString(path), modelNote.MatchString(value.Get("text").Str):
 	case value.IsArray():
 		for _, item := range value.Array() {
 			facts = append(facts, flatten(path, item)...)
@@ -112,66 +114,61 @@ func anonymous(box *rig.Sandbox, facts []string) []string {
 	return facts
 }
 
+// These two scripts pause before every step, or a busy machine would choose where they park.
 func TestParkingChangesNothingForAnEditor(t *testing.T) {
 	t.Parallel()
 	wantSameWhenParked(t, rig.Real, func(p play) *rig.Run {
 		notes := filepath.Join(p.Project, "notes")
 		p.WriteFile(notes, "old\n", 0o644)
 		p.WriteFile(p.Path("shared", "file"), "shared text\n", 0o644)
-		host := p.Open(rig.Launch{})
-		host.Call("set_model", rig.Object{"model": "sonnet"})
-		host.Call("apply_flag_settings", rig.Object{"settings": rig.Object{"language": "Welsh"}})
-		p.pause()
-		host.Ask(rig.UseTool("Read", rig.Object{"file_path": notes}))
-		updatePermissions(p.Sandbox, host, folderUpdate("addDirectories", p.Path("shared")),
+		editor := p.Open(rig.Launch{})
+		host := func() *rig.Host { p.pause(); return editor }
+		host().Call("set_model", rig.Object{"model": "sonnet"})
+		host().Call("apply_flag_settings", rig.Object{"settings": rig.Object{"language": "Welsh"}})
+		host().Ask(rig.UseTool("Read", rig.Object{"file_path": notes}))
+		updatePermissions(p.Sandbox, host(), folderUpdate("addDirectories", p.Path("shared")),
 			ruleUpdate("addRules", "allow", "Edit", "/notes"), ruleUpdate("addRules", "deny", "Read", "/secret"),
 			ruleUpdate("addRules", "deny", "Bash", "touch *"), ruleUpdate("addRules", "ask", "Bash", "mkdir *"))
-		host.Call("set_max_thinking_tokens", rig.Object{"max_thinking_tokens": 2048, "thinking_display": "summarized"})
-		p.pause()
-		host.Ask(rig.UseTool("Edit", rig.Object{"file_path": notes, "old_string": "old", "new_string": "new"}))
-		host.Ask(rig.UseTool("Read", rig.Object{"file_path": p.Path("shared", "file")}))
-		host.Ask(rig.Bash("touch denied"))
-		host.Ask(rig.Bash("mkdir asked"))
-		host.Call("set_permission_mode", rig.Object{"mode": "acceptEdits"})
-		host.Ask(rig.UseTool("EnterPlanMode", rig.Object{}))
-		p.pause()
-		host.Ask(rig.UseTool("ExitPlanMode", rig.Object{}))
-		host.Ask("/effort low")
-		host.Call("set_model", rig.Object{"model": "default"})
-		host.Call("set_permission_mode", rig.Object{"mode": "default"})
-		host.Ask("with the default model")
-		p.pause()
-		host.Ask("before the clear")
-		host.Ask("/model sonnet")
-		host.Ask("/clear")
-		p.pause()
-		host.Ask(rig.UseTool("Read", rig.Object{"file_path": notes}))
-		host.Ask(rig.UseTool("Edit", rig.Object{"file_path": notes, "old_string": "new", "new_string": "newer"}))
-		return host.Run
+		host().Call("set_max_thinking_tokens", rig.Object{"max_thinking_tokens": 2048, "thinking_display": "summarized"})
+		host().Ask(rig.UseTool("Edit", rig.Object{"file_path": notes, "old_string": "old", "new_string": "new"}))
+		host().Ask(rig.UseTool("Read", rig.Object{"file_path": p.Path("shared", "file")}))
+		host().Ask(rig.Bash("touch denied"))
+		host().Ask(rig.Bash("mkdir asked"))
+		host().Call("set_permission_mode", rig.Object{"mode": "acceptEdits"})
+		host().Ask(rig.UseTool("EnterPlanMode", rig.Object{}))
+		host().Ask(rig.UseTool("ExitPlanMode", rig.Object{}))
+		host().Ask("/effort low")
+		host().Call("set_model", rig.Object{"model": "default"})
+		host().Call("set_permission_mode", rig.Object{"mode": "default"})
+		host().Ask("with the default model")
+		host().Ask("before the clear")
+		host().Ask("/model sonnet")
+		host().Ask("/clear")
+		host().Ask(rig.UseTool("Read", rig.Object{"file_path": notes}))
+		host().Ask(rig.UseTool("Edit", rig.Object{"file_path": notes, "old_string": "new", "new_string": "newer"}))
+		return editor.Run
 	})
 }
 
 func TestParkingChangesNothingForTheSDK(t *testing.T) {
 	t.Parallel()
 	wantSameWhenParked(t, rig.Real, func(p play) *rig.Run {
-		sdk := p.StartSDK(rig.SDKLaunch{Hooks: []string{"PreToolUse", "SessionStart"}, LocalTool: true, Options: rig.Object{
+		driver := p.StartSDK(rig.SDKLaunch{Hooks: []string{"PreToolUse", "SessionStart"}, LocalTool: true, Options: rig.Object{
 			"systemPrompt": "Be brief.", "permissionMode": "default", "mcpServers": rig.Object{"first": p.StubbornMCPServer("first")},
 		}})
-		sdk.Call("initializationResult")
-		p.pause()
-		sdk.Ask(rig.UseTool("mcp__local__echo", rig.Object{"text": "one"}))
-		p.pause()
-		sdk.Ask(rig.UseTool("mcp__local__echo", rig.Object{"text": "two"}))
-		sdk.Call("setMcpServers", rig.Object{"passing": p.StubbornMCPServer("passing")})
-		sdk.Call("toggleMcpServer", "passing", false)
-		sdk.Call("setMcpServers", rig.Object{"second": p.StubbornMCPServer("second")})
-		sdk.Call("toggleMcpServer", "first", false)
-		sdk.Call("setModel", "sonnet")
-		sdk.Call("setPermissionMode", "acceptEdits")
-		sdk.Ask("changed")
-		p.pause()
-		sdk.Ask(rig.UseTool("mcp__second__echo", rig.Object{"text": "three"}))
-		return sdk.Run
+		driver.Call("initializationResult")
+		sdk := func() *rig.SDK { p.pause(); return driver }
+		sdk().Ask(rig.UseTool("mcp__local__echo", rig.Object{"text": "one"}))
+		sdk().Ask(rig.UseTool("mcp__local__echo", rig.Object{"text": "two"}))
+		sdk().Call("setMcpServers", rig.Object{"passing": p.StubbornMCPServer("passing")})
+		sdk().Call("toggleMcpServer", "passing", false)
+		sdk().Call("setMcpServers", rig.Object{"second": p.StubbornMCPServer("second")})
+		sdk().Call("toggleMcpServer", "first", false)
+		sdk().Call("setModel", "sonnet")
+		sdk().Call("setPermissionMode", "acceptEdits")
+		sdk().Ask("changed")
+		sdk().Ask(rig.UseTool("mcp__second__echo", rig.Object{"text": "three"}))
+		return driver.Run
 	})
 }
 
