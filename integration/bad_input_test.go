@@ -95,3 +95,23 @@ func TestARegistryFullOfOddFilesDoesNotHangTheLeash(t *testing.T) {
 		t.Errorf("the registry has %v, want the four odd files and no more", files)
 	}
 }
+
+func TestAShortageOfDescriptorsNeverLeavesClaudeUnsupervised(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	var refusals int
+	for limit := 4; limit < 16; limit++ {
+		script := fmt.Sprintf(`ulimit -n %d; exec "$@"`, limit)
+		result := box.Exec(rig.Program{Argv: []string{rig.Tool(t, "bash"), "-c", script, "bash", box.Leash, "-p", "hello"}})
+		if strings.Contains(result.Stderr, "runs without the leash") {
+			t.Errorf("with %d descriptors: %+v", limit, result)
+		}
+		if result.Exit.Code == 1 && strings.Contains(result.Stderr, "claude-leash: cannot supervise: ") {
+			refusals++
+		}
+	}
+	if refusals == 0 {
+		t.Error("no limit was low enough")
+	}
+	box.AwaitOnly()
+}

@@ -126,10 +126,12 @@ func TestOfFiftyNewcomersExactlyOneIsLeft(t *testing.T) {
 				_, _ = run.Write([]byte(initialize + "\n")) // it may have lost already
 				runs = append(runs, run)
 			}
-			rig.Eventually(t, "all but one to leave", func() bool {
-				runs = slices.DeleteFunc(runs, func(run *rig.Run) bool { return !run.Process.Alive() })
-				return len(runs) <= 1
-			})
+			for before := len(runs); before > 1; before = len(runs) {
+				rig.Eventually(t, "another newcomer to leave", func() bool {
+					runs = slices.DeleteFunc(runs, func(run *rig.Run) bool { return !run.Process.Alive() })
+					return len(runs) < before
+				})
+			}
 			if len(runs) == 0 {
 				t.Fatal("none is left")
 			}

@@ -146,6 +146,29 @@ func TestAStoppedLeashHoldsUpNoVerb(t *testing.T) {
 	box.WantOnly()
 }
 
+func TestStopEndsALeashThatFallsSilentAfterItsStatus(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	box.Set("grace", "1s")
+	host := box.Open(withMCP(box, rig.Launch{}), "hello")
+	box.MCP("mcp")
+	socket, _ := controlSocket(t, box)
+	rig.Check(t, os.Remove(socket))
+	listener, err := net.Listen("unix", socket)
+	rig.Check(t, err)
+	defer listener.Close()
+	// Later clients wait in the queue, as they do when the guardian has no free descriptor.
+	go func() {
+		if connection, err := listener.Accept(); err == nil {
+			_ = json.NewDecoder(connection).Decode(new(json.RawMessage))
+			_, _ = io.WriteString(connection, `{"version":1,"status":{"state":"idle"}}`+"\n")
+			connection.Close()
+		}
+	}()
+	wantStatus(t, box.Verb("stop", pidOf(host.Process)), 0)
+	box.WantOnly()
+}
+
 // controlSocket returns a path of the sandbox's only run that is short enough for a socket address.
 func controlSocket(t *testing.T, box *rig.Sandbox) (short, full string) {
 	t.Helper()

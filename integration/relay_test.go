@@ -86,9 +86,11 @@ func TestAnOverlongLineCountsAsWork(t *testing.T) {
 	box := rig.New(t, rig.StandIn)
 	exitWhenIdle(box, "2s")
 	line := overlongLine()
-	host := box.Open(rig.Launch{}, "hello")
+	host := box.Start(rig.Launch{})
+	// The line begins right behind the prompt, so that the session is never idle before it.
+	mustWrite(t, host, spec.JSON(rig.UserMessage("hello"))+"\n"+line[:1])
 	host.Result()
-	mustWrite(t, host, line)
+	mustWrite(t, host, line[1:])
 	outlast(t, "3s")
 	wantRunning(t, box, host)
 	wantSaid(t, host, "back to normal")

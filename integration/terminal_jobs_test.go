@@ -91,6 +91,7 @@ func suspendAndQuit(t *testing.T, box *rig.Sandbox, shell *rig.Terminal, claude 
 func TestKillEndsASuspendedRealUI(t *testing.T) {
 	t.Parallel()
 	eitherWay(t, rig.Real, func(t *testing.T, box *rig.Sandbox) {
+		box.Set("grace", "45s") // a starved claude would be killed, and the status be 137
 		shell := box.OpenShell()
 		startUI(t, box, shell, "claude"+rig.Enter)
 		shell.Type(rig.CtrlZ)

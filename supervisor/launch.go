@@ -4,8 +4,10 @@ package supervisor
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 
@@ -42,9 +44,19 @@ func Run(name string, args []string) {
 	}
 	if !claude.Parse(target.argv).IsBackgroundService() {
 		err := runFront(target, settings.Policy)
+		if isShortage(err) {
+			say("cannot supervise: " + err.Error())
+			os.Exit(lifecycle.CodeFailure)
+		}
 		say(fmt.Sprintf("cannot supervise (%v), so claude runs without the leash", err))
 	}
 	target.exec(os.Environ())
+}
+
+// isShortage tells what passes, and is no reason to leave a claude unwatched, from a system on which the leash cannot work.
+func isShortage(err error) bool {
+	errno, _ := errors.AsType[syscall.Errno](err)
+	return slices.Contains([]syscall.Errno{syscall.EMFILE, syscall.ENFILE, syscall.EAGAIN, syscall.ENOMEM}, errno)
 }
 
 func loadSettings() *config.Settings {

@@ -227,6 +227,7 @@ func lowerLimit(p rig.Process, resource int, to uint64, hard bool) {
 
 // fillDisk lets no file of any contender grow. Those that start later inherit the limit from the stage.
 func (s *stage) fillDisk() {
+	s.diskFull = true
 	lowerLimit(identify(os.Getpid()), unix.RLIMIT_FSIZE, 0, false)
 	for _, r := range s.contenders {
 		// An editor run that has no transcript cannot be parked, and exits instead.

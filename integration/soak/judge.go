@@ -67,7 +67,7 @@ func (s *stage) judgeHolders() {
 	settled := s.polling(s.Patience, func() bool {
 		running = nil
 		for _, c := range s.claudes {
-			if info, alive := c.Inspect(); alive && !info.Stopped && (c.run == nil || c.run != s.neighbour && !c.run.bothKilled() && c.run.jammed == "") {
+			if info, alive := c.Inspect(); alive && !info.Stopped && (c.run == nil || c.run.canSettle()) {
 				running = append(running, c.Process)
 			}
 		}
@@ -82,6 +82,13 @@ func (s *stage) judgeHolders() {
 			s.violate(wrongKill, "the contest for the session has left nobody")
 		}
 	})
+}
+
+// canSettle is false of a run that has no say in who holds the session. On a full disk the registry is empty,
+// so a late ID shows only with the first turn.
+func (r *run) canSettle() bool {
+	idUnknown := r.stage.diskFull && r.Session == continued && r.begun == 0
+	return r != r.stage.neighbour && !r.bothKilled() && r.jammed == "" && !idUnknown
 }
 
 // judgeWork sees that a run to which nothing fatal was done is still there, with the processes that are its work.

@@ -41,6 +41,7 @@ type stage struct {
 	reached    map[moment]bool
 	// lockless is true once the state folder has been deleted, or put out of a leash's reach.
 	lockless bool
+	diskFull bool
 
 	happened   map[string]bool
 	violations []violation

@@ -3,6 +3,7 @@ package inventory
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strconv"
 	"time"
 
@@ -36,7 +37,7 @@ func (s Scope) End(session Session, reason lifecycle.Reason, ifIdle bool) (contr
 	if freed.Processes, freed.Memory = session.Cost(); session.Silent {
 		address.Force(s.folder())
 	} else {
-		response, err := address.Send(s.folder(), control.Request{Op: control.OpStop, IfIdle: ifIdle}, s.Policy.Grace+stopPatience)
+		response, err := s.askToStop(address, ifIdle)
 		switch {
 		case err == nil && !response.Accepted:
 			return control.Freed{}, ErrAtWork
@@ -46,6 +47,8 @@ func (s Scope) End(session Session, reason lifecycle.Reason, ifIdle bool) (contr
 			freed.Memory = response.Freed.Memory + session.Memory[session.Process.PID] + session.Memory[session.Guardian.PID]
 		case ifIdle && session.Process.Alive():
 			return control.Freed{}, err
+		case errors.Is(err, os.ErrDeadlineExceeded):
+			address.Force(s.folder())
 		}
 	}
 	for deadline := time.Now().Add(s.Policy.Grace + lifecycle.HandOverPatience); session.Process.Alive(); time.Sleep(exitPause) {
@@ -54,6 +57,29 @@ func (s Scope) End(session Session, reason lifecycle.Reason, ifIdle bool) (contr
 		}
 	}
 	return freed, nil
+}
+
+// askToStop waits out a long teardown, but not a leash that has fallen silent.
+func (s Scope) askToStop(address control.Address, ifIdle bool) (control.Response, error) {
+	type answer struct {
+		control.Response
+		err error
+	}
+	answers := make(chan answer, 1)
+	go func() {
+		response, err := address.Send(s.folder(), control.Request{Op: control.OpStop, IfIdle: ifIdle}, s.Policy.Grace+stopPatience)
+		answers <- answer{response, err}
+	}()
+	for {
+		select {
+		case got := <-answers:
+			return got.Response, got.err
+		case <-time.After(s.Policy.Grace + statusPatience):
+			if _, err := address.Send(s.folder(), control.Request{Op: control.OpStatus}, statusPatience); errors.Is(err, os.ErrDeadlineExceeded) {
+				return control.Response{}, err
+			}
+		}
+	}
 }
 
 // Kill ends an orphan with what is below it.
