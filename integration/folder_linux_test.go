@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"claude-leash/integration/rig"
 )
 
@@ -28,4 +30,18 @@ func TestNeitherLeashProcessPinsTheProjectFolder(t *testing.T) {
 	}
 	rig.Eventually(t, "the leash to let go of the folder", func() bool { return !pins(host.Process) && !pins(host.Guardian()) })
 	wantRunning(t, box, host)
+}
+
+func TestALoweredLimitOnDescriptorsDoesNotHideADeletedFolder(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	host := box.Open(withMCP(box, rig.Launch{}), "hello")
+	host.Result()
+	var limit unix.Rlimit
+	rig.Check(t, unix.Getrlimit(unix.RLIMIT_NOFILE, &limit))
+	limit.Cur = 3
+	rig.Check(t, unix.Prlimit(host.Guardian().PID, unix.RLIMIT_NOFILE, &limit, nil))
+	wantSaid(t, host, "a turn, after which the tree has to be read again")
+	rig.Check(t, os.RemoveAll(box.Project))
+	box.AwaitOnly()
 }

@@ -245,3 +245,33 @@ func TestTheLockHoldsThroughTheTeardownWhicheverLeashProcessIsKilled(t *testing.
 		})
 	}
 }
+
+func TestNoClaudeStartsBesideOneThatIsLeavingAfterItsLeashWasKilled(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	box.AddHook(rig.Hook{Event: "SessionEnd", Command: box.Linger(rig.Linger{Name: "hook"})})
+	session := rig.NewSessionID()
+	first := box.Open(rig.Launch{Args: []string{"--session-id", session}}, "hello")
+	first.Result()
+	claude, leash := first.Claude(), []rig.Process{first.Process, first.Guardian()}
+	for _, p := range leash {
+		p.Signal(syscall.SIGSTOP)
+		rig.Eventually(t, "the stop", p.Stopped)
+	}
+	for _, p := range leash {
+		p.Signal(syscall.SIGKILL)
+	}
+	box.AwaitDead(leash...)
+	// Claude has had EOF and left the registry, and has one more record to write.
+	box.Child("hook")
+
+	early := box.Start(rig.Launch{Args: resumeArgs(session)})
+	early.WantExit(75)
+	wantNotice(t, early.Stderr(), "pid "+pidOf(claude), "its leash was killed")
+	box.WantAlive(claude)
+
+	late := box.Start(rig.Launch{Args: resumeArgs(session)})
+	box.Release("hook")
+	wantSaid(t, late, "mine now")
+	wantNoSharedSession(t, box)
+}

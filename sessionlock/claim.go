@@ -51,6 +51,9 @@ func (c Claimant) Claim(ctx context.Context, id claude.SessionID, held *Lock) (l
 			rival = c.registeredRival(id)
 		}
 		if rival == nil {
+			rival = c.orphanedRival(id, lock)
+		}
+		if rival == nil {
 			return lock, nil
 		}
 		var pause time.Duration

@@ -13,6 +13,7 @@ import (
 
 	"claude-leash/internal/claude"
 	"claude-leash/internal/control"
+	"claude-leash/internal/proc"
 	"claude-leash/internal/state"
 )
 
@@ -25,12 +26,19 @@ var errHeld = errors.New("the lock is held")
 
 // Lock is a held flock. It lasts until Release, or until every process that shares its file has ended.
 // The nil Lock holds nothing.
-type Lock struct{ file *os.File }
+type Lock struct {
+	file   *os.File
+	holder control.Address
+	// orphan is the claude of the last holder, if that was killed before it could release the lock.
+	orphan proc.ID
+}
 
 // record is the content of a lock file. It says whom to ask; only the flock says that the session is held.
 type record struct {
 	Format int             `json:"format"`
 	Holder control.Address `json:"holder"`
+	// Claude outlives the flock if both leash processes are killed.
+	Claude proc.ID `json:"claude,omitzero"`
 }
 
 func lockPath(folder state.Folder, id claude.SessionID) string {
@@ -43,10 +51,13 @@ func tryLock(path string) (*Lock, error) {
 		if err != nil {
 			return nil, err
 		}
-		lock := &Lock{file}
+		lock := &Lock{file: file}
 		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 		// The last holder may have unlinked the file between the open and the flock.
 		if err == nil && lock.valid() {
+			if last, signed := readRecord(file); signed && last.Holder.Local() {
+				lock.orphan = last.Claude
+			}
 			return lock, nil
 		}
 		file.Close()
@@ -69,7 +80,19 @@ func (l *Lock) valid() bool {
 
 // sign names the holder. On a full disk the lock holds all the same.
 func (l *Lock) sign(holder control.Address) error {
-	content, _ := json.Marshal(record{lockFormat, holder})
+	l.holder = holder
+	return l.write(l.orphan)
+}
+
+// Guards names the claude for which the lock is held.
+func (l *Lock) Guards(claude proc.ID) {
+	if l != nil {
+		_ = l.write(claude) // sign has reported a full disk
+	}
+}
+
+func (l *Lock) write(claude proc.ID) error {
+	content, _ := json.Marshal(record{lockFormat, l.holder, claude})
 	// A reader takes the first JSON value, so the tail of a longer, older record does no harm.
 	_, err := l.file.WriteAt(append(content, '\n'), 0)
 	return err
@@ -81,9 +104,21 @@ func readHolder(path string) (control.Address, bool) {
 		return control.Address{}, false
 	}
 	defer file.Close()
-	var content record
-	err = json.NewDecoder(io.LimitReader(file, maxRecordSize)).Decode(&content)
-	return content.Holder, err == nil && content.Holder.Front.PID > 0
+	content, signed := readRecord(file)
+	return content.Holder, signed
+}
+
+func readRecord(file *os.File) (content record, signed bool) {
+	err := json.NewDecoder(io.LimitReader(file, maxRecordSize)).Decode(&content)
+	return content, err == nil && content.Holder.Front.PID > 0
+}
+
+func (l *Lock) livingOrphan() (proc.Info, bool) {
+	if l == nil || l.orphan.PID <= 0 {
+		return proc.Info{}, false
+	}
+	info, err := l.orphan.Stat()
+	return info, err == nil && !info.Zombie
 }
 
 // File is for sharing the lock with another process.
@@ -94,7 +129,8 @@ func (l *Lock) Release() {
 	if l == nil {
 		return
 	}
-	if l.valid() {
+	// The next newcomer has to learn of an orphan too.
+	if _, orphaned := l.livingOrphan(); l.valid() && !orphaned {
 		os.Remove(l.file.Name())
 	}
 	_ = syscall.Flock(int(l.file.Fd()), syscall.LOCK_UN)

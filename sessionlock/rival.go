@@ -31,6 +31,7 @@ type Rival struct {
 	silent  bool
 	// unsettled is true of a holder that is about to make itself known, and is not judged until then.
 	unsettled bool
+	orphaned  bool
 }
 
 // Describe names the holder: its pid, its host, its folder and what it is doing.
@@ -50,6 +51,8 @@ func (r *Rival) Error() string {
 		return r.Describe() + "; see claude-leash ps"
 	case r.Ancestor:
 		return fmt.Sprintf("%s, which started this claude; add --fork-session, or free it from outside with: claude-leash stop %d", r.Describe(), r.pid)
+	case r.orphaned:
+		return fmt.Sprintf("%s; free it with: kill %d", r.Describe(), r.pid)
 	case r.OtherUser:
 		return fmt.Sprintf("%s, which is another user's; free it as that user with: claude-leash stop %d", r.Describe(), r.pid)
 	case r.Unreachable:
@@ -129,6 +132,21 @@ func (c Claimant) registeredRival(id claude.SessionID) *Rival {
 		background = rival
 	}
 	return background
+}
+
+// orphanedRival finds a claude whose leash was killed, and which the registry does not show: it is still starting,
+// or is leaving and has yet to write its last record. Only the lock's word speaks against it, so it is never evicted.
+func (c Claimant) orphanedRival(id claude.SessionID, lock *Lock) *Rival {
+	info, alive := lock.livingOrphan()
+	if !alive {
+		return nil
+	}
+	if entry, registered := c.Config.EntryOf(info.ID); registered && (entry.Status != "" || entry.Session.Is(id)) {
+		return nil
+	}
+	rival := newRival(id, info)
+	rival.is, rival.unsettled, rival.orphaned = "its leash was killed", true, true
+	return rival
 }
 
 // leashOf returns nil for a claude with no leash that answers. A leash that has stopped its claude

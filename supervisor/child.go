@@ -100,6 +100,7 @@ func (g *guardian) forkExec(argv []string, folder string, attached func()) error
 // introduce tells those who may have to end a claude which process it is.
 func (g *guardian) introduce(info proc.Info, first bool) {
 	g.tree.Family.Include(info.ID)
+	g.lock.Guards(info.ID)
 	g.link.send(noteFields{Kind: noteClaude, Yes: first, PID: int32(info.PID), Start: info.Start, Code: int32(info.Group)})
 }
 

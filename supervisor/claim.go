@@ -95,6 +95,9 @@ func (g *guardian) claimed(lock *sessionlock.Lock, err error) {
 		g.lock.Release()
 	}
 	g.lock, g.lockedSession = lock, g.session
+	if claudes := g.child.claudes(); len(claudes) > 0 {
+		g.lock.Guards(claudes[len(claudes)-1].ID)
+	}
 	g.step(lifecycle.Granted{})
 }
 

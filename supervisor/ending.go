@@ -5,6 +5,7 @@ import (
 	"syscall"
 	"time"
 
+	"claude-leash/internal/proc"
 	"claude-leash/internal/state"
 	"claude-leash/internal/teardown"
 	"claude-leash/lifecycle"
@@ -33,7 +34,7 @@ func (g *guardian) tearDown(plan lifecycle.TearDown) {
 		g.streams.Drain(parking)
 	}
 	if !parking {
-		regainDescriptors()
+		proc.RegainDescriptors()
 	}
 	of := g.child
 	go func() {
@@ -48,15 +49,6 @@ func (g *guardian) tearDown(plan lifecycle.TearDown) {
 		}
 		g.post(func() { g.tornDown(plan, result) })
 	}()
-}
-
-// regainDescriptors lifts the limit on open files, which a teardown needs. No child is started after it.
-func regainDescriptors() {
-	var limit syscall.Rlimit
-	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) == nil && limit.Cur < limit.Max {
-		limit.Cur = limit.Max
-		_ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit)
-	}
 }
 
 func (g *guardian) tornDown(plan lifecycle.TearDown, result teardown.Result) {

@@ -171,7 +171,7 @@ func (f *front) finish() {
 // rescue does the teardown that the guardian could not.
 func (f *front) rescue(plan lifecycle.TearDown, record func(teardown.Result)) {
 	signal.Ignore(syscall.SIGTTOU)
-	regainDescriptors()
+	proc.RegainDescriptors()
 	results := make(chan teardown.Result)
 	go func() { results <- f.tree.End(f.claudes, plan) }()
 	for {

@@ -12,3 +12,12 @@ func CloseOnExec(open func() (int, error)) (int, error) {
 	}
 	return fd, err
 }
+
+// RegainDescriptors lifts the limit on open files. Later children inherit that, so it is only for a teardown or a shortage.
+func RegainDescriptors() {
+	var limit syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) == nil && limit.Cur < limit.Max {
+		limit.Cur = limit.Max
+		_ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit)
+	}
+}

@@ -17,9 +17,19 @@ const startsPerSecond = 100
 
 func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
 
+// openProc does not let a lowered limit on descriptors blind the leash.
+func openProc(path string) (int, error) {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err == unix.EMFILE {
+		RegainDescriptors()
+		return unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	}
+	return fd, err
+}
+
 // readProc appends a file of /proc to buffer, with a third of the system calls of os.ReadFile.
 func readProc(pid int, name string, buffer []byte) ([]byte, error) {
-	fd, err := unix.Open(procPath(pid, name), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	fd, err := openProc(procPath(pid, name))
 	if err != nil {
 		return nil, explain(pid, err)
 	}
@@ -53,10 +63,11 @@ func explain(pid int, err error) error {
 }
 
 func folderNames(path string) ([]string, error) {
-	folder, err := os.Open(path)
+	fd, err := openProc(path)
 	if err != nil {
 		return nil, err
 	}
+	folder := os.NewFile(uintptr(fd), path)
 	defer folder.Close()
 	return folder.Readdirnames(0)
 }
@@ -97,7 +108,7 @@ func Table() ([]Info, error) {
 
 // roll takes the inode number of each folder in /proc as its serial: a new process gets a new one.
 func roll() ([]ticket, error) {
-	fd, err := unix.Open("/proc", unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	fd, err := openProc("/proc")
 	if err != nil {
 		return nil, err
 	}
