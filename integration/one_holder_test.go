@@ -2,11 +2,14 @@ package integration
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"claude-leash/integration/rig"
 	"claude-leash/integration/standin/spec"
@@ -248,7 +251,16 @@ func TestTheLockHoldsThroughTheTeardownWhicheverLeashProcessIsKilled(t *testing.
 
 func TestNoClaudeStartsBesideOneThatIsLeavingAfterItsLeashWasKilled(t *testing.T) {
 	t.Parallel()
-	box := rig.New(t, rig.StandIn)
+	inParallel(t, "named in the lock", rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+		wantOrphanAwaited(t, box, func(record string) string { return record })
+	})
+	// That is the record of a leash that was killed as it started claude, or of an older one.
+	inParallel(t, "not named", rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+		wantOrphanAwaited(t, box, func(record string) string { return `{"format":1,"holder":` + gjson.Get(record, "holder").Raw + "}\n" })
+	})
+}
+
+func wantOrphanAwaited(t *testing.T, box *rig.Sandbox, rewrite func(lockRecord string) string) {
 	box.AddHook(rig.Hook{Event: "SessionEnd", Command: box.Linger(rig.Linger{Name: "hook"})})
 	session := rig.NewSessionID()
 	first := box.Open(rig.Launch{Args: []string{"--session-id", session}}, "hello")
@@ -264,6 +276,8 @@ func TestNoClaudeStartsBesideOneThatIsLeavingAfterItsLeashWasKilled(t *testing.T
 	box.AwaitDead(leash...)
 	// Claude has had EOF and left the registry, and has one more record to write.
 	box.Child("hook")
+	lock := filepath.Join(box.Config, "leash", "locks", session+".lock")
+	box.WriteFile(lock, rewrite(awaitFile(t, lock)), 0o600)
 
 	early := box.Start(rig.Launch{Args: resumeArgs(session)})
 	early.WantExit(75)

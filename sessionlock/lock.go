@@ -56,7 +56,7 @@ func tryLock(path string) (*Lock, error) {
 		// The last holder may have unlinked the file between the open and the flock.
 		if err == nil && lock.valid() {
 			if last, signed := readRecord(file); signed && last.Holder.Local() {
-				lock.orphan = last.Claude
+				lock.orphan = last.orphan()
 			}
 			return lock, nil
 		}
@@ -111,14 +111,6 @@ func readHolder(path string) (control.Address, bool) {
 func readRecord(file *os.File) (content record, signed bool) {
 	err := json.NewDecoder(io.LimitReader(file, maxRecordSize)).Decode(&content)
 	return content, err == nil && content.Holder.Front.PID > 0
-}
-
-func (l *Lock) livingOrphan() (proc.Info, bool) {
-	if l == nil || l.orphan.PID <= 0 {
-		return proc.Info{}, false
-	}
-	info, err := l.orphan.Stat()
-	return info, err == nil && !info.Zombie
 }
 
 // File is for sharing the lock with another process.

@@ -134,21 +134,6 @@ func (c Claimant) registeredRival(id claude.SessionID) *Rival {
 	return background
 }
 
-// orphanedRival finds a claude whose leash was killed, and which the registry does not show: it is still starting,
-// or is leaving and has yet to write its last record. Only the lock's word speaks against it, so it is never evicted.
-func (c Claimant) orphanedRival(id claude.SessionID, lock *Lock) *Rival {
-	info, alive := lock.livingOrphan()
-	if !alive {
-		return nil
-	}
-	if entry, registered := c.Config.EntryOf(info.ID); registered && (entry.Status != "" || entry.Session.Is(id)) {
-		return nil
-	}
-	rival := newRival(id, info)
-	rival.is, rival.unsettled, rival.orphaned = "its leash was killed", true, true
-	return rival
-}
-
 // leashOf returns nil for a claude with no leash that answers. A leash that has stopped its claude
 // to wait for this very lock is no rival, and gives the zero Rival.
 func (c Claimant) leashOf(id claude.SessionID, info proc.Info) *Rival {

@@ -203,7 +203,8 @@ func (s *stage) ownerOf(seen sighting) *run {
 	}
 	env := seen.Environ()
 	for _, r := range s.runs() {
-		if slices.Contains(env, r.marker()) {
+		// A claude that is just dying shows no environment.
+		if slices.Contains(env, r.marker()) || slices.ContainsFunc(r.claudes, func(c *claude) bool { return c.Process == seen.Process }) {
 			return r
 		}
 	}
