@@ -9,8 +9,8 @@ type (
 	// Tick says only that time has passed.
 	Tick struct{}
 
-	// Granted says that this run holds its session.
-	Granted struct{}
+	// Granted says that this run holds its session, if it knows one. With LateID, claude is yet to pick an existing one.
+	Granted struct{ LateID bool }
 	// Contested says that claude has taken up a session that another claude holds.
 	Contested struct{}
 	// Refused says that the other holder keeps the session.

@@ -117,15 +117,15 @@ func after(start Instant, timeout time.Duration) Instant {
 
 func (Tick) applyTo(*Machine) {}
 
-func (Granted) applyTo(m *Machine) {
+func (e Granted) applyTo(m *Machine) {
 	switch {
 	case m.phase == Claiming:
 		m.enter(Running)
-		m.beginWatching()
+		m.beginWatching(e.LateID)
 		m.do(Start{})
 	case m.phase == Reclaiming:
 		m.enter(Restoring)
-		m.beginWatching()
+		m.beginWatching(e.LateID)
 		m.do(Wake{})
 	case m.contested:
 		m.contested = false

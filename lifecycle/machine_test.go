@@ -347,3 +347,18 @@ func TestLeftoversAreKeptOnlyWhenClaudeLeavesByItself(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyALateIDIsLookedForQuickly(t *testing.T) {
+	for late, want := range map[bool]Instant{true: lateIDLookInterval, false: startupLookInterval} {
+		m, _ := New(Policy{}, Editor)
+		m.Step(0, Granted{LateID: late})
+		if first := m.Deadline(); first != want {
+			t.Errorf("late ID %v: the first look is at %v, want %v", late, first, want)
+		}
+		m.Step(want, Tick{})
+		m.Step(want, Sight{})
+		if second := m.Deadline(); second != 2*want {
+			t.Errorf("late ID %v: the second look is at %v, want %v", late, second, 2*want)
+		}
+	}
+}

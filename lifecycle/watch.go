@@ -4,7 +4,9 @@ import "time"
 
 // What sends no event is looked at: quickly while claude starts, and then rarely.
 const (
-	startupLookInterval = 25 * time.Millisecond
+	// Looks take the processor from a starting claude. Only one that picks its session late is worth that.
+	lateIDLookInterval  = 25 * time.Millisecond
+	startupLookInterval = 250 * time.Millisecond
 	shortestInterval    = 100 * time.Millisecond
 	longestInterval     = 14 * time.Second
 	folderRecheck       = time.Second
@@ -13,7 +15,8 @@ const (
 )
 
 type watch struct {
-	startedAt Instant
+	startedAt       Instant
+	startupInterval time.Duration
 
 	nextLook Instant
 	looking  bool
@@ -26,9 +29,12 @@ type watch struct {
 	folderWasGone   bool
 }
 
-func (m *Machine) beginWatching() {
-	m.sight, m.startedAt = Sight{}, m.now
-	m.nextLook, m.nextFolderCheck = m.now+startupLookInterval, m.nextRound()
+func (m *Machine) beginWatching(lateID bool) {
+	m.sight, m.startedAt, m.startupInterval = Sight{}, m.now, startupLookInterval
+	if lateID {
+		m.startupInterval = lateIDLookInterval
+	}
+	m.nextLook, m.nextFolderCheck = m.now+m.startupInterval, m.nextRound()
 }
 
 // nextRound falls on a grid, so that all checks share one wake-up.
@@ -92,7 +98,7 @@ func (e Sight) applyTo(m *Machine) {
 		m.nextLook = Never
 	case !e.HasStatus && !m.wire.Started:
 		// Until its entry appears, claude may be writing to a session that this run has not locked.
-		m.nextLook = min(m.nextLook, m.now+max(startupLookInterval, (m.now-m.startedAt)/10))
+		m.nextLook = min(m.nextLook, m.now+max(m.startupInterval, (m.now-m.startedAt)/10))
 	}
 }
 

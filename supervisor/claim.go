@@ -41,7 +41,7 @@ func (g *guardian) follow(session claude.SessionID) {
 
 func (g *guardian) claim() {
 	if g.session == "" {
-		g.step(lifecycle.Granted{})
+		g.step(lifecycle.Granted{LateID: g.invocation.PicksSession()})
 		return
 	}
 	g.abandonClaim()

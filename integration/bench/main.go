@@ -8,6 +8,7 @@ package main
 import (
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"runtime"
 	"slices"
@@ -99,13 +100,12 @@ func takeAll(chosen []measure) (failed []string) {
 
 func rounds(usual int) int { return max(1, int(float64(usual)**effort)) }
 
-// inTurns samples each contestant once a round, and rotates who goes first, so that
-// a drift of the machine falls on all alike. One round before these warms the caches.
+// inTurns samples each contestant once a round, in a random order, so that a drift of the machine and the
+// aftermath of the one before fall on all alike. One round before these warms the caches.
 func inTurns(rounds int, names []string, sample func(contestant int) float64) []series {
 	all := make([]series, len(names))
 	for round := range rounds + 1 {
-		for turn := range names {
-			i := (round + turn) % len(names)
+		for _, i := range rand.Perm(len(names)) {
 			if value := sample(i); round > 0 {
 				all[i] = series{names[i], append(all[i].samples, value)}
 			}

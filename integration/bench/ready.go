@@ -12,18 +12,28 @@ import (
 // measureReady times a new chat from the host's fork to the reply to initialize. The real claude varies
 // by more than a wrapper costs, so the stand-in, which starts in milliseconds, shows that cost itself.
 func measureReady(t rig.T) []fmt.Stringer {
+	real, cpu := timesToReady(t, rig.Real, rounds(101))
+	standIn, _ := timesToReady(t, rig.StandIn, rounds(101))
 	return []fmt.Stringer{
-		figure{title: "Time to ready, real claude", unit: "ms", series: timesToReady(t, rig.Real, rounds(101)), relative: true, target: target{atMost: 1.03}},
-		figure{title: "Time to ready, stand-in", unit: "ms", series: timesToReady(t, rig.StandIn, rounds(101)), relative: true},
+		figure{title: "Time to ready, real claude", unit: "ms", series: real, relative: true, target: target{atMost: 1.03}},
+		figure{title: "CPU of the wrapper until then", unit: "ms", series: []series{cpu}},
+		figure{title: "Time to ready, stand-in", unit: "ms", series: standIn, relative: true},
 	}
 }
 
-func timesToReady(t rig.T, claude rig.Claude, rounds int) []series {
+func timesToReady(t rig.T, claude rig.Claude, rounds int) (times []series, leashCPU series) {
 	l := newLab(t, claude)
-	return inTurns(rounds, namesOf(supervisors), func(i int) float64 {
+	leashCPU.name = string(leash)
+	times = inTurns(rounds, namesOf(supervisors), func(i int) float64 {
 		program := l.editorRun(supervisors[i], rig.Launch{})
 		start := time.Now()
-		defer l.connect(program).close()
-		return millisecondsSince(start)
+		s := l.connect(program)
+		defer s.close()
+		elapsed := millisecondsSince(start)
+		if supervisors[i] == leash {
+			leashCPU.samples = append(leashCPU.samples, cpuTime(t, wrapperProcesses(t, leash, s.process)).Seconds()*1e3)
+		}
+		return elapsed
 	})
+	return times, leashCPU
 }

@@ -90,6 +90,9 @@ func (i Invocation) Session() SessionID {
 	return parseSessionID(i.options.value("--session-id"))
 }
 
+// PicksSession reports whether claude will take up an existing session that the arguments do not identify.
+func (i Invocation) PicksSession() bool { return i.Session() == "" && i.resumes() && !i.Forks() }
+
 // Forks reports whether claude will copy a session, whose ID it may show before it has its own.
 func (i Invocation) Forks() bool { return i.options.has("--fork-session") }
 
