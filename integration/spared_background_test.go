@@ -11,6 +11,9 @@ import (
 	"claude-leash/integration/rig"
 )
 
+// These tests run apart from the others: on starved cores, claude's background service drops the session
+// that it is handed, with or without the leash.
+
 // backgroundClaudes waits for that many background sessions, and returns them with the service.
 func backgroundClaudes(t *testing.T, box *rig.Sandbox, sessions int) []rig.Process {
 	t.Helper()
@@ -34,7 +37,6 @@ func backgroundClaudes(t *testing.T, box *rig.Sandbox, sessions int) []rig.Proce
 }
 
 func TestTheBackgroundServiceAndItsSessionsOutliveTheRunThatStartedIt(t *testing.T) {
-	t.Parallel()
 	box := rig.New(t, rig.Real)
 	box.Set("leftovers", "kill")
 	inBackground := func(prompt rig.Prompt) []string {
@@ -60,7 +62,6 @@ func TestTheBackgroundServiceAndItsSessionsOutliveTheRunThatStartedIt(t *testing
 }
 
 func TestTheTasksOfAConversationThatMovedToTheBackgroundSurvive(t *testing.T) {
-	t.Parallel()
 	for name, move := range map[string]func(*testing.T, *rig.Sandbox, movablePane){
 		"on exit": func(_ *testing.T, _ *rig.Sandbox, pane movablePane) {
 			pane.submit("/exit")
