@@ -127,10 +127,16 @@ func (f *family) children() []int {
 	return childrenOf(os.Getpid())
 }
 
-// A sighting is a live process and its command line.
+// A sighting is a live process with its command line and environment, which it no longer shows once it is dying.
 type sighting struct {
 	process.Info
-	args []string
+	env, args []string
+}
+
+// sight reads the command line last: if that is there, the environment was too.
+func sight(info process.Info) sighting {
+	env := info.Environ()
+	return sighting{info, env, info.Args()}
 }
 
 // census lists all that lives below the stage. It repeats until two readings agree and none is in the middle of an exec.
@@ -141,7 +147,7 @@ func (s *stage) census() (living []sighting) {
 		living = nil
 		for i := 0; i < len(pids); i++ {
 			if info, alive := process.Find(pids[i]); alive {
-				seen := sighting{info, info.Args()}
+				seen := sight(info)
 				living, pids, steady = append(living, seen), append(pids, childrenOf(pids[i])...), steady && len(seen.args) > 0
 			}
 		}

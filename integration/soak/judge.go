@@ -184,10 +184,10 @@ func (s *stage) judgeProcesses() {
 		switch {
 		case slices.ContainsFunc(s.bystanders, func(b bystander) bool { return b.Process == seen.Process }):
 		case n != nil && n.Spared:
-		// A host that was killed a moment ago is still there, and shows no environment.
+		// A host that was killed a moment ago is still there.
 		case slices.ContainsFunc(s.runs(), func(r *run) bool { return r.host == seen.Process }):
 		case owner == nil:
-			s.violate(survivor, "%v, of no run", seen.Process)
+			s.violate(survivor, "%v %q, of no run", seen.Process, seen.args)
 		case !owner.over: // which is a hang
 		case owner.bothKilled():
 			s.except(survivor, "both leash processes SIGKILLed")
@@ -201,10 +201,8 @@ func (s *stage) ownerOf(seen sighting) *run {
 	if n := s.nodeOf(seen.args); n != nil {
 		return n.run
 	}
-	env := seen.Environ()
 	for _, r := range s.runs() {
-		// A claude that is just dying shows no environment.
-		if slices.Contains(env, r.marker()) || slices.ContainsFunc(r.claudes, func(c *claude) bool { return c.Process == seen.Process }) {
+		if slices.Contains(seen.env, r.marker()) || slices.ContainsFunc(r.claudes, func(c *claude) bool { return c.Process == seen.Process }) {
 			return r
 		}
 	}
