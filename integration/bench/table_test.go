@@ -3,7 +3,6 @@
 package main
 
 import (
-	"slices"
 	"strings"
 	"testing"
 )
@@ -26,10 +25,21 @@ func TestFigureJudgesOnlyTheLeash(t *testing.T) {
 	}
 }
 
-func TestTurnsRotateAndDropTheWarmUp(t *testing.T) {
+func TestTurnsAreShuffledAndDropTheWarmUp(t *testing.T) {
+	const rounds = 100
 	calls := 0.0
-	got := inTurns(2, []string{"a", "b"}, func(int) float64 { calls++; return calls })
-	if !slices.Equal(got[0].samples, []float64{4, 5}) || !slices.Equal(got[1].samples, []float64{3, 6}) {
-		t.Errorf("got %v", got)
+	got := inTurns(rounds, []string{"a", "b"}, func(int) float64 { calls++; return calls })
+	leads := map[bool]int{}
+	for round := range rounds {
+		// Calls 1 and 2 are the warm-up.
+		first := float64(2*round + 3)
+		a, b := got[0].samples[round], got[1].samples[round]
+		if min(a, b) != first || max(a, b) != first+1 {
+			t.Fatalf("round %d has the calls %v and %v, want %v and the next", round, a, b, first)
+		}
+		leads[a < b]++
+	}
+	if len(leads) != 2 {
+		t.Errorf("the same contestant led all %d rounds", rounds)
 	}
 }
