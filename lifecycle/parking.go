@@ -117,7 +117,7 @@ func (m *Machine) wake() {
 	if m.nap > 0 && m.now-m.phaseSince < quickWake {
 		m.nap = min(2*m.nap, longestNap)
 	} else {
-		m.nap = 0 // or it would be the idle timeout
+		m.nap = 0 // or idleTimeout would return the last nap
 		m.nap = min(m.idleTimeout(), firstNap)
 	}
 	m.enter(Reclaiming)

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 
 	"claude-leash/integration/process"
@@ -49,27 +50,31 @@ func (s *Sandbox) Start(l Launch) *Host {
 	return &Host{s.spawn(s.Program(l), s.TakeStartSlot())}
 }
 
-// Open starts claude and waits until it has answered initialize. Prompts are
-// sent at once, so that the session is never blank and idle in between.
+// Open starts claude and waits until it has answered initialize. Prompts are there
+// before it starts, so that the session is never blank and idle, however slow the test.
 func (s *Sandbox) Open(l Launch, prompts ...Prompt) *Host {
 	s.t.Helper()
-	h := s.Start(l)
-	id := h.Request("initialize", nil)
+	id := spec.NewUUID()
+	messages := []Object{controlRequest(id, "initialize", nil)}
 	for _, prompt := range prompts {
-		h.Prompt(prompt)
+		messages = append(messages, UserMessage(prompt))
 	}
+	h := &Host{s.spawn(s.Program(l), s.TakeStartSlot(), messages...)}
 	h.Reply(id)
 	return h
+}
+
+func controlRequest(id, subtype string, fields Object) Object {
+	request := Object{"subtype": subtype}
+	maps.Copy(request, fields)
+	return Object{"type": "control_request", "request_id": id, "request": request}
 }
 
 // Request sends a control request, and returns its ID.
 func (h *Host) Request(subtype string, fields Object) (id string) {
 	h.box.t.Helper()
-	id, request := spec.NewUUID(), Object{"subtype": subtype}
-	for name, value := range fields {
-		request[name] = value
-	}
-	h.Send(Object{"type": "control_request", "request_id": id, "request": request})
+	id = spec.NewUUID()
+	h.Send(controlRequest(id, subtype, fields))
 	return id
 }
 

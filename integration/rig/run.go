@@ -93,7 +93,8 @@ func (s *Sandbox) Spawn(p Program) *Run {
 	return s.spawn(p, func() {})
 }
 
-func (s *Sandbox) spawn(p Program, onOutput func()) *Run {
+// spawn has the waiting messages on stdin before the program starts. They must fit in the stream's buffer.
+func (s *Sandbox) spawn(p Program, onOutput func(), waiting ...Object) *Run {
 	s.t.Helper()
 	stdin, childStdin := connect(s.t, p.Pipes, true)
 	stdout, childStdout := connect(s.t, p.Pipes, false)
@@ -104,6 +105,9 @@ func (s *Sandbox) spawn(p Program, onOutput func()) *Run {
 	r := &Run{
 		box: s, stdin: stdin, pipes: p.Pipes, exited: make(chan struct{}),
 		stdout: record(s.t, stdout, onOutput), stderr: record(s.t, stderr, func() {}),
+	}
+	for _, message := range waiting {
+		r.Send(message)
 	}
 	cmd := s.Command(p)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = childStdin, childStdout, childStderr
