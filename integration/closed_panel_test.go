@@ -52,7 +52,8 @@ func TestAHalfCloseStillGetsTheWholeAnswer(t *testing.T) {
 	answer := strings.Repeat("word ", 50_000) + "end"
 	withEach(t, everyClaude, func(t *testing.T, box *rig.Sandbox) {
 		gate := box.API.NewGate()
-		host := box.Open(withMCP(box, rig.Launch{}), rig.Together(gate.Prompt, rig.Say(answer)))
+		host := box.Open(withMCP(box, rig.Launch{}))
+		host.Prompt(rig.Together(gate.Prompt, rig.Say(answer)))
 		host.CloseInput()
 		gate.AwaitRequest()
 		outlast(t, "3s") // longer than an editor run gets once its prompts are answered

@@ -50,8 +50,8 @@ func (s *Sandbox) Start(l Launch) *Host {
 	return &Host{s.spawn(s.Program(l), s.TakeStartSlot())}
 }
 
-// Open starts claude and waits until it has answered initialize. Prompts are there
-// before it starts, so that the session is never blank and idle, however slow the test.
+// Open starts claude and waits until it has answered initialize. Prompts, which must be short, are
+// there before it starts, so that the session is never blank and idle, however slow the test.
 func (s *Sandbox) Open(l Launch, prompts ...Prompt) *Host {
 	s.t.Helper()
 	id := spec.NewUUID()
