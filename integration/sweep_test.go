@@ -2,6 +2,7 @@ package integration
 
 import (
 	"os"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -25,6 +26,18 @@ func wantSwept(t *testing.T, box *rig.Sandbox, p rig.Process, evidence string, s
 	}
 	box.AwaitOnly(survivors...)
 	box.AwaitEnd("swept")
+}
+
+// killAtRest kills a bare claude once it has rewritten its registry entry after a turn. A torn entry proves nothing to sweep.
+func killAtRest(t *testing.T, box *rig.Sandbox, host *rig.Host) {
+	t.Helper()
+	rig.Eventually(t, "claude's entry to say idle", func() bool {
+		return slices.ContainsFunc(box.Registry(), func(entry rig.RegistryEntry) bool {
+			return entry.PID == host.Process.PID && entry.Status == "idle"
+		})
+	})
+	host.Process.Signal(syscall.SIGKILL)
+	host.Wait()
 }
 
 func TestSweepFindsTheLeaksOfAClaudeWithoutALeash(t *testing.T) {
@@ -70,8 +83,7 @@ func TestSweepFindsTheLeaksOfAClaudeWithoutALeash(t *testing.T) {
 			host := box.Open(withMCP(box, rig.Launch{Bare: true}), "hello")
 			host.Result()
 			server, _ := box.MCP("mcp")
-			host.Process.Signal(syscall.SIGKILL)
-			host.Wait()
+			killAtRest(t, box, host)
 			wantSwept(t, box, server, "the claude that started it is dead", live.Process)
 		},
 	}
@@ -90,10 +102,6 @@ func TestSweepLeavesAloneAllThatIsNotProvablyAbandoned(t *testing.T) {
 	linger := func(child rig.Linger) string {
 		names = append(names, child.Name)
 		return box.Linger(child)
-	}
-	killClaude := func(host *rig.Host) {
-		host.Process.Signal(syscall.SIGKILL)
-		host.Wait()
 	}
 
 	// What a dead claude has left, but the spare list covers.
@@ -129,8 +137,9 @@ func TestSweepLeavesAloneAllThatIsNotProvablyAbandoned(t *testing.T) {
 	}
 	gate.AwaitRequest()
 	rig.Check(t, os.RemoveAll(folder))
-	killClaude(dead)
-	killClaude(elsewhere)
+	killAtRest(t, box, dead)
+	elsewhere.Process.Signal(syscall.SIGKILL)
+	elsewhere.Wait()
 
 	result := box.Verb("sweep", "--yes")
 	wantStatus(t, result, 0)
