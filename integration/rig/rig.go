@@ -54,6 +54,7 @@ type (
 // Main is the TestMain of a package that uses the rig.
 func Main(m *testing.M) {
 	_ = flag.Set("test.parallel", parallelTests) // a default: the command line is parsed later
+	keepIgnoredSignalsFromChildren()
 	status := m.Run()
 	RemoveBuilds()
 	os.Exit(status)

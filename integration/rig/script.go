@@ -12,6 +12,7 @@ import (
 // Script lets a program use the rig. It runs body as a test would be run, with
 // messages on stderr, cleans up after it, and reports whether it passed.
 func Script(body func(T)) (passed bool) {
+	keepIgnoredSignalsFromChildren()
 	var s script
 	s.call(func() { body(&s) })
 	for _, cleanup := range slices.Backward(s.cleanups) {
