@@ -226,6 +226,7 @@ func TestUndoPointsOutAWrapperThatTheUserSet(t *testing.T) {
 
 func TestAFailedUndoCanBeTriedAgain(t *testing.T) {
 	a := newAccount(t)
+	a.must(os.Chmod(a.path(codeSettings), 0o755)) // whatever the umask
 	before := a.snapshot()
 	a.expect(a.Apply, Edited, Linked)
 	a.must(os.Chmod(a.path(codeSettings), 0o444))
