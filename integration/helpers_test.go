@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	everyClaude = []rig.Claude{rig.StandIn, rig.Real, rig.Old}
+	everyClaude = []rig.Claude{rig.StandIn, rig.Real, rig.Previous, rig.Old}
 	newClaudes  = []rig.Claude{rig.StandIn, rig.Real}
 )
 

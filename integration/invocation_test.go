@@ -46,7 +46,7 @@ func TestEveryWayOfNamingTheProgram(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, *rig.Sandbox){
 		"an absolute path, whatever its name": func(t *testing.T, box *rig.Sandbox) {
 			box.Set("claude", box.Claude)
-			program := placeProgram(box, box.Path("with space", "2.1.328"))
+			program := placeProgram(box, box.Path("with space", "2.1.358"))
 			wantRan(t, box, []string{box.Leash, program, "-p", "", "a b"}, program, "-p", "", "a b")
 		},
 		"node by its path": func(t *testing.T, box *rig.Sandbox) {

@@ -17,7 +17,7 @@ import (
 // The stand-in would hide the relay behind its own work.
 const responderRole = "respond"
 
-// A shape is a line of the wire, as claude 2.1.328 lays it out, with a hole for text.
+// A shape is a line of the wire, as claude 2.1.358 lays it out, with a hole for text.
 type shape string
 
 const (

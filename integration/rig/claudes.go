@@ -14,15 +14,19 @@ type Claude string
 
 // The claudes. integration/real/package.json pins the real ones.
 const (
-	StandIn Claude = "stand-in"
-	Real    Claude = "2.1.328"
-	Old     Claude = "2.1.205"
+	StandIn  Claude = "stand-in"
+	Real     Claude = "2.1.358"
+	Previous Claude = "2.1.328"
+	Old      Claude = "2.1.205"
 )
 
 // sdkPackage is the name under which node finds the SDK that carries this claude.
 func (c Claude) sdkPackage() string {
-	if c == Old {
+	switch c {
+	case Old:
 		return "sdk-old"
+	case Previous:
+		return "sdk-previous"
 	}
 	return "@anthropic-ai/claude-agent-sdk"
 }
@@ -34,7 +38,7 @@ func (c Claude) Path(t T) string {
 		return need(t, standIn)
 	}
 	modules := filepath.Join(ModuleRoot(t), "integration", "real", "node_modules")
-	if c == Old {
+	if c != Real {
 		modules = filepath.Join(modules, c.sdkPackage(), "node_modules")
 	}
 	platform := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)

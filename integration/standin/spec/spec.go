@@ -37,7 +37,7 @@ const (
 )
 
 // Version is what the stand-in prints for --version.
-const Version = "2.1.328 (Claude Code)"
+const Version = "2.1.358 (Claude Code)"
 
 // Quirks are the ways in which the stand-in can differ from a well-behaved claude.
 type Quirks struct {
