@@ -21,13 +21,13 @@ type (
 	Freeze struct{}
 	Thaw   struct{}
 
-	// Look reads the registry and, if Deep, the process tree.
-	Look struct{ Deep bool }
+	// Probe reads the registry and, if Deep, the process tree.
+	Probe struct{ Deep bool }
 	// CheckFolder examines the working directory. On a dead mount it is never answered.
 	CheckFolder struct{}
 
-	// Survey starts to hold the host's messages, and asks claude for its state.
-	Survey struct{}
+	// Checkpoint starts to hold the host's messages, and asks claude for its state.
+	Checkpoint struct{}
 	// Deliver passes all held messages on in order, and holds no more.
 	Deliver struct{}
 	// Dismiss takes the oldest held message out of the queue: a poll is answered from the record, a keep-alive dropped.
@@ -51,9 +51,9 @@ func (Wake) action()        {}
 func (Forward) action()     {}
 func (Freeze) action()      {}
 func (Thaw) action()        {}
-func (Look) action()        {}
+func (Probe) action()       {}
 func (CheckFolder) action() {}
-func (Survey) action()      {}
+func (Checkpoint) action()  {}
 func (Deliver) action()     {}
 func (Dismiss) action()     {}
 func (TearDown) action()    {}

@@ -3,10 +3,10 @@ package lifecycle
 import "time"
 
 const (
-	// ConflictPatience is how long a newcomer waits for a holder that it may not replace.
-	ConflictPatience = 10 * time.Second
-	// HandOverPatience is how long, beyond the grace, it waits for one that is leaving.
-	HandOverPatience = 30 * time.Second
+	// ConflictTimeout is how long a newcomer waits for a holder that it may not replace.
+	ConflictTimeout = 10 * time.Second
+	// HandOverTimeout is how long, beyond the grace, it waits for one that is leaving.
+	HandOverTimeout = 30 * time.Second
 )
 
 // Holder is what is known about the claude that holds a session.
@@ -34,7 +34,7 @@ type Newcomer struct {
 type Verdict int
 
 const (
-	// Wait is for up to ConflictPatience, and then refuses.
+	// Wait is for up to ConflictTimeout, and then refuses.
 	Wait Verdict = iota
 	Refuse
 	// Proceed starts claude beside the holder.
@@ -43,8 +43,8 @@ const (
 	Ask
 )
 
-// Judge is the conflict table. The first row that fits applies.
-func Judge(holder Holder, newcomer Newcomer) Verdict {
+// ResolveConflict is the conflict table. The first row that fits applies.
+func ResolveConflict(holder Holder, newcomer Newcomer) Verdict {
 	switch {
 	case holder.Ancestor, holder.Unreachable, holder.OtherUser:
 		return Refuse

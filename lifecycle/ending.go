@@ -13,7 +13,7 @@ type ending struct {
 	statusFixed bool
 
 	turnCut, promptLost bool
-	impatient           bool
+	hurried             bool
 	// cutOffAt is when a command that has lost its reader is ended, or zero.
 	cutOffAt Instant
 }
@@ -101,7 +101,7 @@ func (m *Machine) begin(reason Reason, first syscall.Signal) {
 	if m.over() {
 		return
 	}
-	m.reason, m.impatient = reason, reason != Exited
+	m.reason, m.hurried = reason, reason != Exited
 	m.turnCut, m.promptLost = m.hasClaude() && m.wire.Work.has(unanswered), m.promptHeld
 	m.statusFixed = m.statusFixed || !m.hasClaude()
 	tearingDown := m.phase == Parking
@@ -135,17 +135,17 @@ func (TornDown) applyTo(m *Machine) {
 }
 
 func (m *Machine) flush() {
-	if m.impatient {
+	if m.hurried {
 		m.do(Flush{Patience: max(m.policy.Grace, time.Second)})
 	} else {
 		m.do(Flush{})
 	}
 }
 
-// hurry ends the patience with a host that does not read claude's last output.
+// hurry ends the timeout with a host that does not read claude's last output.
 func (m *Machine) hurry() {
-	if m.over() && !m.impatient {
-		m.impatient = true
+	if m.over() && !m.hurried {
+		m.hurried = true
 		if m.phase == Flushing {
 			m.flush()
 		}

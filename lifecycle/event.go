@@ -39,8 +39,8 @@ type (
 		Blank       bool
 		InputClosed bool
 	}
-	// Sight answers Look: what the registry, the terminal and the process tree show.
-	Sight struct {
+	// Observation answers Probe: what the registry, the terminal and the process tree show.
+	Observation struct {
 		Work Work
 		// Registered is true if claude is in the registry, and HasStatus if it says there what it does.
 		Registered, HasStatus bool
@@ -57,8 +57,8 @@ type (
 
 	// Held says that a message of the host's has joined the queue of those not delivered yet.
 	Held struct{ Message Message }
-	// Surveyed answers Survey.
-	Surveyed struct {
+	// Checkpointed answers Checkpoint.
+	Checkpointed struct {
 		// Interrupted is true if a message was under way, so that nothing was asked.
 		Interrupted bool
 		// Restorable is true if a new claude can be given all of the session's state.

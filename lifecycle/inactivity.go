@@ -9,8 +9,8 @@ const (
 
 // activity is what is known of the session's work, and the clocks that run without it.
 type activity struct {
-	wire  Wire
-	sight Sight
+	wire     Wire
+	observed Observation
 
 	// quietSince is the last moment of work, and spokeAt that of the host's last prompt or answer.
 	quietSince, spokeAt Instant
@@ -24,20 +24,20 @@ func (e Wire) applyTo(m *Machine) {
 		m.spokeAt = m.now
 		m.promptLost = m.promptLost || m.over()
 	}
-	stirred := spoke || e.Stirs != m.wire.Stirs
-	if stirred {
-		m.stir()
+	active := spoke || e.Stirs != m.wire.Stirs
+	if active {
+		m.noteActivity()
 	}
 	const producing = unanswered | WorkBusy | WorkTask
-	if (stirred || m.wire.Work.has(producing)) && !e.Work.has(producing) || e.Started != m.wire.Started {
-		m.lookSoon()
+	if (active || m.wire.Work.has(producing)) && !e.Work.has(producing) || e.Started != m.wire.Started {
+		m.probeSoon()
 	}
 	m.wire = e
 }
 
-// stir resets the idle clock.
-func (m *Machine) stir() {
-	m.quietSince, m.nap, m.treeUnseen = m.now, 0, true
+// noteActivity resets the idle clock.
+func (m *Machine) noteActivity() {
+	m.quietSince, m.backoff, m.treeUnseen = m.now, 0, true
 }
 
 // work is everything that keeps the session from being idle. When in doubt, it is at work.
@@ -48,11 +48,11 @@ func (m *Machine) work() Work {
 	case Parking, Parked:
 		return WorkQueued.When(m.promptHeld) | WorkRequest.When(m.held > 0)
 	}
-	work := m.wire.Work | m.sight.Work | WorkSuspended.When(m.suspended) | WorkStarting.When(m.contested)
+	work := m.wire.Work | m.observed.Work | WorkSuspended.When(m.suspended) | WorkStarting.When(m.contested)
 	if m.mode.HasWire() {
-		return work | WorkStarting.When(!m.wire.Started && !m.sight.Registered)
+		return work | WorkStarting.When(!m.wire.Started && !m.observed.Registered)
 	}
-	return work | WorkUnseen.When(!m.sight.HasStatus)
+	return work | WorkUnseen.When(!m.observed.HasStatus)
 }
 
 func (m *Machine) runClocks() {
@@ -70,8 +70,8 @@ func (m *Machine) idleTimeout() time.Duration {
 	switch {
 	case m.mode == Terminal:
 		return m.policy.TerminalIdleTimeout
-	case m.nap > 0:
-		return m.nap
+	case m.backoff > 0:
+		return m.backoff
 	case m.mode.HasWire() && m.wire.Blank && m.policy.BlankTimeout > 0:
 		return min(m.policy.BlankTimeout, m.policy.IdleTimeout)
 	}
@@ -86,7 +86,7 @@ func (m *Machine) quietDeadline() Instant {
 	case work == 0 && m.phase != Parked:
 		deadline = after(m.quietSince, m.idleTimeout())
 	case m.mode != Editor:
-	case m.phase == Parked && !m.survey.Restricted,
+	case m.phase == Parked && !m.checkpoint.Restricted,
 		work.has(WorkQuestion) && work&^(WorkQuestion|WorkTurn|WorkBusy) == 0:
 		deadline = after(m.spokeAt, m.policy.MaxSilence)
 	}
@@ -105,8 +105,8 @@ func (m *Machine) inactivityDue() Instant {
 
 func (m *Machine) onInactivity() {
 	if m.phase == Running && m.mode.HasWire() {
-		m.enter(Surveying)
-		m.do(Survey{})
+		m.enter(Checkpointing)
+		m.do(Checkpoint{})
 		return
 	}
 	m.end(Idle)

@@ -15,21 +15,21 @@ const Never Instant = math.MaxInt64
 
 // Phase is where a run stands.
 //
-//	Claiming → Running ⇄ Surveying → Parking → Parked → Reclaiming → Restoring → Running
+//	Claiming → Running ⇄ Checkpointing → Parking → Parked → Reclaiming → Restoring → Running
 //	any of these → Ending → Flushing → Done
 type Phase string
 
 const (
-	Claiming   Phase = "claiming"
-	Running    Phase = "running"
-	Surveying  Phase = "surveying"
-	Parking    Phase = "parking"
-	Parked     Phase = "parked"
-	Reclaiming Phase = "reclaiming"
-	Restoring  Phase = "restoring"
-	Ending     Phase = "ending"
-	Flushing   Phase = "flushing"
-	Done       Phase = "done"
+	Claiming      Phase = "claiming"
+	Running       Phase = "running"
+	Checkpointing Phase = "surveying"
+	Parking       Phase = "parking"
+	Parked        Phase = "parked"
+	Reclaiming    Phase = "reclaiming"
+	Restoring     Phase = "restoring"
+	Ending        Phase = "ending"
+	Flushing      Phase = "flushing"
+	Done          Phase = "done"
 )
 
 // Machine is the state of one run.
@@ -90,9 +90,9 @@ var timers = [...]struct {
 	{(*Machine).cutOffDue, func(m *Machine) { m.end(PeerLost) }},
 	{(*Machine).inputClosedDue, func(m *Machine) { m.end(InputClosed) }},
 	{(*Machine).inactivityDue, (*Machine).onInactivity},
-	{(*Machine).surveyDue, (*Machine).stayAwake},
+	{(*Machine).checkpointDue, (*Machine).stayAwake},
 	{(*Machine).restoreDue, func(m *Machine) { m.end(WakeFailed) }},
-	{(*Machine).lookDue, (*Machine).look},
+	{(*Machine).probeDue, (*Machine).probe},
 	{(*Machine).folderCheckDue, (*Machine).checkFolder},
 }
 
@@ -102,7 +102,7 @@ func (m *Machine) do(action Action) { m.actions = append(m.actions, action) }
 
 // hasClaude is true while a claude serves the session, and no teardown has begun.
 func (m *Machine) hasClaude() bool {
-	return m.phase == Running || m.phase == Surveying || m.phase == Restoring
+	return m.phase == Running || m.phase == Checkpointing || m.phase == Restoring
 }
 
 func (m *Machine) over() bool { return m.phase == Ending || m.phase == Flushing || m.phase == Done }
@@ -134,7 +134,7 @@ func (e Granted) applyTo(m *Machine) {
 }
 
 func (Contested) applyTo(m *Machine) {
-	if m.phase == Surveying {
+	if m.phase == Checkpointing {
 		m.deliver()
 	}
 	if m.phase == Running && !m.contested {

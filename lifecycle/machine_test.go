@@ -17,9 +17,9 @@ type world struct {
 	*Machine
 	clock Instant
 
-	registry Sight
+	registry Observation
 	folder   FolderChecked
-	state    Surveyed
+	state    Checkpointed
 	// dies is how claude ends when it is told to.
 	dies Status
 
@@ -31,7 +31,7 @@ type world struct {
 }
 
 func newWorld(policy Policy, mode Mode) *world {
-	w := &world{registry: Sight{Registered: true, HasStatus: true}, state: Surveyed{Restorable: true}, dies: Status{Code: 143}}
+	w := &world{registry: Observation{Registered: true, HasStatus: true}, state: Checkpointed{Restorable: true}, dies: Status{Code: 143}}
 	var first []Action
 	w.Machine, first = New(policy, mode)
 	w.answer(first)
@@ -56,15 +56,15 @@ func (w *world) answer(actions []Action) {
 			w.send(Restored{})
 		case Forward:
 			w.forwarded = append(w.forwarded, action.Signal)
-		case Look:
-			sight := w.registry
-			if sight.Deep = action.Deep; !action.Deep {
-				sight.Work &^= WorkProcess
+		case Probe:
+			observed := w.registry
+			if observed.Deep = action.Deep; !action.Deep {
+				observed.Work &^= WorkProcess
 			}
-			w.send(sight)
+			w.send(observed)
 		case CheckFolder:
 			w.send(w.folder)
-		case Survey:
+		case Checkpoint:
 			w.send(w.state)
 		case TearDown:
 			w.tearDowns, w.tornAt = append(w.tearDowns, action), w.clock
@@ -276,7 +276,7 @@ func TestADeadlineThatMovesIntoThePastNeedsANewReading(t *testing.T) {
 	w := newWorld(defaults, Editor)
 	w.send(quiet)
 	w.pass(10 * time.Minute)
-	w.send(Sight{Registered: true, HasStatus: true, Deep: true})
+	w.send(Observation{Registered: true, HasStatus: true, Deep: true})
 	w.pass(time.Minute)
 	w.registry.Work = WorkProcess
 	w.send(Wire{Started: true, Spoken: 1, Blank: true})
@@ -285,7 +285,7 @@ func TestADeadlineThatMovesIntoThePastNeedsANewReading(t *testing.T) {
 
 func TestAClaudeThatGivesNoStatusIsNeverIdle(t *testing.T) {
 	w := newWorld(defaults, Command)
-	w.registry, w.folder.Folder = Sight{Registered: true}, FolderDeleted
+	w.registry, w.folder.Folder = Observation{Registered: true}, FolderDeleted
 	w.pass(48 * time.Hour)
 	w.wantUntouched(t)
 }
@@ -349,16 +349,16 @@ func TestLeftoversAreKeptOnlyWhenClaudeLeavesByItself(t *testing.T) {
 }
 
 func TestOnlyALateIDIsLookedForQuickly(t *testing.T) {
-	for late, want := range map[bool]Instant{true: lateIDLookInterval, false: startupLookInterval} {
+	for late, want := range map[bool]Instant{true: lateIDProbeInterval, false: startupProbeInterval} {
 		m, _ := New(Policy{}, Editor)
 		m.Step(0, Granted{LateID: late})
 		if first := m.Deadline(); first != want {
-			t.Errorf("late ID %v: the first look is at %v, want %v", late, first, want)
+			t.Errorf("late ID %v: the first probe is at %v, want %v", late, first, want)
 		}
 		m.Step(want, Tick{})
-		m.Step(want, Sight{})
+		m.Step(want, Observation{})
 		if second := m.Deadline(); second != 2*want {
-			t.Errorf("late ID %v: the second look is at %v, want %v", late, second, 2*want)
+			t.Errorf("late ID %v: the second probe is at %v, want %v", late, second, 2*want)
 		}
 	}
 }

@@ -3,30 +3,30 @@ package lifecycle
 import "time"
 
 const (
-	surveyTimeout = 20 * time.Second
+	checkpointTimeout = 20 * time.Second
 	// restoreTimeout is the extension's own limit for a start.
 	restoreTimeout = time.Minute
 
-	// A session woken by anything but a prompt parks again after a nap. The nap doubles
+	// A session woken by anything but a prompt parks again after a backoff. The backoff doubles
 	// while the wakes come in quick succession, so that no poll restarts claude over and over.
-	firstNap   = 10 * time.Second
-	longestNap = time.Hour
-	quickWake  = 2 * time.Minute
+	firstBackoff   = 10 * time.Second
+	longestBackoff = time.Hour
+	quickWake      = 2 * time.Minute
 )
 
 type parking struct {
 	// held counts the host's messages that wait for a claude.
 	held       int
 	promptHeld bool
-	survey     Surveyed
-	nap        time.Duration
+	checkpoint Checkpointed
+	backoff    time.Duration
 	// awakeUntil spaces the attempts to free a session that has to stay awake.
 	awakeUntil Instant
 }
 
 func (e Held) applyTo(m *Machine) {
 	if m.phase == Running {
-		// It has been delivered since, with the message that ended the survey.
+		// It has been delivered since, with the message that ended the checkpoint.
 		return
 	}
 	first := m.held == 0
@@ -43,7 +43,7 @@ func (e Held) applyTo(m *Machine) {
 		m.promptHeld, m.promptLost = true, m.promptLost || m.over()
 	}
 	switch m.phase {
-	case Surveying:
+	case Checkpointing:
 		m.deliver()
 	case Parked:
 		m.wake()
@@ -58,11 +58,11 @@ func (m *Machine) deliver() {
 	m.do(Deliver{})
 }
 
-func (m *Machine) surveyDue() Instant {
-	if m.phase != Surveying {
+func (m *Machine) checkpointDue() Instant {
+	if m.phase != Checkpointing {
 		return Never
 	}
-	return m.phaseSince + surveyTimeout
+	return m.phaseSince + checkpointTimeout
 }
 
 func (m *Machine) stayAwake() {
@@ -70,11 +70,11 @@ func (m *Machine) stayAwake() {
 	m.awakeUntil = m.now + max(m.idleTimeout(), time.Second)
 }
 
-func (e Surveyed) applyTo(m *Machine) {
-	if m.phase != Surveying {
+func (e Checkpointed) applyTo(m *Machine) {
+	if m.phase != Checkpointing {
 		return
 	}
-	m.survey = e
+	m.checkpoint = e
 	switch {
 	case e.Interrupted || m.quietDeadline() > m.now:
 		m.deliver()
@@ -93,20 +93,20 @@ func (e Surveyed) applyTo(m *Machine) {
 }
 
 func (m *Machine) parks() bool {
-	return m.survey.Restorable && (m.policy.IdleAction == IdlePark || m.survey.Restricted)
+	return m.checkpoint.Restorable && (m.policy.IdleAction == IdlePark || m.checkpoint.Restricted)
 }
 
 // exitsWhenIdle is never true of a restricted session: its host would resume it without the limits.
 func (m *Machine) exitsWhenIdle() bool {
-	return !m.survey.Restricted && (m.policy.IdleAction == IdleExit || m.mode == Editor)
+	return !m.checkpoint.Restricted && (m.policy.IdleAction == IdleExit || m.mode == Editor)
 }
 
 // parked follows the teardown of a quiet session.
 func (m *Machine) parked() {
 	m.enter(Parked)
-	m.sight, m.suspended = Sight{}, false
+	m.observed, m.suspended = Observation{}, false
 	switch {
-	case m.held > 0 && m.survey.Restorable:
+	case m.held > 0 && m.checkpoint.Restorable:
 		m.wake()
 	case !m.parks():
 		m.end(Idle)
@@ -114,11 +114,11 @@ func (m *Machine) parked() {
 }
 
 func (m *Machine) wake() {
-	if m.nap > 0 && m.now-m.phaseSince < quickWake {
-		m.nap = min(2*m.nap, longestNap)
+	if m.backoff > 0 && m.now-m.phaseSince < quickWake {
+		m.backoff = min(2*m.backoff, longestBackoff)
 	} else {
-		m.nap = 0 // or idleTimeout would return the last nap
-		m.nap = min(m.idleTimeout(), firstNap)
+		m.backoff = 0 // or idleTimeout would return the last backoff
+		m.backoff = min(m.idleTimeout(), firstBackoff)
 	}
 	m.enter(Reclaiming)
 	m.do(Claim{})

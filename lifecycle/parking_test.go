@@ -50,13 +50,13 @@ func (r *relayModel) perform(action Action) {
 			r.ready = r.phase == Restoring
 			return Restored{}
 		})
-	case Look:
-		r.later(Sight{Registered: true, HasStatus: true, Deep: action.Deep})
+	case Probe:
+		r.later(Observation{Registered: true, HasStatus: true, Deep: action.Deep})
 	case CheckFolder:
 		r.later(FolderChecked{})
-	case Survey:
+	case Checkpoint:
 		r.holding = true
-		r.later(Surveyed{Restorable: rapid.IntRange(0, 9).Draw(r.t, "obstacle") < 9, Restricted: rapid.Bool().Draw(r.t, "restricted")})
+		r.later(Checkpointed{Restorable: rapid.IntRange(0, 9).Draw(r.t, "obstacle") < 9, Restricted: rapid.Bool().Draw(r.t, "restricted")})
 	case Dismiss:
 		if len(r.held) == 0 || r.held[0].kind != MessagePoll && r.held[0].kind != MessageKeepAlive {
 			r.t.Fatalf("dismissed the first of %v", r.held)
@@ -132,7 +132,7 @@ func TestNoMessageIsLostDoubledOrReordered(t *testing.T) {
 		r.step(Granted{})
 		for round := 0; round < 60 && r.exit == nil; round++ {
 			r.wire.Work = 0
-			until := rapid.SampledFrom([]Phase{Running, Surveying, Parking, Parked, Reclaiming, Restoring, Ending}).Draw(t, "until")
+			until := rapid.SampledFrom([]Phase{Running, Checkpointing, Parking, Parked, Reclaiming, Restoring, Ending}).Draw(t, "until")
 			for steps := 0; steps < 40 && r.phase != until && r.exit == nil; steps++ {
 				r.advance()
 			}
@@ -158,7 +158,7 @@ func TestNoMessageIsLostDoubledOrReordered(t *testing.T) {
 			t.Fatalf("a prompt was lost in silence: %+v", r.exit)
 		}
 	})
-	for _, phase := range []Phase{Running, Surveying, Parking, Parked, Reclaiming, Restoring, Ending} {
+	for _, phase := range []Phase{Running, Checkpointing, Parking, Parked, Reclaiming, Restoring, Ending} {
 		if arrivals[phase] == 0 && !t.Failed() {
 			t.Errorf("no message arrived in phase %s", phase)
 		}
@@ -196,8 +196,8 @@ func TestADayOfPolls(t *testing.T) {
 func TestOnlyAPromptBuysTheWholeTimeout(t *testing.T) {
 	w := parkedWorld(t)
 	w.send(Held{MessageOther})
-	if w.pass(firstNap + time.Second); w.phase != Parked {
-		t.Fatalf("after a request and a nap the run is %s", w.phase)
+	if w.pass(firstBackoff + time.Second); w.phase != Parked {
+		t.Fatalf("after a request and a backoff the run is %s", w.phase)
 	}
 	w.send(Held{MessagePrompt}, Wire{Started: true, Spoken: 2})
 	if w.pass(defaults.IdleTimeout - time.Second); w.phase != Running {

@@ -8,7 +8,7 @@ import (
 
 // sharedProgram is a program that others rely on, though a session happened to start it.
 type sharedProgram struct {
-	pardon Pardon
+	reason SpareReason
 	// names are globs for the program's file name, in lower case.
 	names []string
 	// with, if any, are globs of which one must match an argument; without, of which none may.
@@ -24,21 +24,21 @@ var automation = []string{
 
 var sharedPrograms = [...]sharedProgram{
 	// A tmux server keeps the arguments of the client that started it.
-	{pardon: PardonDaemon, names: []string{"tmux", "tmux:", "screen", "screen-[0-9]*"}},
-	{pardon: PardonDaemon, names: []string{"zellij"}, with: []string{"--server", "--server=*"}},
-	{pardon: PardonDaemon, names: []string{"ssh:"}, with: []string{`*\[mux]`}},
-	{pardon: PardonDaemon, names: []string{"ssh"}, with: []string{"-M*", "-[46ACfNnqTv]M*", "-[46ACfNnqTv][46ACfNnqTv]M*", "*[Cc]ontrol[Mm]aster[= ][ay]*"}},
-	{pardon: PardonDaemon, names: []string{"ssh-agent", "gpg-agent", "dirmngr", "keyboxd", "watchman"}},
-	{pardon: PardonDaemon, names: []string{"java"}, with: []string{
+	{reason: SpareDaemon, names: []string{"tmux", "tmux:", "screen", "screen-[0-9]*"}},
+	{reason: SpareDaemon, names: []string{"zellij"}, with: []string{"--server", "--server=*"}},
+	{reason: SpareDaemon, names: []string{"ssh:"}, with: []string{`*\[mux]`}},
+	{reason: SpareDaemon, names: []string{"ssh"}, with: []string{"-M*", "-[46ACfNnqTv]M*", "-[46ACfNnqTv][46ACfNnqTv]M*", "*[Cc]ontrol[Mm]aster[= ][ay]*"}},
+	{reason: SpareDaemon, names: []string{"ssh-agent", "gpg-agent", "dirmngr", "keyboxd", "watchman"}},
+	{reason: SpareDaemon, names: []string{"java"}, with: []string{
 		"org.gradle.launcher.daemon.bootstrap.GradleDaemon", "org.jetbrains.kotlin.daemon.KotlinCompileDaemon", "*/A-server.jar",
 	}},
-	{pardon: PardonDaemon, names: []string{"bazel(*"}},
+	{reason: SpareDaemon, names: []string{"bazel(*"}},
 	// The sccache server has no arguments; with a compiler's, it is a client.
-	{pardon: PardonDaemon, names: []string{"sccache"}, without: []string{`[^\-]*`}},
-	{pardon: PardonDaemon, names: []string{"git"}, with: []string{"fsmonitor--daemon", "credential-cache--daemon"}},
-	{pardon: PardonDaemon, names: []string{"git-fsmonitor--daemon", "git-credential-cache--daemon"}},
+	{reason: SpareDaemon, names: []string{"sccache"}, without: []string{`[^\-]*`}},
+	{reason: SpareDaemon, names: []string{"git"}, with: []string{"fsmonitor--daemon", "credential-cache--daemon"}},
+	{reason: SpareDaemon, names: []string{"git-fsmonitor--daemon", "git-credential-cache--daemon"}},
 
-	{pardon: PardonDesktop, without: automation, names: []string{
+	{reason: SpareDesktop, without: automation, names: []string{
 		"firefox", "firefox-bin", "firefox-esr", "librewolf", "zen", "zen-bin", "epiphany", "safari",
 		"chrome", "google-chrome", "google-chrome-stable", "google-chrome-beta", "google chrome", "chromium", "chromium-browser",
 		"brave", "brave-browser", "brave browser", "msedge", "microsoft-edge", "microsoft-edge-stable", "microsoft edge",
@@ -48,10 +48,10 @@ var sharedPrograms = [...]sharedProgram{
 	}},
 }
 
-// builtInPardon goes by the program and its arguments, never by a word elsewhere in the line.
-func builtInPardon(args []string) Pardon {
+// builtInSpareReason goes by the program and its arguments, never by a word elsewhere in the line.
+func builtInSpareReason(args []string) SpareReason {
 	if len(args) == 0 {
-		return NoPardon
+		return NotSpared
 	}
 	readings := [][]string{args}
 	switch program := path.Base(args[0]); {
@@ -66,11 +66,11 @@ func builtInPardon(args []string) Pardon {
 		name := []string{strings.ToLower(path.Base(words[0]))}
 		for _, shared := range sharedPrograms {
 			if matchAny(shared.names, name) && (shared.with == nil || matchAny(shared.with, words[1:])) && !matchAny(shared.without, words[1:]) {
-				return shared.pardon
+				return shared.reason
 			}
 		}
 	}
-	return NoPardon
+	return NotSpared
 }
 
 func matchAny(patterns, words []string) bool {

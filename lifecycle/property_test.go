@@ -15,7 +15,7 @@ func drawWorld(t *rapid.T) *world {
 	policy.TerminalIdleTimeout, policy.MaxSilence = timeout.Draw(t, "terminal"), 0
 	policy.IdleAction = rapid.SampledFrom([]IdleAction{IdlePark, IdleExit}).Draw(t, "action")
 	w := newWorld(policy, rapid.SampledFrom([]Mode{Editor, Stream, Terminal, Command}).Draw(t, "mode"))
-	w.state = Surveyed{Restorable: rapid.Bool().Draw(t, "restorable"), Restricted: rapid.Bool().Draw(t, "restricted")}
+	w.state = Checkpointed{Restorable: rapid.Bool().Draw(t, "restorable"), Restricted: rapid.Bool().Draw(t, "restricted")}
 	return w
 }
 
@@ -70,7 +70,7 @@ func TestEveryCauseEndsTheRunOnceAndTheFirstReasonStands(t *testing.T) {
 			t.Fatalf("after %s: phase %s, outcome %+v, %d teardowns", first, w.phase, w.exit, len(w.tearDowns)-parks)
 		}
 		if chosen := first == Replaced || first == Stopped; chosen && w.mode != Editor && (w.exit.Status == Status{} || !w.exit.Explain) {
-			t.Fatalf("the leash's own choice looks like success: %+v", w.exit)
+			t.Fatalf("the leash's own choice probes like success: %+v", w.exit)
 		}
 	})
 }

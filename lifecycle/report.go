@@ -57,7 +57,7 @@ func (m *Machine) Report() Report {
 	case m.mode.HasWire() && m.wire.Blank:
 		report.State = StateBlank
 	}
-	if due := m.nextVerdict(); due != Never {
+	if due := m.nextTimeout(); due != Never {
 		report.FreedIn = max(due-m.now, 0)
 	}
 	return report

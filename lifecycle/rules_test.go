@@ -29,7 +29,7 @@ func TestTheConflictTable(t *testing.T) {
 	} {
 		for setting, want := range map[OnConflict]Verdict{ConflictAuto: test.auto, ConflictReplace: test.replace, ConflictRefuse: test.refuse} {
 			test.newcomer.OnConflict = setting
-			if got := Judge(test.holder, test.newcomer); got != want {
+			if got := ResolveConflict(test.holder, test.newcomer); got != want {
 				t.Errorf("%s with %s: verdict %d, want %d", name, setting, got, want)
 			}
 		}
@@ -38,25 +38,25 @@ func TestTheConflictTable(t *testing.T) {
 
 func TestTheBuiltInListGoesByProgramAndArguments(t *testing.T) {
 	// "|" separates arguments.
-	for want, lines := range map[Pardon][]string{
-		PardonDaemon: {
+	for want, lines := range map[SpareReason][]string{
+		SpareDaemon: {
 			"tmux|new-session|-d", "tmux: server (/tmp/tmux-1000/default)", "SCREEN|-dmS|x", "/usr/bin/zellij|--server|/run/z",
 			"ssh: /home/u/.ssh/cm [mux]||", "ssh|-fNM|host", "ssh|-o|ControlMaster=yes|host", "ssh-agent|-s", "gpg-agent|--daemon",
 			"/usr/bin/java|-cp|x.jar|org.gradle.launcher.daemon.bootstrap.GradleDaemon|8.5", "bazel(work)|-jar|/c/A-server.jar",
 			"/usr/bin/sccache", "watchman|--foreground", "git|fsmonitor--daemon|run|--detach",
 		},
-		PardonDesktop: {
+		SpareDesktop: {
 			"/usr/lib/firefox/firefox|https://example.com", "/opt/google/chrome/chrome --no-first-run https://example.com",
 			"/bin/sh|/usr/bin/xdg-open|https://example.com", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome", "/usr/share/code/code|.",
 		},
-		NoPardon: {
+		NotSpared: {
 			"", "node|tmux-mcp.js", "sh|-c|tmux new", "grep|ssh-agent", "/opt/tmux/server", "ssh|host|make", "ssh|-oMACs=x|host", "zellij|attach",
 			"java|-jar|app.jar", "git|status", "sccache|gcc|a.c", "chrome|--headless=new", "chrome --remote-debugging-pipe --no-first-run",
 			"chrome|--type=renderer", "firefox|-marionette", "chromedriver", "python|code",
 		},
 	} {
 		for _, line := range lines {
-			if got := (Policy{}).Pardon(Process{Args: strings.Split(line, "|")}, false); got != want {
+			if got := (Policy{}).SpareReason(Process{Args: strings.Split(line, "|")}, false); got != want {
 				t.Errorf("%s: got %q, want %q", line, got, want)
 			}
 		}
@@ -67,21 +67,21 @@ func TestTheSpareList(t *testing.T) {
 	policy := Policy{Spare: []string{"*/my-daemon *"}}
 	for name, test := range map[string]struct {
 		process        Process
-		usual, keeping Pardon
+		usual, keeping SpareReason
 	}{
-		"MCP server":         {Process{}, NoPardon, NoPardon},
-		"pattern":            {Process{Args: []string{"/a/b/my-daemon", "--log", "/x/y"}}, PardonPattern, PardonPattern},
-		"part of a pattern":  {Process{Args: []string{"/a/my-daemon"}}, NoPardon, NoPardon},
-		"kept":               {Process{Keep: true, Attached: true}, PardonKeep, PardonKeep},
-		"child of a spared":  {Process{Parent: PardonDaemon}, PardonDaemon, PardonDaemon},
-		"moved task":         {Process{Background: true, Origin: OriginBash, Attached: true}, PardonBackground, PardonBackground},
-		"below a tmux":       {Process{Multiplexed: true}, PardonDaemon, PardonDaemon},
-		"running hook":       {Process{Origin: OriginHook, Attached: true}, NoPardon, NoPardon},
-		"detached by a hook": {Process{Origin: OriginHook}, PardonHook, PardonHook},
-		"running task":       {Process{Origin: OriginBash, Attached: true}, NoPardon, NoPardon},
-		"leftover":           {Process{Origin: OriginBash}, NoPardon, PardonLeftover},
+		"MCP server":         {Process{}, NotSpared, NotSpared},
+		"pattern":            {Process{Args: []string{"/a/b/my-daemon", "--log", "/x/y"}}, SparePattern, SparePattern},
+		"part of a pattern":  {Process{Args: []string{"/a/my-daemon"}}, NotSpared, NotSpared},
+		"kept":               {Process{Keep: true, Attached: true}, SpareKeep, SpareKeep},
+		"child of a spared":  {Process{Parent: SpareDaemon}, SpareDaemon, SpareDaemon},
+		"moved task":         {Process{Background: true, Origin: OriginBash, Attached: true}, SpareBackground, SpareBackground},
+		"below a tmux":       {Process{Multiplexed: true}, SpareDaemon, SpareDaemon},
+		"running hook":       {Process{Origin: OriginHook, Attached: true}, NotSpared, NotSpared},
+		"detached by a hook": {Process{Origin: OriginHook}, SpareHook, SpareHook},
+		"running task":       {Process{Origin: OriginBash, Attached: true}, NotSpared, NotSpared},
+		"leftover":           {Process{Origin: OriginBash}, NotSpared, SpareLeftover},
 	} {
-		if usual, keeping := policy.Pardon(test.process, false), policy.Pardon(test.process, true); usual != test.usual || keeping != test.keeping {
+		if usual, keeping := policy.SpareReason(test.process, false), policy.SpareReason(test.process, true); usual != test.usual || keeping != test.keeping {
 			t.Errorf("%s: got %q and, keeping leftovers, %q", name, usual, keeping)
 		}
 	}

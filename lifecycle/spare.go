@@ -10,8 +10,8 @@ import (
 const (
 	// DescendantGrace lies between SIGTERM and SIGKILL.
 	DescendantGrace = time.Second
-	// KillPatience is how long a process may outlast SIGKILL before it counts as unkillable.
-	KillPatience = 2 * time.Second
+	// KillTimeout is how long a process may outlast SIGKILL before it counts as unkillable.
+	KillTimeout = 2 * time.Second
 )
 
 // Origin is the part of claude that started a process.
@@ -37,45 +37,45 @@ type Process struct {
 	// Multiplexed is true if its environment ties it to a terminal multiplexer other than the leash's own.
 	Multiplexed bool
 	// Parent is why its parent is spared.
-	Parent Pardon
+	Parent SpareReason
 }
 
-// Pardon is why a process is spared. Without one, it is killed.
-type Pardon string
+// SpareReason is why a process is spared. Without one, it is killed.
+type SpareReason string
 
 const (
-	NoPardon         Pardon = ""
-	PardonKeep       Pardon = "asked to be kept"
-	PardonPattern    Pardon = "spare pattern"
-	PardonBackground Pardon = "background service"
-	PardonDaemon     Pardon = "shared daemon"
-	PardonDesktop    Pardon = "desktop program"
-	PardonHook       Pardon = "detached by a hook"
-	PardonLeftover   Pardon = "leftover"
+	NotSpared       SpareReason = ""
+	SpareKeep       SpareReason = "asked to be kept"
+	SparePattern    SpareReason = "spare pattern"
+	SpareBackground SpareReason = "background service"
+	SpareDaemon     SpareReason = "shared daemon"
+	SpareDesktop    SpareReason = "desktop program"
+	SpareHook       SpareReason = "detached by a hook"
+	SpareLeftover   SpareReason = "leftover"
 )
 
-// Pardon is the spare list.
-func (p Policy) Pardon(process Process, keepLeftovers bool) Pardon {
+// SpareReason is the spare list.
+func (p Policy) SpareReason(process Process, keepLeftovers bool) SpareReason {
 	line := strings.Join(process.Args, " ")
-	switch builtIn := builtInPardon(process.Args); {
-	case process.Parent != NoPardon:
+	switch builtIn := builtInSpareReason(process.Args); {
+	case process.Parent != NotSpared:
 		return process.Parent
 	case process.Keep:
-		return PardonKeep
+		return SpareKeep
 	case slices.ContainsFunc(p.Spare, func(pattern string) bool { return matchGlob(pattern, line) }):
-		return PardonPattern
+		return SparePattern
 	case process.Background:
-		return PardonBackground
-	case builtIn != NoPardon:
+		return SpareBackground
+	case builtIn != NotSpared:
 		return builtIn
 	case process.Multiplexed:
-		return PardonDaemon
+		return SpareDaemon
 	case process.Attached:
-		return NoPardon
+		return NotSpared
 	case process.Origin == OriginHook:
-		return PardonHook
+		return SpareHook
 	case process.Origin == OriginBash && keepLeftovers:
-		return PardonLeftover
+		return SpareLeftover
 	}
-	return NoPardon
+	return NotSpared
 }

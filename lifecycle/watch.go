@@ -4,12 +4,12 @@ import "time"
 
 // What sends no event is looked at: quickly while claude starts, and then rarely.
 const (
-	// Looks take the processor from a starting claude. Only one that picks its session late is worth that.
-	lateIDLookInterval  = 25 * time.Millisecond
-	startupLookInterval = 250 * time.Millisecond
-	shortestInterval    = 100 * time.Millisecond
-	longestInterval     = 14 * time.Second
-	folderRecheck       = time.Second
+	// Probes take the processor from a starting claude. Only one that picks its session late is worth that.
+	lateIDProbeInterval  = 25 * time.Millisecond
+	startupProbeInterval = 250 * time.Millisecond
+	shortestInterval     = 100 * time.Millisecond
+	longestInterval      = 14 * time.Second
+	folderRecheck        = time.Second
 	// settleTime lets claude finish its bookkeeping after a turn.
 	settleTime = 200 * time.Millisecond
 )
@@ -18,8 +18,8 @@ type watch struct {
 	startedAt       Instant
 	startupInterval time.Duration
 
-	nextLook Instant
-	looking  bool
+	nextProbe Instant
+	probing   bool
 	// treeSeenAt is when the process tree was last read; treeUnseen says that it may have changed since.
 	treeSeenAt Instant
 	treeUnseen bool
@@ -30,11 +30,11 @@ type watch struct {
 }
 
 func (m *Machine) beginWatching(lateID bool) {
-	m.sight, m.startedAt, m.startupInterval = Sight{}, m.now, startupLookInterval
+	m.observed, m.startedAt, m.startupInterval = Observation{}, m.now, startupProbeInterval
 	if lateID {
-		m.startupInterval = lateIDLookInterval
+		m.startupInterval = lateIDProbeInterval
 	}
-	m.nextLook, m.nextFolderCheck = m.now+m.startupInterval, m.nextRound()
+	m.nextProbe, m.nextFolderCheck = m.now+m.startupInterval, m.nextRound()
 }
 
 // nextRound falls on a grid, so that all checks share one wake-up.
@@ -46,7 +46,7 @@ func (m *Machine) nextRound() Instant {
 	return m.now.Truncate(interval) + interval
 }
 
-func (m *Machine) lookSoon() { m.nextLook, m.treeUnseen = min(m.nextLook, m.now+settleTime), true }
+func (m *Machine) probeSoon() { m.nextProbe, m.treeUnseen = min(m.nextProbe, m.now+settleTime), true }
 
 // Spawning reports whether claude is likely to start processes now: as it starts, and in a turn that waits for nobody.
 func (m *Machine) Spawning() bool {
@@ -63,42 +63,42 @@ func (m *Machine) confirmed(deadline Instant) Instant {
 	return deadline
 }
 
-func (m *Machine) nextVerdict() Instant { return min(m.quietDeadline(), m.inputClosedDeadline()) }
+func (m *Machine) nextTimeout() Instant { return min(m.quietDeadline(), m.inputClosedDeadline()) }
 
-func (m *Machine) lookDue() Instant {
-	if m.phase != Running || m.looking {
+func (m *Machine) probeDue() Instant {
+	if m.phase != Running || m.probing {
 		return Never
 	}
-	return min(m.nextLook, m.nextVerdict())
+	return min(m.nextProbe, m.nextTimeout())
 }
 
-func (m *Machine) look() {
-	inTurn := (m.wire.Work | m.sight.Work).has(WorkTurn)
-	m.looking = true
-	m.do(Look{Deep: m.treeUnseen && !inTurn || m.sight.Work.has(WorkProcess) || m.nextVerdict() <= m.now})
+func (m *Machine) probe() {
+	inTurn := (m.wire.Work | m.observed.Work).has(WorkTurn)
+	m.probing = true
+	m.do(Probe{Deep: m.treeUnseen && !inTurn || m.observed.Work.has(WorkProcess) || m.nextTimeout() <= m.now})
 }
 
-func (e Sight) applyTo(m *Machine) {
-	m.looking = false
+func (e Observation) applyTo(m *Machine) {
+	m.probing = false
 	if !m.hasClaude() {
 		return
 	}
-	if !m.mode.HasWire() && e.Stamp != m.sight.Stamp {
-		m.stir()
+	if !m.mode.HasWire() && e.Stamp != m.observed.Stamp {
+		m.noteActivity()
 	}
 	if e.Deep {
 		m.treeSeenAt, m.treeUnseen = m.now, false
 	} else {
-		e.Work |= m.sight.Work & WorkProcess
+		e.Work |= m.observed.Work & WorkProcess
 	}
-	m.sight, m.nextLook = e, m.nextRound()
+	m.observed, m.nextProbe = e, m.nextRound()
 	switch {
 	case m.wire.Started && e.Registered && e.Work == 0 && !m.treeUnseen:
-		// The wire will tell of any change, and no verdict comes without a look of its own.
-		m.nextLook = Never
+		// The wire will tell of any change, and no verdict comes without a probe of its own.
+		m.nextProbe = Never
 	case !e.HasStatus && !m.wire.Started:
 		// Until its entry appears, claude may be writing to a session that this run has not locked.
-		m.nextLook = min(m.nextLook, m.now+max(m.startupInterval, (m.now-m.startedAt)/10))
+		m.nextProbe = min(m.nextProbe, m.now+max(m.startupInterval, (m.now-m.startedAt)/10))
 	}
 }
 
@@ -125,9 +125,9 @@ func (e FolderChecked) applyTo(m *Machine) {
 	case gone && m.folderWasGone:
 		m.end(FolderGone)
 	case gone:
-		m.lookSoon()
+		m.probeSoon()
 		m.nextFolderCheck = m.now + folderRecheck
-	case e.ProgramGone && m.phase == Parked && m.mode == Editor && !m.survey.Restricted:
+	case e.ProgramGone && m.phase == Parked && m.mode == Editor && !m.checkpoint.Restricted:
 		m.end(Idle)
 	}
 	m.folderWasGone = gone

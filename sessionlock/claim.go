@@ -16,48 +16,48 @@ const (
 	waitingPause  = 100 * time.Millisecond
 )
 
-// Claimant is a run that wants a session.
-type Claimant struct {
+// Acquirer is a run that wants a session.
+type Acquirer struct {
 	Config claude.ConfigFolder
 	Folder state.Folder
 	Self   control.Address
 	Policy lifecycle.Policy
 	Mode   lifecycle.Mode
-	// Group is the process group of the claimant's own claude, if that has started.
+	// Group is the process group of the acquirer's own claude, if that has started.
 	Group int
 
 	// Contested is called when another holder is first seen.
 	Contested func()
 	// Ask puts the question to the user. It is nil where there is none.
-	Ask func(Rival) bool
+	Ask func(Holder) bool
 	// Unusable is called if the lock cannot be kept. The claim goes on by the registry alone.
 	Unusable func(error)
 }
 
-// Claim returns once no other claude holds the session, or with a *Rival that keeps it.
+// Claim returns once no other claude holds the session, or with a *Holder that keeps it.
 // It keeps held, a lock on the same session, if that is still good, and never releases it.
 // The lock is nil if the state folder cannot be used.
-func (c Claimant) Claim(ctx context.Context, id claude.SessionID, held *Lock) (lock *Lock, err error) {
+func (c Acquirer) Claim(ctx context.Context, id claude.SessionID, held *Lock) (lock *Lock, err error) {
 	if held.valid() {
 		lock = held
 	}
-	contest := contest{Claimant: c, began: time.Now(), newcomer: lifecycle.Newcomer{Mode: c.Mode, OnConflict: c.Policy.OnConflict, CanAsk: c.Ask != nil}}
+	contest := contest{Acquirer: c, began: time.Now(), newcomer: lifecycle.Newcomer{Mode: c.Mode, OnConflict: c.Policy.OnConflict, CanAsk: c.Ask != nil}}
 	for err == nil {
-		var rival *Rival
+		var holder *Holder
 		if lock == nil && c.Folder != "" {
-			lock, rival = c.lockOrRival(id)
+			lock, holder = c.lockOrHolder(id)
 		}
-		if rival == nil {
-			rival = c.registeredRival(id)
+		if holder == nil {
+			holder = c.registeredHolder(id)
 		}
-		if rival == nil {
-			rival = c.orphanedRival(id, lock)
+		if holder == nil {
+			holder = c.orphanedHolder(id, lock)
 		}
-		if rival == nil {
+		if holder == nil {
 			return lock, nil
 		}
 		var pause time.Duration
-		if pause, err = contest.settle(rival); err == nil && pause == 0 {
+		if pause, err = contest.settle(holder); err == nil && pause == 0 {
 			return lock, nil
 		}
 		select {
@@ -72,11 +72,11 @@ func (c Claimant) Claim(ctx context.Context, id claude.SessionID, held *Lock) (l
 	return nil, err
 }
 
-func (c Claimant) lockOrRival(id claude.SessionID) (*Lock, *Rival) {
+func (c Acquirer) lockOrHolder(id claude.SessionID) (*Lock, *Holder) {
 	path := lockPath(c.Folder, id)
 	lock, err := tryLock(path)
 	if errors.Is(err, errHeld) {
-		return nil, c.lockedRival(id, path)
+		return nil, c.lockedHolder(id, path)
 	}
 	if err == nil {
 		err = lock.sign(c.Self)
@@ -89,7 +89,7 @@ func (c Claimant) lockOrRival(id claude.SessionID) (*Lock, *Rival) {
 
 // contest is one claim's dealings with the holders that it meets.
 type contest struct {
-	Claimant
+	Acquirer
 	newcomer lifecycle.Newcomer
 	began    time.Time
 	met      bool
@@ -101,12 +101,12 @@ type contest struct {
 }
 
 // settle applies the conflict table once. It returns how long to pause before the next look, or zero to go ahead.
-func (c *contest) settle(rival *Rival) (time.Duration, error) {
+func (c *contest) settle(holder *Holder) (time.Duration, error) {
 	newcomer := c.newcomer
-	if c.approved != 0 && c.approved == rival.pid {
+	if c.approved != 0 && c.approved == holder.pid {
 		newcomer.OnConflict = lifecycle.ConflictReplace
 	}
-	verdict := lifecycle.Judge(rival.Holder, newcomer)
+	verdict := lifecycle.ResolveConflict(holder.Holder, newcomer)
 	if verdict == lifecycle.Proceed {
 		return 0, nil
 	}
@@ -114,31 +114,31 @@ func (c *contest) settle(rival *Rival) (time.Duration, error) {
 		c.met = true
 		c.Contested()
 	}
-	if rival.unsettled && verdict != lifecycle.Refuse {
+	if holder.unsettled && verdict != lifecycle.Refuse {
 		verdict = lifecycle.Wait
 	}
 	switch verdict {
 	case lifecycle.Ask:
-		if c.Ask(*rival) {
-			c.approved, c.began = rival.pid, time.Now()
+		if c.Ask(*holder) {
+			c.approved, c.began = holder.pid, time.Now()
 			return handOverPause, nil
 		}
 	case lifecycle.Replace:
-		if c.leaving != rival.pid {
-			c.leaving, c.leavingSince = rival.pid, time.Now()
+		if c.leaving != holder.pid {
+			c.leaving, c.leavingSince = holder.pid, time.Now()
 		}
 		// Whoever has made a holder leave waits for it, or the session might end up with nobody.
-		if c.evict(rival, newcomer); time.Since(c.leavingSince) < c.Policy.Grace+lifecycle.HandOverPatience {
+		if c.evict(holder, newcomer); time.Since(c.leavingSince) < c.Policy.Grace+lifecycle.HandOverTimeout {
 			return max(handOverPause, min(time.Since(c.leavingSince)/8, waitingPause)), nil
 		}
 	case lifecycle.Wait:
 		since := c.began
-		if rival.unsettled && c.leaving != 0 || rival.silent && rival.pid == c.leaving {
+		if holder.unsettled && c.leaving != 0 || holder.silent && holder.pid == c.leaving {
 			since = c.leavingSince.Add(c.Policy.Grace)
 		}
-		if time.Since(since) < lifecycle.ConflictPatience {
-			return rival.pause(), nil
+		if time.Since(since) < lifecycle.ConflictTimeout {
+			return holder.pause(), nil
 		}
 	}
-	return 0, rival
+	return 0, holder
 }

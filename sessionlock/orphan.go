@@ -4,11 +4,12 @@ import (
 	"time"
 
 	"claude-leash/internal/claude"
+	"claude-leash/internal/contain"
 	"claude-leash/internal/proc"
 )
 
-// execPatience is how long a process may show no environment before it is passed over.
-const execPatience = time.Second
+// execTimeout is how long a process may show no environment before it is passed over.
+const execTimeout = time.Second
 
 // orphan returns the claude that a killed holder has left, if any. One that was killed
 // as it started its claude has not named it, so that one is known by the run's marker.
@@ -23,7 +24,7 @@ func (r record) orphan() proc.ID {
 			continue
 		}
 		env := environmentAfterExec(info.PID)
-		if _, byClaude := claude.StarterOf(env); !byClaude && proc.Marker(r.Holder.String()).In(env) {
+		if _, byClaude := claude.StarterOf(env); !byClaude && contain.Marker(r.Holder.String()).In(env) {
 			return info.ID
 		}
 	}
@@ -32,7 +33,7 @@ func (r record) orphan() proc.ID {
 
 func environmentAfterExec(pid int) proc.Env {
 	for start := time.Now(); ; time.Sleep(time.Millisecond) {
-		if _, env, steady, err := proc.Image(pid); steady || err != nil || time.Since(start) > execPatience {
+		if _, env, steady, err := proc.Image(pid); steady || err != nil || time.Since(start) > execTimeout {
 			return env
 		}
 	}
@@ -46,9 +47,9 @@ func (l *Lock) livingOrphan() (proc.Info, bool) {
 	return info, err == nil && !info.Zombie
 }
 
-// orphanedRival finds a claude whose leash was killed, and which the registry does not show: it is still starting,
+// orphanedHolder finds a claude whose leash was killed, and which the registry does not show: it is still starting,
 // or is leaving and has yet to write its last record. Only the lock's word speaks against it, so it is never evicted.
-func (c Claimant) orphanedRival(id claude.SessionID, lock *Lock) *Rival {
+func (c Acquirer) orphanedHolder(id claude.SessionID, lock *Lock) *Holder {
 	info, alive := lock.livingOrphan()
 	if !alive {
 		return nil
@@ -56,7 +57,7 @@ func (c Claimant) orphanedRival(id claude.SessionID, lock *Lock) *Rival {
 	if entry, registered := c.Config.EntryOf(info.ID); registered && (entry.Status != "" || entry.Session.Is(id)) {
 		return nil
 	}
-	rival := newRival(id, info)
-	rival.is, rival.unsettled, rival.orphaned = "its leash was killed", true, true
-	return rival
+	holder := newHolder(id, info)
+	holder.is, holder.unsettled, holder.orphaned = "its leash was killed", true, true
+	return holder
 }

@@ -22,7 +22,7 @@ func (g *guardian) respond(request control.Request, status control.Status, to ch
 	switch request.Op {
 	case control.OpYield:
 		holder := lifecycle.Holder{Mode: g.mode, State: status.State}
-		if response.Accepted = request.Session.Is(g.session) && lifecycle.Judge(holder, request.Newcomer) == lifecycle.Replace; response.Accepted {
+		if response.Accepted = request.Session.Is(g.session) && lifecycle.ResolveConflict(holder, request.Newcomer) == lifecycle.Replace; response.Accepted {
 			g.step(lifecycle.Evicted{Reason: lifecycle.Replaced})
 		}
 	case control.OpStop:

@@ -6,6 +6,7 @@ import (
 	"syscall"
 
 	"claude-leash/internal/claude"
+	"claude-leash/internal/contain"
 	"claude-leash/internal/proc"
 	"claude-leash/internal/state"
 	"claude-leash/lifecycle"
@@ -57,7 +58,7 @@ func (g *guardian) spawn(argv []string, folder string, attached func()) {
 func (g *guardian) forkExec(argv []string, folder string, attached func()) error {
 	attributes := &syscall.ProcAttr{
 		Dir:   folder,
-		Env:   proc.Marker(g.address.String()).AddTo(os.Environ()).With(claude.TriedVariable, g.program.trail),
+		Env:   contain.Marker(g.address.String()).AddTo(os.Environ()).With(claude.TriedVariable, g.program.trail),
 		Files: []uintptr{0, 1, 2},
 		Sys:   &syscall.SysProcAttr{Setpgid: true},
 	}
@@ -99,7 +100,7 @@ func (g *guardian) forkExec(argv []string, folder string, attached func()) error
 
 // introduce tells those who may have to end a claude which process it is.
 func (g *guardian) introduce(info proc.Info, first bool) {
-	g.tree.Family.Include(info.ID)
+	g.tree.Container.Include(info.ID)
 	g.lock.Guards(info.ID)
 	g.link.send(noteFields{Kind: noteClaude, Yes: first, PID: int32(info.PID), Start: info.Start, Code: int32(info.Group)})
 }

@@ -31,7 +31,7 @@ type holding struct {
 // follow moves the lock to the session that claude has taken up.
 func (g *guardian) follow(session claude.SessionID) {
 	phase := g.machine.Phase()
-	if session == "" || session.Is(g.session) || phase != lifecycle.Running && phase != lifecycle.Surveying {
+	if session == "" || session.Is(g.session) || phase != lifecycle.Running && phase != lifecycle.Checkpointing {
 		return
 	}
 	g.session = session
@@ -56,21 +56,21 @@ func (g *guardian) claim() {
 			}
 		})
 	}
-	claimant := sessionlock.Claimant{
+	acquirer := sessionlock.Acquirer{
 		Config: g.config, Folder: g.log.Folder, Self: g.address, Policy: g.settings.Policy, Mode: g.mode, Group: g.child.PID,
 		Contested: func() { post(func() { g.step(lifecycle.Contested{}) }) },
 		Unusable:  func(err error) { post(func() { g.warnOfState(err) }) },
 	}
 	if g.machine.Phase() == lifecycle.Claiming && g.terminal.jobInForeground() && term.IsTerminal(unix.Stdin) && term.IsTerminal(unix.Stderr) {
 		g.answers = make(chan bool, 1)
-		claimant.Ask = func(rival sessionlock.Rival) bool { return g.ask(ctx, rival) }
+		acquirer.Ask = func(rival sessionlock.Holder) bool { return g.ask(ctx, rival) }
 	}
 	session, held := g.session, g.lock
 	if !session.Is(g.lockedSession) {
 		held = nil
 	}
 	g.claims.Go(func() {
-		lock, err := claimant.Claim(ctx, session, held)
+		lock, err := acquirer.Claim(ctx, session, held)
 		g.post(func() {
 			if ctx.Err() == nil {
 				g.claimed(lock, err)
@@ -83,7 +83,7 @@ func (g *guardian) claim() {
 
 func (g *guardian) claimed(lock *sessionlock.Lock, err error) {
 	g.abandonClaim()
-	if rival, refused := errors.AsType[*sessionlock.Rival](err); refused {
+	if rival, refused := errors.AsType[*sessionlock.Holder](err); refused {
 		g.trouble = rival
 		g.step(lifecycle.Refused{})
 		return
@@ -109,7 +109,7 @@ func (g *guardian) abandonClaim() {
 }
 
 // ask has the front read the answer, for only the front is in the terminal's foreground.
-func (g *guardian) ask(ctx context.Context, rival sessionlock.Rival) bool {
+func (g *guardian) ask(ctx context.Context, rival sessionlock.Holder) bool {
 	os.Stderr.WriteString("claude-leash: " + text.Printable(rival.Describe()) + ". End it and continue here? [y/N] ")
 	g.link.send(noteFields{Kind: noteAsk})
 	select {

@@ -78,7 +78,7 @@ func (g *guardian) whenTornDown(tell func(teardown.Result)) {
 	}
 }
 
-func (g *guardian) flush(patience time.Duration) {
+func (g *guardian) flush(timeout time.Duration) {
 	// If the front has to finish the teardown, the lock lasts until it has.
 	if !g.last.Incomplete {
 		g.lock.Release()
@@ -96,7 +96,7 @@ func (g *guardian) flush(patience time.Duration) {
 		if g.mode == lifecycle.Editor {
 			g.stream.Seal()
 		}
-		g.streams.Flush(patience)
+		g.streams.Flush(timeout)
 		g.postEvent(lifecycle.Flushed{})
 	}()
 }

@@ -51,7 +51,7 @@ func (g *guardian) resumeCommand() string {
 func describeLeftovers(result teardown.Result, setting lifecycle.Leftovers) string {
 	var names []string
 	for _, member := range result.Spared {
-		if member.Pardon == lifecycle.PardonLeftover {
+		if member.SpareReason == lifecycle.SpareLeftover {
 			names = append(names, fmt.Sprintf("%s (pid %d)", member.Name, member.PID))
 		}
 	}

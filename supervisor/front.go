@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"claude-leash/internal/claude"
+	"claude-leash/internal/contain"
 	"claude-leash/internal/control"
 	"claude-leash/internal/proc"
 	"claude-leash/internal/state"
@@ -49,11 +50,11 @@ func runFront(target program, policy lifecycle.Policy) error {
 	}
 	env := proc.Env(os.Environ())
 	f := &front{address: control.AddressOf(self.ID), mode: modeOf(claude.Parse(target.argv)), signals: make(chan os.Signal, 32), children: make(chan os.Signal, 1)}
-	family, err := proc.Adopt(self, proc.Marker(f.address.String()))
+	family, err := contain.Adopt(self, contain.Marker(f.address.String()))
 	if err != nil {
 		return err
 	}
-	f.tree = &teardown.Tree{Family: family, Policy: policy, Config: claude.ConfigFolderOf(env), Inherited: env}
+	f.tree = &teardown.Tree{Container: family, Policy: policy, Config: claude.ConfigFolderOf(env), Inherited: env}
 	// These three come first, so that none of them can be missed. The rest are set up while the guardian starts.
 	catch(f.signals, forwarded()[:3]...)
 	signal.Notify(f.children, syscall.SIGCHLD)
@@ -125,7 +126,7 @@ func (f *front) take(next note) {
 			f.claudes = nil
 		}
 		f.claudes = append(f.claudes, proc.Info{ID: id, Group: int(next.Code)})
-		f.tree.Family.Include(id)
+		f.tree.Container.Include(id)
 	case noteLent:
 		if f.lent == nil {
 			f.lent = openTerminal(syscall.Getpgrp(), f.mode)

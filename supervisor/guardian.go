@@ -9,6 +9,7 @@ import (
 
 	"claude-leash/internal/claude"
 	"claude-leash/internal/config"
+	"claude-leash/internal/contain"
 	"claude-leash/internal/control"
 	"claude-leash/internal/proc"
 	"claude-leash/internal/state"
@@ -96,8 +97,8 @@ func newGuardian(args []string) (*guardian, error) {
 		os.Exit(lifecycle.CodeFailure)
 	}
 	g.address = control.AddressOf(g.front.ID)
-	family, err := proc.Adopt(g.self, proc.Marker(g.address.String()))
-	g.tree = &teardown.Tree{Family: family, Policy: g.settings.Policy, Config: g.config, Inherited: env}
+	family, err := contain.Adopt(g.self, contain.Marker(g.address.String()))
+	g.tree = &teardown.Tree{Container: family, Policy: g.settings.Policy, Config: g.config, Inherited: env}
 	g.log = state.Log{Folder: state.In(g.config), Run: g.address.String()}
 	g.session = g.invocation.Session()
 	g.terminal = openTerminal(g.front.Group, g.mode)

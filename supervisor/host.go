@@ -18,7 +18,7 @@ type streams interface {
 	Attach() (stdin, stdout *os.File, err error)
 	Drain(parking bool)
 	Detach()
-	Flush(patience time.Duration)
+	Flush(timeout time.Duration)
 }
 
 func fileType(fd int) uint32 {

@@ -17,7 +17,7 @@ type sighting struct {
 	registered proc.Info
 	entry      claude.Entry
 	members    []teardown.Member
-	sight      lifecycle.Sight
+	observed   lifecycle.Observation
 }
 
 // look reads the registry and the tree off the event loop, and calls then on it once the machine knows.
@@ -30,9 +30,9 @@ func (g *guardian) look(deep bool, then func(members []teardown.Member)) {
 			if of.ID == g.child.ID && g.child.running {
 				g.adopt(seen, started)
 			} else {
-				seen.sight = lifecycle.Sight{}
+				seen.observed = lifecycle.Observation{}
 			}
-			g.step(seen.sight)
+			g.step(seen.observed)
 			g.settle()
 			then(seen.members)
 		})
@@ -47,7 +47,7 @@ func (g *guardian) see(of child, deep, search bool) sighting {
 	}
 	// An entry that has gone, or is torn, says nothing good.
 	lost := of.registered.PID != 0 && seen.entry.PID == 0 && !g.mode.HasWire()
-	seen.sight = lifecycle.Sight{
+	seen.observed = lifecycle.Observation{
 		Work:       seen.entry.Work() | lifecycle.WorkUnseen.When(lost) | lifecycle.WorkTyping.When(g.mode == lifecycle.Terminal && typing()),
 		Registered: seen.entry.PID != 0,
 		HasStatus:  seen.entry.Status != "",
@@ -55,9 +55,9 @@ func (g *guardian) see(of child, deep, search bool) sighting {
 		Deep:       deep,
 	}
 	if deep {
-		members, work := g.tree.Look([]proc.ID{of.ID, seen.registered.ID})
+		members, work := g.tree.Scan([]proc.ID{of.ID, seen.registered.ID})
 		seen.members = members
-		seen.sight.Work |= work
+		seen.observed.Work |= work
 	}
 	return seen
 }

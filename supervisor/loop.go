@@ -5,7 +5,7 @@ import (
 	"syscall"
 	"time"
 
-	"claude-leash/internal/proc"
+	"claude-leash/internal/contain"
 	"claude-leash/internal/teardown"
 	"claude-leash/lifecycle"
 )
@@ -18,8 +18,8 @@ func (g *guardian) loop(signals, children <-chan os.Signal) {
 	timer := time.NewTimer(lifecycle.Never)
 	for {
 		g.settle()
-		if tracker, samples := g.tree.Family.(*proc.Tracker); samples {
-			tracker.Busy(g.machine.Spawning())
+		if tracker, samples := g.tree.Container.(*contain.Tracker); samples {
+			tracker.SetBusy(g.machine.Spawning())
 		}
 		timer.Reset(g.machine.Deadline() - time.Since(g.began))
 		select {
@@ -70,7 +70,7 @@ func (g *guardian) readWire() {
 		g.follow(news.Session)
 	}
 	if news.Snapshot != nil {
-		g.planRevival(*news.Snapshot)
+		g.planResume(*news.Snapshot)
 	}
 }
 
@@ -115,12 +115,12 @@ func (g *guardian) perform(action lifecycle.Action) {
 	case lifecycle.Thaw:
 		g.child.frozen = false
 		g.resume()
-	case lifecycle.Look:
+	case lifecycle.Probe:
 		g.look(action.Deep, func([]teardown.Member) {})
 	case lifecycle.CheckFolder:
 		g.checkFolder()
-	case lifecycle.Survey:
-		g.survey()
+	case lifecycle.Checkpoint:
+		g.checkpoint()
 	case lifecycle.Deliver:
 		g.stream.Deliver()
 	case lifecycle.Dismiss:

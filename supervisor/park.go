@@ -13,55 +13,55 @@ import (
 type parked struct {
 	launchFolder string
 	workFolder   proc.Folder
-	revival      claude.Revival
-	surveys      int
+	plan         claude.ResumePlan
+	checkpoints  int
 	// obstacle is the last reason not to park that was logged.
 	obstacle string
 }
 
-func (g *guardian) survey() {
-	if g.surveys++; !g.stream.Survey() {
-		g.step(lifecycle.Surveyed{Interrupted: true})
+func (g *guardian) checkpoint() {
+	if g.checkpoints++; !g.stream.Checkpoint() {
+		g.step(lifecycle.Checkpointed{Interrupted: true})
 	}
 }
 
-// planRevival reads files, and so does its work off the event loop.
-func (g *guardian) planRevival(snapshot claude.Snapshot) {
+// planResume reads files, and so does its work off the event loop.
+func (g *guardian) planResume(snapshot claude.Snapshot) {
 	around := claude.Surroundings{Config: g.config, Env: os.Environ(), Session: g.session, LaunchFolder: g.launchFolder}
-	pid, survey := g.child.PID, g.surveys
+	pid, checkpoint := g.child.PID, g.checkpoints
 	go func() {
 		current, _ := proc.WorkingDir(pid)
 		around.WorkFolder = current.Path
-		revival, err := snapshot.Plan(around)
+		plan, err := snapshot.Plan(around)
 		g.post(func() {
-			if survey == g.surveys && g.machine.Phase() == lifecycle.Surveying {
-				g.surveyed(snapshot, revival, err)
+			if checkpoint == g.checkpoints && g.machine.Phase() == lifecycle.Checkpointing {
+				g.checkpointed(snapshot, plan, err)
 			}
 		})
 	}()
 }
 
-func (g *guardian) surveyed(snapshot claude.Snapshot, revival claude.Revival, obstacle error) {
+func (g *guardian) checkpointed(snapshot claude.Snapshot, plan claude.ResumePlan, obstacle error) {
 	if obstacle != nil && obstacle.Error() != g.obstacle {
 		g.obstacle = obstacle.Error()
 		g.logState("cannot be parked: " + g.obstacle)
 	}
-	g.revival = revival
-	g.step(lifecycle.Surveyed{Restorable: obstacle == nil, Restricted: snapshot.Restricted()})
+	g.plan = plan
+	g.step(lifecycle.Checkpointed{Restorable: obstacle == nil, Restricted: snapshot.Restricted()})
 }
 
 func (g *guardian) wake() {
-	argv, err := g.revival.Argv()
+	argv, err := g.plan.Argv()
 	if err == nil {
-		_, err = os.Stat(g.revival.Folder)
+		_, err = os.Stat(g.plan.Folder)
 	}
 	if err != nil {
 		g.trouble = fmt.Errorf("cannot wake the parked session: %w", err)
 		g.step(lifecycle.StartFailed{Code: lifecycle.CodeFailure})
 		return
 	}
-	g.spawn(argv, g.revival.Folder, func() {
-		g.stream.Restore(g.revival, func(err error) {
+	g.spawn(argv, g.plan.Folder, func() {
+		g.stream.Restore(g.plan, func(err error) {
 			g.post(func() {
 				g.trouble = fmt.Errorf("cannot wake the parked session: %w", err)
 				g.step(lifecycle.RestoreFailed{})

@@ -32,9 +32,9 @@ type session struct {
 func socketPair(t rig.T) (host, child *os.File) {
 	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
 	rig.Check(t, err)
-	patience := syscall.NsecToTimeval(rig.Patience.Nanoseconds())
-	rig.Check(t, syscall.SetsockoptTimeval(fds[0], syscall.SOL_SOCKET, syscall.SO_RCVTIMEO, &patience))
-	rig.Check(t, syscall.SetsockoptTimeval(fds[0], syscall.SOL_SOCKET, syscall.SO_SNDTIMEO, &patience))
+	timeout := syscall.NsecToTimeval(rig.Timeout.Nanoseconds())
+	rig.Check(t, syscall.SetsockoptTimeval(fds[0], syscall.SOL_SOCKET, syscall.SO_RCVTIMEO, &timeout))
+	rig.Check(t, syscall.SetsockoptTimeval(fds[0], syscall.SOL_SOCKET, syscall.SO_SNDTIMEO, &timeout))
 	return os.NewFile(uintptr(fds[0]), "host's end"), os.NewFile(uintptr(fds[1]), "child's end")
 }
 

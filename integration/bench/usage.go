@@ -106,7 +106,7 @@ func timeToExit(t rig.T, processes []rig.Process, cause func()) float64 {
 	start := time.Now()
 	cause()
 	for len(handles) > 0 {
-		if ready, err := unix.Poll(handles[:1], int(rig.Patience.Milliseconds())); ready > 0 {
+		if ready, err := unix.Poll(handles[:1], int(rig.Timeout.Milliseconds())); ready > 0 {
 			handles = handles[1:]
 		} else if err != unix.EINTR {
 			t.Fatalf("gave up waiting for the exit of %v", processes)

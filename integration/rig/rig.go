@@ -10,7 +10,7 @@
 //	host.Crash()
 //	box.AwaitOnly()
 //
-// A method that waits fails the test after [Patience], so call it from the
+// A method that waits fails the test after [Timeout], so call it from the
 // test's own goroutine. Two variables change every sandbox:
 //
 //	LEASH_TEST_RACE=1       builds the leash with the race detector; a report fails the test
@@ -27,8 +27,8 @@ import (
 	"claude-leash/integration/standin/spec"
 )
 
-// Patience bounds every wait. It is long because only a failing test uses it up.
-const Patience = 60 * time.Second
+// Timeout bounds every wait. It is long because only a failing test uses it up.
+const Timeout = 60 * time.Second
 
 // parallelTests is above the number of cores because the tests mostly wait.
 const parallelTests = "16"
@@ -69,7 +69,7 @@ func Eventually(t T, what string, condition func() bool) {
 }
 
 func poll(condition func() bool) bool {
-	deadline := time.Now().Add(Patience)
+	deadline := time.Now().Add(Timeout)
 	for pause := time.Millisecond; !condition(); pause = min(pause*2, 50*time.Millisecond) {
 		if time.Now().After(deadline) {
 			return false

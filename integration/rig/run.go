@@ -164,7 +164,7 @@ func (r *Run) startUnderParent(cmd *exec.Cmd) {
 
 // Write sends bytes to stdin, and waits while the program does not read. Any goroutine may call it.
 func (r *Run) Write(data []byte) (int, error) {
-	_ = r.stdin.SetWriteDeadline(time.Now().Add(Patience)) // on a closed stream, Write fails too
+	_ = r.stdin.SetWriteDeadline(time.Now().Add(Timeout)) // on a closed stream, Write fails too
 	return r.stdin.Write(data)
 }
 
@@ -222,7 +222,7 @@ func (r *Run) Wait() Exit {
 	r.box.t.Helper()
 	select {
 	case <-r.exited:
-	case <-time.After(Patience):
+	case <-time.After(Timeout):
 		r.box.t.Fatalf("gave up waiting for the exit of %v", r.Process)
 	}
 	return r.exit

@@ -86,7 +86,7 @@ func (s *Sandbox) LinkLeash() {
 // Type presses keys.
 func (t *Terminal) Type(keys string) {
 	t.t.Helper()
-	_ = t.master.SetWriteDeadline(time.Now().Add(Patience)) // on a closed terminal, the write fails too
+	_ = t.master.SetWriteDeadline(time.Now().Add(Timeout)) // on a closed terminal, the write fails too
 	_, err := t.master.WriteString(keys)
 	Check(t.t, err)
 }

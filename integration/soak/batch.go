@@ -28,8 +28,8 @@ const stageRole = "soak-stage"
 type casting struct {
 	Seed                 uint64
 	Leash, Claude, Tools string
-	// Patience is how long the leash may take over anything before that is a hang.
-	Patience time.Duration
+	// Timeout is how long the leash may take over anything before that is a hang.
+	Timeout time.Duration
 }
 
 // An outcome is what a stage reports.
@@ -64,7 +64,7 @@ func newBatch(t rig.T, first uint64, count int) batch {
 	for _, tool := range []string{"sh", "bash", "env", "setsid"} {
 		rig.Tool(t, tool)
 	}
-	cast := casting{Leash: rig.StaticLeash(t), Claude: rig.StandIn.Path(t), Tools: rig.SystemTools(t), Patience: rig.Patience}
+	cast := casting{Leash: rig.StaticLeash(t), Claude: rig.StandIn.Path(t), Tools: rig.SystemTools(t), Timeout: rig.Timeout}
 	return batch{casting: cast, first: first, count: count, repeat: 1, parallel: defaultParallel()}
 }
 

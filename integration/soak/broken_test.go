@@ -14,15 +14,15 @@ import (
 	"claude-leash/integration/standin/spec"
 )
 
-// brokenPatience is above the 10 s for which a newcomer may rightly wait.
-const brokenPatience = 20 * time.Second
+// brokenTimeout is above the 10 s for which a newcomer may rightly wait.
+const brokenTimeout = 20 * time.Second
 
 // The seeds are those of the quick share, which a sound leash passes.
 func TestEachCheckFailsOnABrokenLeash(t *testing.T) {
 	for _, s := range sabotages {
 		t.Run(s.name, func(t *testing.T) {
 			b := newBatch(t, 1, quickShare)
-			b.Leash, b.Patience = s.build(t), brokenPatience
+			b.Leash, b.Timeout = s.build(t), brokenTimeout
 			for result := range b.outcomes(t.Context()) {
 				if at := slices.IndexFunc(result.Violations, func(v violation) bool { return v.Check == s.breaks }); at >= 0 {
 					t.Logf("seed %d: %s: %.150s", result.Seed, s.breaks, result.Violations[at].Detail)

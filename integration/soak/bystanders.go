@@ -57,7 +57,7 @@ func (s *stage) standBare() {
 		Env: s.environment().With(rig.WithQuirks(rig.Quirks{IgnoreEOF: true, SlowExit: s.plan.Primary.SlowExit})),
 	}, 0, s.lifeline, childOut, childOut)
 	s.must(err)
-	if !s.polling(s.Patience, func() bool {
+	if !s.polling(s.Timeout, func() bool {
 		entry, _ := os.ReadFile(s.path("config", "sessions", fmt.Sprint(p.PID, ".json")))
 		return rig.Message(entry).Get("status").Exists()
 	}) {

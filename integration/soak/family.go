@@ -142,7 +142,7 @@ func sight(info process.Info) sighting {
 // census lists all that lives below the stage. It repeats until two readings agree and none is in the middle of an exec.
 func (s *stage) census() (living []sighting) {
 	var before []int
-	s.polling(s.Patience, func() bool {
+	s.polling(s.Timeout, func() bool {
 		pids, steady := s.children(), true
 		living = nil
 		for i := 0; i < len(pids); i++ {

@@ -64,7 +64,7 @@ func (s *stage) judgeHolders() {
 		return
 	}
 	var running []rig.Process
-	settled := s.polling(s.Patience, func() bool {
+	settled := s.polling(s.Timeout, func() bool {
 		running = nil
 		for _, c := range s.claudes {
 			if info, alive := c.Inspect(); alive && !info.Stopped && (c.run == nil || c.run.canSettle()) {

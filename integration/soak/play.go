@@ -126,7 +126,7 @@ func (r *run) attend() {
 func (r *run) awaitAnswers() {
 	s := r.stage
 	served := func() bool { return r.spoke && r.answered() && !r.mustEnd }
-	if !s.within(s.Patience, func() bool { return r.over || r.jammed != "" || served() }) {
+	if !s.within(s.Timeout, func() bool { return r.over || r.jammed != "" || served() }) {
 		s.change(func() {
 			if missing := r.unanswered(); len(missing) > 0 && !r.mustEnd {
 				r.violate(lostMessage, "is still there, but never answered %s", missing[0].name)
@@ -194,7 +194,7 @@ func (r *run) stop() {
 	output.Close()
 	s.must(err)
 	var exit rig.Exit
-	returned := s.within(s.Patience, func() (known bool) {
+	returned := s.within(s.Timeout, func() (known bool) {
 		exit, known = s.exitOf(verb)
 		return known
 	})
@@ -218,10 +218,10 @@ func (r *run) awaitEnd() {
 	ended := true
 	if r.frontStopped {
 		// The guardian has to end alone. Where there is none, only the host can continue the front.
-		ended = s.polling(s.Patience, func() bool { return !r.guardian().Alive() })
+		ended = s.polling(s.Timeout, func() bool { return !r.guardian().Alive() })
 		r.front.Signal(syscall.SIGCONT)
 	}
-	if !ended || !s.within(s.Patience, func() bool { return r.over }) {
+	if !ended || !s.within(s.Timeout, func() bool { return r.over }) {
 		s.change(func() { r.violate(hang, "does not end; front %v, guardian %v", r.front, r.guardian()) })
 		return
 	}

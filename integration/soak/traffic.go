@@ -159,7 +159,7 @@ func (r *run) send(sent *message, object rig.Object, tear time.Duration) {
 	}
 	for i, piece := range pieces {
 		time.Sleep(tear * time.Duration(i))
-		_ = r.stdin.SetWriteDeadline(time.Now().Add(r.stage.Patience))
+		_ = r.stdin.SetWriteDeadline(time.Now().Add(r.stage.Timeout))
 		if _, err := r.stdin.Write(piece); err != nil {
 			return // the checks will miss the answer, if one is due
 		}

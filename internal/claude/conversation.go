@@ -23,22 +23,22 @@ type Conversation struct {
 	editor     bool
 	now        func() time.Time
 
-	started       bool
-	stirs, spoken uint64
-	turn          turn
-	tasks         bool
-	remote        bool
-	signingIn     bool
-	loginUntil    time.Time
-	overflowed    bool
-	schedules     schedules
+	started          bool
+	activity, spoken uint64
+	turn             turn
+	tasks            bool
+	remote           bool
+	signingIn        bool
+	loginUntil       time.Time
+	overflowed       bool
+	schedules        schedules
 	// asked holds claude's open requests to the host, and requests the host's to claude.
 	asked    map[string]lifecycle.Work
 	requests map[string]hostRequest
 
-	record  record
-	replies replyCache
-	errands errands
+	record   record
+	replies  replyCache
+	injector injector
 }
 
 // NewConversation follows a claude that was started with this command line.
@@ -59,7 +59,7 @@ func (c *Conversation) Session() SessionID { return c.record.session }
 
 // Wire sums up what has passed.
 func (c *Conversation) Wire() lifecycle.Wire {
-	return lifecycle.Wire{Work: c.work(), Stirs: c.stirs, Spoken: c.spoken, Started: c.started, Blank: !c.record.hasHistory}
+	return lifecycle.Wire{Work: c.work(), Stirs: c.activity, Spoken: c.spoken, Started: c.started, Blank: !c.record.hasHistory}
 }
 
 func (c *Conversation) work() lifecycle.Work {
@@ -77,10 +77,10 @@ func (c *Conversation) work() lifecycle.Work {
 	return work
 }
 
-// stir resets the idle clock. Within a turn there is no need, and the summary stays the same.
-func (c *Conversation) stir() {
+// noteActivity resets the idle clock. Within a turn there is no need, and the summary stays the same.
+func (c *Conversation) noteActivity() {
 	if !c.turn.running() {
-		c.stirs++
+		c.activity++
 	}
 }
 
@@ -102,7 +102,7 @@ func (c *Conversation) FromHost(line []byte) {
 	case "keep_alive":
 	default:
 		if len(bytes.TrimSpace(line)) > 0 {
-			c.stir()
+			c.noteActivity()
 			c.record.block("a message that the leash does not know")
 		}
 	}
@@ -134,7 +134,7 @@ func (c *Conversation) Uninspected(fromHost bool) {
 		c.prompted()
 		c.record.block("a message too long to inspect")
 	} else {
-		c.stir()
+		c.noteActivity()
 		c.turn.begin(c.now())
 	}
 }
@@ -146,21 +146,21 @@ func (c *Conversation) FromClaude(line []byte) (forHost bool) {
 	c.started = c.started || kind != ""
 	switch kind {
 	case "stream_event", "tool_progress":
-		c.stir()
+		c.noteActivity()
 	case "assistant":
-		c.stir()
+		c.noteActivity()
 		c.noteToolCalls(m)
 	case "user":
-		if c.errands.muted && m.Get("isReplay").Bool() {
+		if c.injector.muted && m.Get("isReplay").Bool() {
 			return false
 		}
-		c.stir()
+		c.noteActivity()
 		c.schedules.noteResults(m, c.now())
 	case "system":
 		return c.system(m)
 	case "result":
 		if m.valid() {
-			c.stirs++
+			c.activity++
 			c.schedules.fired(c.turn.began)
 			c.turn.answered(c.now())
 			c.replies.clear()
@@ -176,12 +176,12 @@ func (c *Conversation) FromClaude(line []byte) (forHost bool) {
 	case "auth_status":
 		c.signingIn = m.Get("isAuthenticating").Bool()
 		c.record.noteSession(m)
-		return !c.errands.muted
+		return !c.injector.muted
 	case "active_goal":
 		c.record.goal = m.Get("value").IsObject()
 	case "keep_alive", "rate_limit_event", "prompt_suggestion", "command_lifecycle", "transcript_mirror":
 	default:
-		c.stir()
+		c.noteActivity()
 	}
 	return true
 }
@@ -192,7 +192,7 @@ func (c *Conversation) system(m message) (forHost bool) {
 	}
 	switch m.subtype() {
 	case "init":
-		c.stir()
+		c.noteActivity()
 		c.turn.begin(c.now())
 		if !c.record.prompted {
 			// An agent's initial prompt, which each new claude would run again.
@@ -214,7 +214,7 @@ func (c *Conversation) system(m message) (forHost bool) {
 			c.tasks = c.tasks || !task.Get("ambient").Bool()
 		}
 		if c.tasks != hadTasks {
-			c.stirs++
+			c.activity++
 		}
 	case "session_writes_lost":
 		c.record.block("a transcript that could not be written")
@@ -222,12 +222,12 @@ func (c *Conversation) system(m message) (forHost bool) {
 	case "model_refusal_fallback":
 		c.record.modelChanged()
 	}
-	return !c.errands.muted
+	return !c.injector.muted
 }
 
 func (c *Conversation) noteMode(mode string) {
 	// What a claude says while it is being restored is not yet the session's mode.
-	if !c.errands.muted && c.record.permissions.noteMode(mode) {
+	if !c.injector.muted && c.record.permissions.noteMode(mode) {
 		c.replies.clear()
 	}
 }
@@ -248,7 +248,7 @@ func (c *Conversation) claudeAsked(m message) {
 	case "mcp_message", "hook_callback", "oauth_token_refresh", "host_auth_token_refresh":
 		kind = lifecycle.WorkRequest
 	default:
-		c.stir()
+		c.noteActivity()
 	}
 	if c.overflowed = c.overflowed || len(c.asked) >= maxOpen; !c.overflowed {
 		c.asked[m.id("request_id")] = kind
@@ -260,5 +260,5 @@ func (c *Conversation) Gone() {
 	c.turn, c.tasks, c.signingIn, c.schedules = turn{}, false, false, schedules{}
 	clear(c.asked)
 	clear(c.requests)
-	c.errands = errands{serial: c.errands.serial}
+	c.injector = injector{serial: c.injector.serial}
 }

@@ -46,7 +46,7 @@ func TestHowEachRuleComesBack(t *testing.T) {
 		// What the host gave at the start and has since taken away must not return.
 		s := newScene(t, "--allowed-tools Write --add-dir /gone")
 		s.replies["list_permission_rules"] = ruleList(entry)
-		if restricted := s.survey().Restricted(); restricted != want.restricted {
+		if restricted := s.checkpoint().Restricted(); restricted != want.restricted {
 			t.Errorf("%s: restricted is %t", entry, restricted)
 		}
 		args, requests, err := s.wake()
@@ -66,13 +66,13 @@ func TestAWakeFailsIfTheRulesDidNotTake(t *testing.T) {
 	} {
 		s := newScene(t, "")
 		s.replies["list_permission_rules"] = ruleList(before...)
-		revival, err := s.survey().Plan(s.around)
+		plan, err := s.checkpoint().Plan(s.around)
 		if err != nil {
 			t.Fatal(err)
 		}
 		s.replies["list_permission_rules"] = ruleList(after...)
-		s.Restore(revival, func(failure error) { err = failure })
-		if s.runErrands(); err == nil {
+		s.Restore(plan, func(failure error) { err = failure })
+		if s.runInjected(); err == nil {
 			t.Errorf("a claude with %q is trusted", after)
 		}
 	}

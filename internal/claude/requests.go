@@ -39,7 +39,7 @@ type requestRule struct {
 //	what a skill or command allows until the next prompt           harmless: lost
 //	what a skill or command denies until the next prompt           blocks
 //	an MCP server turned on or off by /mcp                         blocks
-//	any of these on a claude that cannot list rules and hooks      blocks, as far as survey.go can tell
+//	any of these on a claude that cannot list rules and hooks      blocks, as far as checkpoint.go can tell
 //	approvals of the sandbox and of auto mode                      harmless: asked again
 //	settings files                                                 harmless: read again
 func ruleFor(subtype string) requestRule {
@@ -125,7 +125,7 @@ func (c *Conversation) openBytes() int {
 
 func (c *Conversation) claudeReplied(reply message) (forHost bool) {
 	id := reply.id("request_id")
-	if c.errands.replied(id, reply) {
+	if c.injector.replied(id, reply) {
 		return false
 	}
 	open, known := c.requests[id]
@@ -133,7 +133,7 @@ func (c *Conversation) claudeReplied(reply message) (forHost bool) {
 	switch {
 	case !known:
 		// Claude can echo the host's own replies.
-		return !c.errands.muted
+		return !c.injector.muted
 	case open.rule.effect == polls:
 		c.replies.store(open.body, reply)
 	case open.subtype == "remote_control":

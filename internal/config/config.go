@@ -12,6 +12,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"claude-leash/internal/claude"
+	"claude-leash/internal/contain"
 	"claude-leash/internal/proc"
 	"claude-leash/lifecycle"
 )
@@ -79,7 +80,7 @@ func Load() (*Settings, error) {
 }
 
 func readEnvironment() []assignment {
-	notSettings := []string{claude.KeepVariable, claude.TriedVariable, proc.MarkerVariable, proc.WithoutVariable}
+	notSettings := []string{claude.KeepVariable, claude.TriedVariable, contain.MarkerVariable, proc.WithoutVariable}
 	var assignments []assignment
 	for _, entry := range os.Environ() {
 		variable, value, _ := strings.Cut(entry, "=")

@@ -14,14 +14,14 @@ import (
 	"claude-leash/internal/state"
 )
 
-// Send asks a run, and waits for at most patience.
-func (a Address) Send(folder state.Folder, request Request, patience time.Duration) (Response, error) {
+// Send asks a run, and waits for at most timeout.
+func (a Address) Send(folder state.Folder, request Request, timeout time.Duration) (Response, error) {
 	connection, err := socket(a.socketIn(folder), syscall.Connect)
 	if err != nil {
 		return Response{}, err
 	}
 	defer connection.Close()
-	_ = connection.SetDeadline(time.Now().Add(patience))
+	_ = connection.SetDeadline(time.Now().Add(timeout))
 	request.Version = version
 	if err := json.NewEncoder(connection).Encode(request); err != nil {
 		return Response{}, err
@@ -59,9 +59,9 @@ func (a Address) Force(folder state.Folder) {
 		return
 	}
 	_ = guardian.Signal(syscall.SIGCONT)
-	switch _, err := a.Send(folder, Request{Op: OpStatus}, clientPatience); {
+	switch _, err := a.Send(folder, Request{Op: OpStatus}, clientTimeout); {
 	case err == nil:
-		_, _ = a.Send(folder, Request{Op: OpStop}, clientPatience)
+		_, _ = a.Send(folder, Request{Op: OpStop}, clientTimeout)
 	case errors.Is(err, os.ErrDeadlineExceeded) && a.Front.Alive():
 		_ = guardian.Signal(syscall.SIGKILL)
 	default:

@@ -69,17 +69,17 @@ type Status struct {
 
 // Member is a process of a run's tree.
 type Member struct {
-	PID    int              `json:"pid"`
-	Parent int              `json:"parent"`
-	Name   string           `json:"name"`
-	Spared lifecycle.Pardon `json:"spared,omitempty"`
+	PID    int                   `json:"pid"`
+	Parent int                   `json:"parent"`
+	Name   string                `json:"name"`
+	Spared lifecycle.SpareReason `json:"spared,omitempty"`
 }
 
 // MembersOf lists a judged tree.
 func MembersOf(judged []teardown.Member) []Member {
 	var members []Member
 	for _, member := range judged {
-		members = append(members, Member{PID: member.PID, Parent: member.Parent, Name: member.Name, Spared: member.Pardon})
+		members = append(members, Member{PID: member.PID, Parent: member.Parent, Name: member.Name, Spared: member.SpareReason})
 	}
 	return members
 }

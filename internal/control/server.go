@@ -15,10 +15,10 @@ import (
 )
 
 const (
-	// clientPatience keeps a silent client from holding a descriptor.
-	clientPatience = 2 * time.Second
-	maxClients     = 64
-	lastReplies    = 200 * time.Millisecond
+	// clientTimeout keeps a silent client from holding a descriptor.
+	clientTimeout = 2 * time.Second
+	maxClients    = 64
+	lastReplies   = 200 * time.Millisecond
 )
 
 // Server answers on a run's socket.
@@ -71,7 +71,7 @@ func serve(fd int, answer func(Request) Response) {
 	_ = syscall.SetNonblock(fd, true)
 	client := os.NewFile(uintptr(fd), "control client")
 	defer client.Close()
-	_ = client.SetReadDeadline(time.Now().Add(clientPatience))
+	_ = client.SetReadDeadline(time.Now().Add(clientTimeout))
 
 	var response Response
 	if err != nil || user != os.Geteuid() {
@@ -82,7 +82,7 @@ func serve(fd int, answer func(Request) Response) {
 		response = answer(request)
 	}
 	response.Version = version
-	_ = client.SetWriteDeadline(time.Now().Add(clientPatience))
+	_ = client.SetWriteDeadline(time.Now().Add(clientTimeout))
 	_ = json.NewEncoder(client).Encode(response)
 }
 

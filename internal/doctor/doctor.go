@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	patience = 20 * time.Second
+	timeout  = 20 * time.Second
 	runSetup = "run claude-leash setup"
 )
 
@@ -40,7 +40,7 @@ func Checks() iter.Seq[Check] {
 }
 
 func firstLine(program string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	command := exec.CommandContext(ctx, program, args...)
 	command.WaitDelay = time.Second

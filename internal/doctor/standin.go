@@ -28,7 +28,7 @@ const (
 )
 
 // standInLife ends a stand-in that neither the leash nor the doctor has.
-const standInLife = 3 * patience
+const standInLife = 3 * timeout
 
 // StandIn plays one role, and says so on stdout with its pid.
 func StandIn(args []string) {

@@ -51,7 +51,7 @@ func (t *tree) checkSystemCalls() []Check {
 func (t *tree) answers() bool {
 	front, _ := proc.Stat(t.leash.Process.Pid)
 	folder := state.In(claude.ConfigFolderOf(t.leash.Env))
-	response, err := control.AddressOf(front.ID).Send(folder, control.Request{Op: control.OpStatus}, patience)
+	response, err := control.AddressOf(front.ID).Send(folder, control.Request{Op: control.OpStatus}, timeout)
 	return err == nil && response.Status.Claude == t.members[roleClaude].ID
 }
 

@@ -56,7 +56,7 @@ func (t *tree) start() (err error) {
 	t.leash.Env = []string{"HOME=" + t.home, proc.WithoutVariable + "=" + os.Getenv(proc.WithoutVariable)}
 	err = t.leash.Start()
 	writer.Close()
-	_ = t.output.SetReadDeadline(time.Now().Add(patience))
+	_ = t.output.SetReadDeadline(time.Now().Add(timeout))
 	for err == nil && len(t.members) < 4 {
 		var name role
 		var pid int
@@ -77,7 +77,7 @@ func within(wait func()) bool {
 	select {
 	case <-returned:
 		return true
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		return false
 	}
 }

@@ -4,14 +4,15 @@ import (
 	"time"
 
 	"claude-leash/internal/claude"
+	"claude-leash/internal/contain"
 	"claude-leash/internal/control"
 	"claude-leash/internal/proc"
 	"claude-leash/internal/teardown"
 	"claude-leash/lifecycle"
 )
 
-// folderPatience gives up on a folder that lies on a dead mount.
-const folderPatience = time.Second
+// folderTimeout gives up on a folder that lies on a dead mount.
+const folderTimeout = time.Second
 
 // bare describes a claude without a leash, by the registry.
 func (s Scope) bare(entry claude.Entry, info proc.Info) Session {
@@ -31,11 +32,11 @@ func (s Scope) bare(entry claude.Entry, info proc.Info) Session {
 	session.Mode = claude.Parse(args).Mode(env, true)
 
 	suspect := outputSuspect(info.PID)
-	suspect.Spared = entry.Background || s.Policy.Pardon(claude.Describe(args, env, env), false) != lifecycle.NoPardon
+	suspect.Spared = entry.Background || s.Policy.SpareReason(claude.Describe(args, env, env), false) != lifecycle.NotSpared
 	suspect.Mode, suspect.Work = session.Mode, work
 	if suspect.FolderDeleted = folderDeleted(info.PID); suspect.FolderDeleted {
 		// The registry does not show a stream run's tasks.
-		_, tasks := teardown.Unleashed(info, s.Policy, s.Config).Look([]proc.ID{info.ID})
+		_, tasks := teardown.Unleashed(info, s.Policy, s.Config).Scan([]proc.ID{info.ID})
 		suspect.Work |= tasks
 	}
 	if evidence := suspect.Evidence(); evidence != lifecycle.NoEvidence {
@@ -60,7 +61,7 @@ func folderDeleted(pid int) bool {
 	select {
 	case answer := <-deleted:
 		return answer
-	case <-time.After(folderPatience):
+	case <-time.After(folderTimeout):
 		return false
 	}
 }
@@ -68,15 +69,17 @@ func folderDeleted(pid int) bool {
 // lineage is a process with what is below it now. It costs no reading of the whole table.
 type lineage struct{ root proc.Info }
 
-func (l lineage) Include(proc.ID) {}
+func (lineage) Include(proc.ID) {}
 
-func (l lineage) Members() (proc.Census, error) {
-	return proc.Census{Members: append([]proc.Info{l.root}, proc.Descendants(l.root)...), Settled: true}, nil
+func (lineage) SetBusy(bool) {}
+
+func (l lineage) Members() (contain.Snapshot, error) {
+	return contain.Snapshot{Members: append([]proc.Info{l.root}, proc.Descendants(l.root)...), Settled: true}, nil
 }
 
 func (s Scope) treeOf(root proc.Info) []control.Member {
 	inherited, _ := proc.Environ(root.PID)
-	tree := teardown.Tree{Family: lineage{root}, Policy: s.Policy, Config: s.Config, Inherited: inherited}
-	members, _ := tree.Look([]proc.ID{root.ID})
+	tree := teardown.Tree{Container: lineage{root}, Policy: s.Policy, Config: s.Config, Inherited: inherited}
+	members, _ := tree.Scan([]proc.ID{root.ID})
 	return control.MembersOf(members)
 }

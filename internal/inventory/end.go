@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"claude-leash/internal/contain"
 	"claude-leash/internal/control"
 	"claude-leash/internal/proc"
 	"claude-leash/internal/state"
@@ -15,9 +16,9 @@ import (
 )
 
 const (
-	// stopPatience is beyond the verb's own grace, which may be shorter than the run's.
-	stopPatience = 2 * time.Minute
-	exitPause    = 5 * time.Millisecond
+	// stopTimeout is beyond the verb's own grace, which may be shorter than the run's.
+	stopTimeout = 2 * time.Minute
+	exitPause   = 5 * time.Millisecond
 )
 
 // ErrAtWork says that a session went to work before it could be stopped for being idle.
@@ -51,7 +52,7 @@ func (s Scope) End(session Session, reason lifecycle.Reason, ifIdle bool) (contr
 			address.Force(s.folder())
 		}
 	}
-	for deadline := time.Now().Add(s.Policy.Grace + lifecycle.HandOverPatience); session.Process.Alive(); time.Sleep(exitPause) {
+	for deadline := time.Now().Add(s.Policy.Grace + lifecycle.HandOverTimeout); session.Process.Alive(); time.Sleep(exitPause) {
 		if time.Now().After(deadline) {
 			return control.Freed{}, fmt.Errorf("its leash does not end; try: kill %d", session.Process.PID)
 		}
@@ -67,15 +68,15 @@ func (s Scope) askToStop(address control.Address, ifIdle bool) (control.Response
 	}
 	answers := make(chan answer, 1)
 	go func() {
-		response, err := address.Send(s.folder(), control.Request{Op: control.OpStop, IfIdle: ifIdle}, s.Policy.Grace+stopPatience)
+		response, err := address.Send(s.folder(), control.Request{Op: control.OpStop, IfIdle: ifIdle}, s.Policy.Grace+stopTimeout)
 		answers <- answer{response, err}
 	}()
 	for {
 		select {
 		case got := <-answers:
 			return got.Response, got.err
-		case <-time.After(s.Policy.Grace + statusPatience):
-			if _, err := address.Send(s.folder(), control.Request{Op: control.OpStatus}, statusPatience); errors.Is(err, os.ErrDeadlineExceeded) {
+		case <-time.After(s.Policy.Grace + statusTimeout):
+			if _, err := address.Send(s.folder(), control.Request{Op: control.OpStatus}, statusTimeout); errors.Is(err, os.ErrDeadlineExceeded) {
 				return control.Response{}, err
 			}
 		}
@@ -84,8 +85,8 @@ func (s Scope) askToStop(address control.Address, ifIdle bool) (control.Response
 
 // Kill ends an orphan with what is below it.
 func (s Scope) Kill(orphan Orphan) control.Freed {
-	family := proc.Track(orphan.Info, func(proc.Info, proc.Env) bool { return false })
-	tree := &teardown.Tree{Family: family, Policy: s.Policy, Config: s.Config, Inherited: orphan.inherited}
+	family := contain.Track(orphan.Info, func(proc.Info, proc.Env) bool { return false })
+	tree := &teardown.Tree{Container: family, Policy: s.Policy, Config: s.Config, Inherited: orphan.inherited}
 	return s.tearDown(tree, orphan.Info, nil, state.Log{Session: orphan.Session}, lifecycle.Swept)
 }
 

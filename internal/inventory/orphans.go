@@ -95,8 +95,8 @@ func (m machine) judge(p process) (Orphan, bool) {
 	// Leftovers are listed whatever the setting says.
 	policy := m.Policy
 	policy.Leftovers = lifecycle.LeftoversKill
-	members, _ := (&teardown.Tree{Family: lineage{p.Info}, Policy: policy, Config: m.Config, Inherited: orphan.inherited}).Look(nil)
-	if len(members) == 0 || members[0].ID != p.ID || members[0].Pardon != lifecycle.NoPardon {
+	members, _ := (&teardown.Tree{Container: lineage{p.Info}, Policy: policy, Config: m.Config, Inherited: orphan.inherited}).Scan(nil)
+	if len(members) == 0 || members[0].ID != p.ID || members[0].SpareReason != lifecycle.NotSpared {
 		return Orphan{}, false
 	}
 	orphan.Member = members[0]
@@ -104,7 +104,7 @@ func (m machine) judge(p process) (Orphan, bool) {
 		if m.byPID[member.PID].isClaude || member.PID == os.Getpid() {
 			return Orphan{}, false
 		}
-		if member.Pardon == lifecycle.NoPardon {
+		if member.SpareReason == lifecycle.NotSpared {
 			orphan.Processes++
 			orphan.Memory += proc.Memory(member.PID)
 		}
@@ -118,7 +118,7 @@ func (m machine) hasKeeper(p process) bool {
 		above := m.byPID[info.PID]
 		starter, _ := claude.StarterOf(above.env)
 		own, _ := claude.StarterOf(p.env)
-		spared := info.PID == p.Parent && m.Policy.Pardon(lifecycle.Process{Args: above.args}, false) != lifecycle.NoPardon
+		spared := info.PID == p.Parent && m.Policy.SpareReason(lifecycle.Process{Args: above.args}, false) != lifecycle.NotSpared
 		if above.isClaude || starter.Session == own.Session || spared {
 			return true
 		}

@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	// statusPatience keeps a stopped or stuck leash from holding up a listing.
-	statusPatience = 2 * time.Second
-	parallelAsks   = 128
+	// statusTimeout keeps a stopped or stuck leash from holding up a listing.
+	statusTimeout = 2 * time.Second
+	parallelAsks  = 128
 )
 
 // Scope is the config folder that a verb acts on, with the settings that it acts by.
@@ -48,7 +48,7 @@ type Session struct {
 // Cost counts the processes and the memory that ending the session would free.
 func (s Session) Cost() (processes int, memory uint64) {
 	for _, member := range s.Members {
-		if member.Spared == lifecycle.NoPardon {
+		if member.Spared == lifecycle.NotSpared {
 			processes, memory = processes+1, memory+s.Memory[member.PID]
 		}
 	}
@@ -105,7 +105,7 @@ func (s Scope) Sessions() []Session {
 }
 
 func (s Scope) leashed(address control.Address) Session {
-	response, err := address.Send(s.folder(), control.Request{Op: control.OpStatus}, statusPatience)
+	response, err := address.Send(s.folder(), control.Request{Op: control.OpStatus}, statusTimeout)
 	front, frontErr := address.Front.Stat()
 	if frontErr != nil || front.Zombie {
 		// A guardian that has lost its front is gone in a moment, and its claude shows by the registry.

@@ -89,9 +89,9 @@ func WatchFile(path string, changed func()) error {
 	return nil
 }
 
-// watchForks returns a function that has forked called whenever the given process forks, or nil.
+// WatchForks returns a function that has forked called whenever the given process forks, or nil.
 // The event does not name the child, and a watch ends with its process (filt_procevent in bsd/kern/kern_event.c).
-func watchForks(forked func()) func(pid int) {
+func WatchForks(forked func()) func(pid int) {
 	fd, err := CloseOnExec(unix.Kqueue)
 	if err != nil {
 		return nil

@@ -54,5 +54,5 @@ func WatchFile(path string, changed func()) error {
 	return nil
 }
 
-// watchForks returns nil: Linux tells only root about forks.
-func watchForks(func()) func(pid int) { return nil }
+// WatchForks returns nil: Linux tells only root about forks.
+func WatchForks(func()) func(pid int) { return nil }

@@ -29,6 +29,12 @@ type Info struct {
 	Zombie                 bool
 }
 
+// Entry is a pid, and a number that changes when the pid is used again.
+type Entry struct {
+	PID    int
+	Serial uint64
+}
+
 // Stat reads the row of this very process, and not of a later one with its pid.
 func (id ID) Stat() (Info, error) {
 	info, err := Stat(id.PID)
@@ -123,3 +129,5 @@ func Image(pid int) (args []string, env Env, steady bool, err error) {
 
 // HidesEnvironments is true where an empty environment can be one that the system withholds from its own user.
 const HidesEnvironments = runtime.GOOS == "darwin"
+
+const trackerLimit = "a process that leaves its parent, its session and its environment before the leash has seen it is not ended."

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-var errMalformed = errors.New("malformed process record")
+var ErrMalformed = errors.New("malformed process record")
 
 // Fields of /proc/PID/stat, numbered as in proc(5).
 const (
@@ -28,7 +28,7 @@ func isPID(number int) bool { return 0 < number && number <= math.MaxInt32 }
 func parseStat(record []byte) (Info, error) {
 	nameStart, nameEnd := bytes.IndexByte(record, '('), bytes.LastIndexByte(record, ')')
 	if nameStart < 0 || nameEnd < nameStart {
-		return Info{}, errMalformed
+		return Info{}, ErrMalformed
 	}
 	var fields [statStart + 1][]byte
 	fields[1] = bytes.TrimSpace(record[:nameStart])
@@ -40,7 +40,7 @@ func parseStat(record []byte) (Info, error) {
 	number := func(n int) int64 {
 		value, err := strconv.ParseInt(string(fields[n]), 10, 64)
 		if err != nil {
-			failed = errMalformed
+			failed = ErrMalformed
 		}
 		return value
 	}
@@ -55,7 +55,7 @@ func parseStat(record []byte) (Info, error) {
 		Zombie: (state == "Z" || state == "X") && number(statThreads) <= 1,
 	}
 	if failed != nil || !isPID(info.PID) {
-		return Info{}, errMalformed
+		return Info{}, ErrMalformed
 	}
 	return info, nil
 }
@@ -79,8 +79,8 @@ func parsePIDs(words []string) []int {
 	return pids
 }
 
-// appendTickets decodes the records of getdents64(2), and keeps those that are named after a pid.
-func appendTickets(tickets []ticket, records []byte) []ticket {
+// appendEntries decodes the records of getdents64(2), and keeps those that are named after a pid.
+func appendEntries(entries []Entry, records []byte) []Entry {
 	const sizeAt, nameAt = 16, 19
 	for len(records) > nameAt {
 		size := int(binary.NativeEndian.Uint16(records[sizeAt:]))
@@ -89,12 +89,12 @@ func appendTickets(tickets []ticket, records []byte) []ticket {
 		}
 		if name, _, _ := bytes.Cut(records[nameAt:size], []byte{0}); len(name) > 0 && '1' <= name[0] && name[0] <= '9' {
 			if pid, err := strconv.Atoi(string(name)); err == nil && isPID(pid) {
-				tickets = append(tickets, ticket{pid, binary.NativeEndian.Uint64(records)})
+				entries = append(entries, Entry{pid, binary.NativeEndian.Uint64(records)})
 			}
 		}
 		records = records[size:]
 	}
-	return tickets
+	return entries
 }
 
 // statusField returns the words after "name:" in /proc/PID/status.

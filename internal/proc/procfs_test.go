@@ -51,11 +51,11 @@ func TestAStatRecord(t *testing.T) {
 
 func TestAListingOfProc(t *testing.T) {
 	listing := slices.Concat(dirent(1, "."), dirent(2, "self"), dirent(3, "42"), dirent(4, "0"), dirent(5, "4x"), dirent(6, "4194304"))
-	if tickets := appendTickets(nil, listing); !slices.Equal(tickets, []ticket{{42, 3}, {4194304, 6}}) {
-		t.Errorf("got %v", tickets)
+	if entries := appendEntries(nil, listing); !slices.Equal(entries, []Entry{{42, 3}, {4194304, 6}}) {
+		t.Errorf("got %v", entries)
 	}
-	if tickets := appendTickets(nil, listing[:len(listing)-1]); !slices.Equal(tickets, []ticket{{42, 3}}) {
-		t.Errorf("a short listing gives %v", tickets)
+	if entries := appendEntries(nil, listing[:len(listing)-1]); !slices.Equal(entries, []Entry{{42, 3}}) {
+		t.Errorf("a short listing gives %v", entries)
 	}
 }
 
@@ -93,8 +93,8 @@ func FuzzProcLists(f *testing.F) {
 			t.Errorf("strings %q", joined)
 		}
 		pids := parsePIDs(strings.Fields(text))
-		for _, present := range appendTickets(nil, list) {
-			pids = append(pids, present.pid)
+		for _, present := range appendEntries(nil, list) {
+			pids = append(pids, present.PID)
 		}
 		wantOnlySignallable(t, pids)
 		if len(statusField(list, "Uid")) > 0 && !strings.Contains(text, "\nUid:") || hidesProcesses(text) && !strings.Contains(text, "hidepid=") {

@@ -25,11 +25,6 @@ func TestMain(m *testing.M) {
 	case "raise":
 		// The Go runtime would swallow this one.
 		Raise(syscall.SIGUSR1)
-	case "orphan":
-		child := exec.Command(os.Args[0])
-		child.Env, child.Stdin, child.Stdout = Env(os.Environ()).With(roleVariable, "wait"), os.Stdin, os.Stdout
-		child.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-		_ = child.Start()
 	case "wait":
 		fmt.Println(os.Getpid())
 		_, _ = io.Copy(io.Discard, os.Stdin)
@@ -107,11 +102,11 @@ func TestReadingAProcess(t *testing.T) {
 	if !slices.Contains(must(Table()), info) || !slices.Contains(Descendants(self), info) || Ancestors(info.PID)[0].ID != self.ID {
 		t.Error("it is missing from the table or the tree")
 	}
-	if memory := Memory(info.PID); memory < 100<<10 || memory > 1<<30 || !Mine(info.PID) || serviceOf(info.PID) != serviceOf(self.PID) {
-		t.Errorf("memory %d, mine %v, service %q", memory, Mine(info.PID), serviceOf(info.PID))
+	if memory := Memory(info.PID); memory < 100<<10 || memory > 1<<30 || !Mine(info.PID) || ServiceOf(info.PID) != ServiceOf(self.PID) {
+		t.Errorf("memory %d, mine %v, service %q", memory, Mine(info.PID), ServiceOf(info.PID))
 	}
-	if childless() {
-		t.Error("this process counts as childless")
+	if Childless() {
+		t.Error("this process counts as Childless")
 	}
 }
 
@@ -187,33 +182,4 @@ func TestAWriteToAWatchedFileIsReported(t *testing.T) {
 	check(t, WatchFile(path, func() { changes <- struct{}{} }))
 	check(t, os.WriteFile(path, []byte("new"), 0o600))
 	within(t, "the change", func() { <-changes })
-}
-
-func TestATrackerTellsItsOrphanFromAnother(t *testing.T) {
-	marker := Marker(t.TempDir())
-	tracker := trackOwn(must(Self()), marker)
-	var orphans []Info
-	for _, env := range []Env{marker.AddTo(nil), Marker("another").AddTo(nil)} {
-		parent, orphan := start(t, "orphan", "", pipeEnds(), env...)
-		check(t, parent.Wait())
-		orphans = append(orphans, must(orphan.Stat()))
-	}
-	if members := must(tracker.Members()).Members; !slices.Equal(members, orphans[:1]) {
-		t.Errorf("got %+v, want the first of %+v", members, orphans)
-	}
-}
-
-func BenchmarkTracker(b *testing.B) {
-	self := must(Self())
-	b.Run("first", func(b *testing.B) {
-		for b.Loop() {
-			must(Track(self, func(Info, Env) bool { return false }).Members())
-		}
-	})
-	b.Run("later", func(b *testing.B) {
-		tracker := Track(self, func(Info, Env) bool { return false })
-		for must(tracker.Members()); b.Loop(); {
-			must(tracker.Members())
-		}
-	})
 }

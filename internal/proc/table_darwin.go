@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// startsPerSecond is the unit of ID.Start.
-const startsPerSecond = 1_000_000
+// StartsPerSecond is the unit of ID.Start.
+const StartsPerSecond = 1_000_000
 
 // This compiles only if the offsets in xnu.go are those that x/sys generated from Apple's headers.
 func _(k unix.KinfoProc) {
@@ -83,7 +83,7 @@ func Stat(pid int) (Info, error) {
 func Self() (Info, error) {
 	self, err := Stat(os.Getpid())
 	if err == nil && (self.PID != os.Getpid() || self.Group != unix.Getpgrp()) {
-		return Info{}, errMalformed
+		return Info{}, ErrMalformed
 	}
 	return self, err
 }
@@ -98,13 +98,13 @@ func Table() ([]Info, error) {
 	return table, err
 }
 
-func roll() ([]ticket, error) {
+func List() ([]Entry, error) {
 	rows, err := readKinfos("kern.proc.all")
-	tickets := make([]ticket, len(rows))
+	entries := make([]Entry, len(rows))
 	for i, row := range rows {
-		tickets[i] = ticket{row.PID, row.Start}
+		entries[i] = Entry{row.PID, row.Start}
 	}
-	return tickets, err
+	return entries, err
 }
 
 func children(pid int) ([]int, error) { return parsePIDList(childList(pid)), nil }
@@ -160,10 +160,10 @@ func WorkingDir(pid int) (Folder, error) {
 	return folder, nil
 }
 
-func lineageOf(pid int) lineage { return parseLineage(pidInfo(pid, lineageFlavor)) }
+func LineageOf(pid int) Lineage { return parseLineage(pidInfo(pid, lineageFlavor)) }
 
-// serviceOf names the coalition, which a process inherits unless launchd starts it.
-func serviceOf(pid int) string {
+// ServiceOf names the coalition, which a process inherits unless launchd starts it.
+func ServiceOf(pid int) string {
 	if coalition := parseCoalition(pidInfo(pid, coalitionFlavor)); coalition != 0 {
 		return strconv.FormatUint(coalition, 10)
 	}
@@ -191,9 +191,9 @@ func Executable() (string, error) { return os.Executable() }
 // Rename does nothing: macOS names a process after its file, which is the leash's.
 func Rename(string) {}
 
-func childless() bool { return len(childList(os.Getpid())) == 0 }
+func Childless() bool { return len(childList(os.Getpid())) == 0 }
 
-func becomeSubreaper() bool { return false }
+func BecomeSubreaper() bool { return false }
 
 // Limits says in plain sentences what this system cannot prove or catch.
 func Limits() []string {

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// startsPerSecond is the unit of ID.Start: USER_HZ.
-const startsPerSecond = 100
+// StartsPerSecond is the unit of ID.Start: USER_HZ.
+const StartsPerSecond = 100
 
 func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
 
@@ -106,31 +106,31 @@ func Table() ([]Info, error) {
 	return table, err
 }
 
-// roll takes the inode number of each folder in /proc as its serial: a new process gets a new one.
-func roll() ([]ticket, error) {
+// List takes the inode number of each folder in /proc as its serial: a new process gets a new one.
+func List() ([]Entry, error) {
 	fd, err := openProc("/proc")
 	if err != nil {
 		return nil, err
 	}
 	defer unix.Close(fd)
-	var tickets []ticket
+	var entries []Entry
 	var buffer [16 << 10]byte
 	for {
 		n, err := unix.Getdents(fd, buffer[:])
 		if err == unix.EINTR {
 			continue
 		} else if n <= 0 {
-			return tickets, err
+			return entries, err
 		}
-		tickets = appendTickets(tickets, buffer[:n])
+		entries = appendEntries(entries, buffer[:n])
 	}
 }
 
-// lineageOf knows nothing: Linux forgets who an orphan's parent was.
-func lineageOf(int) lineage { return lineage{} }
+// LineageOf knows nothing: Linux forgets who an orphan's parent was.
+func LineageOf(int) Lineage { return Lineage{} }
 
-// serviceOf names the control groups, which a process inherits unless systemd starts it.
-func serviceOf(pid int) string {
+// ServiceOf names the control groups, which a process inherits unless systemd starts it.
+func ServiceOf(pid int) string {
 	groups, _ := readProc(pid, "cgroup", nil)
 	return string(groups)
 }
@@ -235,16 +235,16 @@ func Executable() (string, error) { return "/proc/self/exe", nil }
 // Rename sets the name that tools such as top show for this process.
 func Rename(name string) { _ = os.WriteFile("/proc/self/comm", []byte(name), 0) }
 
-// childless asks without reaping, and without reading the table.
-func childless() bool {
+// Childless asks without reaping, and without reading the table.
+func Childless() bool {
 	const anyNews = unix.WEXITED | unix.WNOHANG | unix.WNOWAIT | unix.WALL
 	if err := unix.Waitid(unix.P_ALL, 0, &unix.Siginfo{}, anyNews, nil); err == nil || err == unix.ECHILD {
 		return err != nil
 	}
-	pids, err := lookUpChildren().of(os.Getpid())
+	pids, err := new(ChildLookup).Of(os.Getpid())
 	return err == nil && len(pids) == 0
 }
 
-func becomeSubreaper() bool {
+func BecomeSubreaper() bool {
 	return subreaper.allowed() && unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == nil
 }

@@ -45,7 +45,7 @@ type kinfo struct {
 // parseKinfos decodes the kern.proc sysctls. It leaves out the kernel, whose pid 0 means a whole group to kill.
 func parseKinfos(table []byte) ([]kinfo, error) {
 	if len(table)%kinfoSize != 0 {
-		return nil, errMalformed
+		return nil, ErrMalformed
 	}
 	rows := make([]kinfo, 0, len(table)/kinfoSize)
 	for record := range slices.Chunk(table, kinfoSize) {
@@ -71,13 +71,13 @@ func lstart(micros uint64) string { return time.UnixMicro(int64(micros)).UTC().F
 // the program's path, padding, the arguments, and the environment unless the program is a restricted one.
 func parseProcArgs(record []byte) (args []string, env Env, err error) {
 	if len(record) < 4 {
-		return nil, nil, errMalformed
+		return nil, nil, ErrMalformed
 	}
 	count := int32At(record, 0)
 	_, afterPath, _ := bytes.Cut(record[4:], []byte{0})
 	words := splitStrings(bytes.TrimLeft(afterPath, "\x00"))
 	if count < 0 || count > len(words) {
-		return nil, nil, errMalformed
+		return nil, nil, ErrMalformed
 	}
 	for _, word := range words[count:] {
 		// A program that sets its title leaves empty words before the environment.
@@ -123,7 +123,7 @@ func (f flavor) fits(record []byte) bool { return len(record) == f.size }
 func parseFolder(record []byte) (Folder, error) {
 	const device, inode, path, pathSize = 0, 8, 152, 1024
 	if !folderFlavor.fits(record) || xnuOrder.Uint64(record[inode:]) == 0 {
-		return Folder{}, errMalformed
+		return Folder{}, ErrMalformed
 	}
 	// dev_t is signed, and is widened here as that of stat is.
 	folder := Folder{Device: uint64(int32At(record, device)), Inode: xnuOrder.Uint64(record[inode:])}
@@ -145,17 +145,17 @@ func socketIsWidowed(record []byte) bool {
 	return socketFlavor.fits(record) && int32At(record, family) == local && xnuOrder.Uint16(record[state:])&disconnected != 0
 }
 
-// lineage is a pair of numbers that are never used again: a process's own, and that of the parent it had
+// Lineage is a pair of numbers that are never used again: a process's own, and that of the parent it had
 // at its birth or its last exec (pinsertchild in bsd/kern/kern_proc.c). Zero is unknown.
-type lineage struct{ own, parent uint64 }
+type Lineage struct{ Own, Parent uint64 }
 
 // parseLineage decodes struct proc_uniqidentifierinfo.
-func parseLineage(record []byte) lineage {
+func parseLineage(record []byte) Lineage {
 	const own, parent = 16, 24
 	if !lineageFlavor.fits(record) {
-		return lineage{}
+		return Lineage{}
 	}
-	return lineage{xnuOrder.Uint64(record[own:]), xnuOrder.Uint64(record[parent:])}
+	return Lineage{xnuOrder.Uint64(record[own:]), xnuOrder.Uint64(record[parent:])}
 }
 
 // parseCoalition returns the resource coalition in struct proc_pidcoalitioninfo, or 0.

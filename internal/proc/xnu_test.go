@@ -220,7 +220,7 @@ func TestEachAnswerOfLibprocCountsOnlyAtItsFullSize(t *testing.T) {
 		record  []byte
 		decodes func([]byte) bool
 	}{
-		"lineage":   {bytesOf(identifiers{own: 9, parent: 5}), func(r []byte) bool { return parseLineage(r) == lineage{9, 5} }},
+		"Lineage":   {bytesOf(identifiers{own: 9, parent: 5}), func(r []byte) bool { return parseLineage(r) == Lineage{9, 5} }},
 		"coalition": {bytesOf([5]uint64{7, 8}), func(r []byte) bool { return parseCoalition(r) == 7 }},
 		"footprint": {bytesOf(usage{resident: 1, footprint: 2}), func(r []byte) bool { return parseFootprint(r) == 2 }},
 		"pipe":      {bytesOf(pipeFDInfo{status: 0x80}), pipeIsWidowed},

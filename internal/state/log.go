@@ -45,7 +45,7 @@ type Record struct {
 
 	PID     int    `json:"pid"`
 	Program string `json:"program"`
-	// Why is a pardon, or what keeps a session awake.
+	// Why is a reason, or what keeps a session awake.
 	Why    string           `json:"why"`
 	Mode   lifecycle.Mode   `json:"mode"`
 	Folder string           `json:"cwd"`
@@ -120,7 +120,7 @@ func Records(result teardown.Result) []Record {
 	var records []Record
 	list := func(event Event, members []teardown.Member) {
 		for _, member := range members[:min(len(members), maxListed)] {
-			records = append(records, Record{Event: event, PID: member.PID, Program: member.Name, Why: string(member.Pardon), Memory: member.Memory})
+			records = append(records, Record{Event: event, PID: member.PID, Program: member.Name, Why: string(member.SpareReason), Memory: member.Memory})
 		}
 	}
 	list(EventKilled, result.Killed)

@@ -14,8 +14,8 @@ import (
 const (
 	shortestPause = 200 * time.Microsecond
 	longestPause  = 10 * time.Millisecond
-	// execPatience is how long a process may show no command line before it is judged without one.
-	execPatience = 250 * time.Millisecond
+	// execTimeout is how long a process may show no command line before it is classified without one.
+	execTimeout = 250 * time.Millisecond
 	// chaseLimit ends the chase of a tree that forks faster than it can be killed.
 	chaseLimit = 10 * time.Second
 )
@@ -43,7 +43,7 @@ type target struct {
 
 type teardown struct {
 	tree *Tree
-	judgement
+	scanOptions
 	targets map[proc.ID]*target
 	spared  []Member
 }
@@ -51,7 +51,7 @@ type teardown struct {
 // End ends claudes gently and then all that is not spared. No step waits when nothing is left.
 func (t *Tree) End(claudes []proc.Info, plan lifecycle.TearDown) Result {
 	d := teardown{tree: t, targets: map[proc.ID]*target{}}
-	d.judgement = judgement{keepLeftovers: plan.KeepLeftovers, attached: map[proc.ID]lifecycle.Origin{}}
+	d.scanOptions = scanOptions{keepLeftovers: plan.KeepLeftovers, attached: map[proc.ID]lifecycle.Origin{}}
 	for _, info := range claudes {
 		d.claudes = append(d.claudes, info.ID)
 	}
@@ -73,10 +73,10 @@ func (t *Tree) End(claudes []proc.Info, plan lifecycle.TearDown) Result {
 
 func (d *teardown) askToLeave(claudes []proc.Info, first syscall.Signal) {
 	// This reading sees the ancestry and the memory that claude's exit takes away.
-	doomed, _ := d.read()
+	targets, _ := d.read()
 	for _, info := range claudes {
 		d.send(d.target(Member{Info: info}), first)
-		for _, other := range doomed {
+		for _, other := range targets {
 			if other.Group == info.Group && other.ID != info.ID {
 				_ = other.Signal(syscall.SIGCONT)
 			}
@@ -96,30 +96,30 @@ func (d *teardown) target(member Member) *target {
 	return known
 }
 
-func (d *teardown) read() (doomed []*target, settled bool) {
-	members, settled, err := d.tree.judge(d.judgement)
+func (d *teardown) read() (targets []*target, settled bool) {
+	members, settled, err := d.tree.classify(d.scanOptions)
 	if err != nil {
 		return nil, false
 	}
 	d.spared = d.spared[:0]
 	for _, member := range members {
-		if member.Pardon == lifecycle.NoPardon {
-			doomed = append(doomed, d.target(member))
+		if member.SpareReason == lifecycle.NotSpared {
+			targets = append(targets, d.target(member))
 		} else {
 			d.spared = append(d.spared, member)
 			delete(d.targets, member.ID)
 		}
 	}
-	return doomed, settled
+	return targets, settled
 }
 
 func (d *teardown) signalAll(sig syscall.Signal) progress {
-	doomed, settled := d.read()
+	targets, settled := d.read()
 	left := 0
-	for _, one := range doomed {
+	for _, one := range targets {
 		// A claude that has had its signal gets no second one, which would cut its shutdown short.
 		pending := one.signal == 0 || sig == syscall.SIGKILL
-		if pending && !one.unkillable && (!one.unreadable || time.Since(one.seenAt) > execPatience) {
+		if pending && !one.unkillable && (!one.unreadable || time.Since(one.seenAt) > execTimeout) {
 			d.send(one, sig)
 		}
 		if !one.unkillable {
@@ -142,7 +142,7 @@ func (d *teardown) send(to *target, sig syscall.Signal) {
 	} else if to.killedAt.IsZero() {
 		to.killedAt = time.Now()
 	}
-	to.unkillable = errors.Is(err, syscall.EPERM) || sig == syscall.SIGKILL && time.Since(to.killedAt) > lifecycle.KillPatience
+	to.unkillable = errors.Is(err, syscall.EPERM) || sig == syscall.SIGKILL && time.Since(to.killedAt) > lifecycle.KillTimeout
 }
 
 func (d *teardown) result(complete bool) Result {

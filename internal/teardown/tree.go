@@ -9,33 +9,34 @@ import (
 	"sync"
 
 	"claude-leash/internal/claude"
+	"claude-leash/internal/contain"
 	"claude-leash/internal/proc"
 	"claude-leash/lifecycle"
 )
 
 // Tree is the processes of one session.
 type Tree struct {
-	Family proc.Family
-	Policy lifecycle.Policy
-	Config claude.ConfigFolder
+	Container contain.Container
+	Policy    lifecycle.Policy
+	Config    claude.ConfigFolder
 	// Inherited is the environment that claude was started with.
 	Inherited proc.Env
 
 	mu sync.Mutex
-	// pardons outlast the ancestry that earned them.
-	pardons map[proc.ID]lifecycle.Pardon
+	// spared outlast the ancestry that earned them.
+	spared map[proc.ID]lifecycle.SpareReason
 }
 
-// Member is a process of the tree, judged.
+// Member is a process of the tree, classified.
 type Member struct {
 	proc.Info
-	Origin lifecycle.Origin
-	Pardon lifecycle.Pardon
+	Origin      lifecycle.Origin
+	SpareReason lifecycle.SpareReason
 	// Memory is filled in only by a teardown.
 	Memory uint64
 
 	attached bool
-	// unreadable is true in the middle of an exec, when there is nothing to judge by.
+	// unreadable is true in the middle of an exec, when there is nothing to classify by.
 	unreadable bool
 }
 
@@ -53,26 +54,26 @@ func Unleashed(founder proc.Info, policy lifecycle.Policy, config claude.ConfigF
 		ours := starter.PID == strconv.Itoa(founder.PID) || starter.PID == "" && !shared && starter.Session.Is(entry.Session)
 		return byClaude && ours && claude.ConfigFolderOf(env) == config && proc.Mine(p.PID)
 	}
-	return &Tree{Family: proc.Track(founder, started), Policy: policy, Config: config, Inherited: inherited}
+	return &Tree{Container: contain.Track(founder, started), Policy: policy, Config: config, Inherited: inherited}
 }
 
-// judgement is one teardown's, or one look's, view of the tree.
-type judgement struct {
+// scanOptions is one teardown's, or one look's, view of the tree.
+type scanOptions struct {
 	claudes       []proc.ID
 	keepLeftovers bool
 	// attached remembers hooks and tasks whose parent the teardown has ended since.
 	attached map[proc.ID]lifecycle.Origin
 }
 
-// lookAttempts is how often a tree is read before its changing counts as work.
-const lookAttempts = 3
+// scanAttempts is how often a tree is read before its changing counts as work.
+const scanAttempts = 3
 
-// Look lists the tree as it is now, with the work that it shows. claudes are never spared.
+// Scan lists the tree as it is now, with the work that it shows. claudes are never spared.
 // A process that forks or execs during the reading may be the one at work.
-func (t *Tree) Look(claudes []proc.ID) (members []Member, work lifecycle.Work) {
-	for range lookAttempts {
+func (t *Tree) Scan(claudes []proc.ID) (members []Member, work lifecycle.Work) {
+	for range scanAttempts {
 		var settled bool
-		members, settled, _ = t.judge(judgement{claudes, t.Policy.Leftovers == lifecycle.LeftoversKeep, map[proc.ID]lifecycle.Origin{}})
+		members, settled, _ = t.classify(scanOptions{claudes, t.Policy.Leftovers == lifecycle.LeftoversKeep, map[proc.ID]lifecycle.Origin{}})
 		if work = workOf(members); work != 0 || settled && !slices.ContainsFunc(members, func(member Member) bool { return member.unreadable }) {
 			return members, work
 		}
@@ -80,40 +81,40 @@ func (t *Tree) Look(claudes []proc.ID) (members []Member, work lifecycle.Work) {
 	return members, lifecycle.WorkUnseen
 }
 
-func (t *Tree) judge(j judgement) (members []Member, settled bool, err error) {
+func (t *Tree) classify(j scanOptions) (members []Member, settled bool, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	census, err := t.Family.Members()
+	snapshot, err := t.Container.Members()
 	if err != nil {
 		return nil, false, err
 	}
-	if t.pardons == nil {
-		t.pardons = map[proc.ID]lifecycle.Pardon{}
+	if t.spared == nil {
+		t.spared = map[proc.ID]lifecycle.SpareReason{}
 	}
 	byPID := map[int]Member{}
-	for _, info := range census.Members {
-		member := Member{Info: info, Pardon: t.pardons[info.ID]}
-		if member.Pardon == lifecycle.NoPardon && !slices.Contains(j.claudes, info.ID) {
+	for _, info := range snapshot.Members {
+		member := Member{Info: info, SpareReason: t.spared[info.ID]}
+		if member.SpareReason == lifecycle.NotSpared && !slices.Contains(j.claudes, info.ID) {
 			if member, err = t.examine(info, byPID[info.Parent], j); errors.Is(err, proc.ErrGone) {
-				census.Settled = false
+				snapshot.Settled = false
 				continue
 			} else if err != nil {
 				return nil, false, err
 			}
 		}
-		if member.Pardon != lifecycle.NoPardon {
-			t.pardons[info.ID] = member.Pardon
+		if member.SpareReason != lifecycle.NotSpared {
+			t.spared[info.ID] = member.SpareReason
 		}
 		if member.attached {
 			j.attached[info.ID] = member.Origin
 		}
 		members, byPID[info.PID] = append(members, member), member
 	}
-	maps.DeleteFunc(t.pardons, func(id proc.ID, _ lifecycle.Pardon) bool { return byPID[id.PID].ID != id && !id.Alive() })
-	return members, census.Settled, nil
+	maps.DeleteFunc(t.spared, func(id proc.ID, _ lifecycle.SpareReason) bool { return byPID[id.PID].ID != id && !id.Alive() })
+	return members, snapshot.Settled, nil
 }
 
-func (t *Tree) examine(info proc.Info, parent Member, j judgement) (Member, error) {
+func (t *Tree) examine(info proc.Info, parent Member, j scanOptions) (Member, error) {
 	args, env, steady, err := proc.Image(info.PID)
 	if err != nil {
 		return Member{}, err
@@ -122,12 +123,12 @@ func (t *Tree) examine(info proc.Info, parent Member, j judgement) (Member, erro
 	if proc.HidesEnvironments && len(env) == 0 && steady {
 		process.Origin = guessOrigin(info, parent, j.claudes)
 	}
-	process.Parent = parent.Pardon
+	process.Parent = parent.SpareReason
 	_, process.Attached = j.attached[info.ID]
 	process.Attached = process.Attached || parent.attached && parent.Session == info.Session || leadsHookOrTask(info, process, parent, j.claudes)
 	process.Background = process.Background || process.Origin == lifecycle.OriginBash && t.Config.MovedToBackground(info, env)
 	return Member{
-		Info: info, Origin: process.Origin, Pardon: t.Policy.Pardon(process, j.keepLeftovers),
+		Info: info, Origin: process.Origin, SpareReason: t.Policy.SpareReason(process, j.keepLeftovers),
 		attached: process.Attached, unreadable: !steady,
 	}, nil
 }
@@ -159,6 +160,6 @@ func leadsHookOrTask(info proc.Info, process lifecycle.Process, parent Member, c
 
 func workOf(members []Member) lifecycle.Work {
 	return lifecycle.WorkProcess.When(slices.ContainsFunc(members, func(member Member) bool {
-		return member.Origin == lifecycle.OriginBash && member.Pardon == lifecycle.NoPardon
+		return member.Origin == lifecycle.OriginBash && member.SpareReason == lifecycle.NotSpared
 	}))
 }

@@ -157,7 +157,7 @@ func printTree(out io.Writer, s screen, members []memberRow) {
 		}
 		printed[member.PID] = true
 		line := fmt.Sprintf("  %-7d  %7s  %s%s", member.PID, text.Size(member.Memory), strings.Repeat("  ", depth), text.Printable(member.Name))
-		if member.Spared != lifecycle.NoPardon {
+		if member.Spared != lifecycle.NotSpared {
 			line += " (spared: " + text.Printable(string(member.Spared)) + ")"
 		}
 		fmt.Fprintln(out, fit(line, s.width))

@@ -22,7 +22,7 @@ type input struct {
 	// inputRead is closed when the reader has come to the end.
 	inputRead chan struct{}
 
-	// holding is true from a survey until Deliver.
+	// holding is true from a checkpoint until Deliver.
 	holding  bool
 	held     []heldMessage
 	heldSize int
@@ -55,8 +55,8 @@ func (s *Stream) readInput() {
 	}
 }
 
-// sealPatience bounds the wait for a reader that is stuck behind a full queue.
-const sealPatience = time.Second
+// sealTimeout bounds the wait for a reader that is stuck behind a full queue.
+const sealTimeout = time.Second
 
 // Seal makes the host's further writes fail, and takes in those before. A prompt
 // can then not slip in between the choice of the exit status and the exit. Only a socket can be sealed.
@@ -65,7 +65,7 @@ func (s *Stream) Seal() {
 	if unix.Shutdown(unix.Stdin, unix.SHUT_RD) == nil {
 		select {
 		case <-s.inputRead:
-		case <-time.After(sealPatience):
+		case <-time.After(sealTimeout):
 		}
 	}
 }
@@ -161,7 +161,7 @@ func (s *Stream) Dismiss() {
 func (s *Stream) Deliver() {
 	s.mu.Lock()
 	defer s.unlockAndTell()
-	s.talk.DropErrands()
+	s.talk.DropInjected()
 	for _, message := range s.held {
 		if message.Kind == lifecycle.MessageEOF {
 			s.closeInput()

@@ -17,7 +17,7 @@ func (s *Stream) takeOutput(chunk []byte) {
 		}
 	}
 	run.finish()
-	s.sendErrands()
+	s.sendInjected()
 }
 
 func (s *Stream) outputLine(whole []byte) {

@@ -148,5 +148,5 @@ func (p *Pty) Detach() {
 	}
 }
 
-// Flush returns when the caller has all the output or, unless patience is zero, has read nothing for that long.
-func (p *Pty) Flush(patience time.Duration) { p.toHost.finish(patience) }
+// Flush returns when the caller has all the output or, unless timeout is zero, has read nothing for that long.
+func (p *Pty) Flush(timeout time.Duration) { p.toHost.finish(timeout) }

@@ -71,20 +71,20 @@ func (s *spool) flush(tolerated int) {
 // flushSoon is for callers that must not block.
 func (s *spool) flushSoon() { go s.flush(0) }
 
-// finish returns when all is written or, unless patience is zero, when one write has taken that long.
-func (s *spool) finish(patience time.Duration) {
+// finish returns when all is written or, unless timeout is zero, when one write has taken that long.
+func (s *spool) finish(timeout time.Duration) {
 	flushed := make(chan struct{})
 	go func() {
 		s.flush(0)
 		close(flushed)
 	}()
-	if patience == 0 {
+	if timeout == 0 {
 		<-flushed
 	}
-	for left := patience; left > 0; {
+	for left := timeout; left > 0; {
 		s.mu.Lock()
 		if !s.writingSince.IsZero() {
-			left = patience - time.Since(s.writingSince)
+			left = timeout - time.Since(s.writingSince)
 		}
 		s.mu.Unlock()
 		select {

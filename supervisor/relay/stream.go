@@ -42,7 +42,7 @@ type News struct {
 	Session claude.SessionID
 	// Events happened since the last News, in this order.
 	Events []lifecycle.Event
-	// Snapshot is the result of a survey that has just ended.
+	// Snapshot is the result of a checkpoint that has just ended.
 	Snapshot *claude.Snapshot
 }
 
@@ -132,8 +132,8 @@ func (s *Stream) Detach() {
 	s.toHost.flushSoon()
 }
 
-// Flush returns when the host has all the output or, unless patience is zero, has read nothing for that long.
-func (s *Stream) Flush(patience time.Duration) { s.toHost.finish(patience) }
+// Flush returns when the host has all the output or, unless timeout is zero, has read nothing for that long.
+func (s *Stream) Flush(timeout time.Duration) { s.toHost.finish(timeout) }
 
 // Trim hands back the memory of long lines.
 func (s *Stream) Trim() {
@@ -143,35 +143,38 @@ func (s *Stream) Trim() {
 	s.output.trim()
 }
 
-// Survey starts to hold the host's messages and asks claude for its state. It fails in the middle of an exchange.
-func (s *Stream) Survey() (begun bool) {
+// Checkpoint starts to hold the host's messages and asks claude for its state. It fails in the middle of an exchange.
+func (s *Stream) Checkpoint() (begun bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.partial.begun() || s.output.begun() || s.inputClosed {
 		return false
 	}
-	s.holding = s.talk.Survey(func(snapshot claude.Snapshot) { s.snapshot = &snapshot })
-	s.sendErrands()
+	s.holding = s.talk.Checkpoint(func(snapshot claude.Snapshot) { s.snapshot = &snapshot })
+	s.sendInjected()
 	return s.holding
 }
 
 // Restore gives a woken claude its state, and calls failed if it will not take it.
-func (s *Stream) Restore(revival claude.Revival, failed func(error)) {
+func (s *Stream) Restore(plan claude.ResumePlan, failed func(error)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.talk.Restore(revival, func(err error) {
+	s.talk.Restore(plan, func(err error) {
 		if err != nil {
 			go failed(err)
 		} else {
 			s.events = append(s.events, lifecycle.Restored{})
 		}
 	})
-	s.sendErrands()
+	s.sendInjected()
 }
 
-func (s *Stream) sendErrands() {
-	if lines := s.talk.TakeErrands(); lines != nil {
+func (s *Stream) sendInjected() {
+	if lines := s.talk.TakeInjected(); lines != nil {
 		s.toClaude.add(lines)
 		s.toClaude.flushSoon()
 	}
 }
+
+// Deprecated: use [Stream.Checkpoint].
+func (s *Stream) Survey() (begun bool) { return s.Checkpoint() }

@@ -1,4 +1,4 @@
-package proc
+package contain
 
 import (
 	"errors"
@@ -10,9 +10,11 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"claude-leash/internal/proc"
 )
 
-func census(t rapid.TB, tracker *Tracker) Census {
+func snapshot(t rapid.TB, tracker *Tracker) Snapshot {
 	t.Helper()
 	found, err := tracker.Members()
 	if err != nil {
@@ -21,8 +23,8 @@ func census(t rapid.TB, tracker *Tracker) Census {
 	return found
 }
 
-func (c Census) has(p *simulated) bool {
-	return slices.ContainsFunc(c.Members, func(info Info) bool { return info.ID == p.ID })
+func (c Snapshot) has(p *simulated) bool {
+	return slices.ContainsFunc(c.Members, func(info proc.Info) bool { return info.ID == p.ID })
 }
 
 // A story makes one process. look lets the tracker read the table in between.
@@ -32,9 +34,9 @@ func tell(t *testing.T, stories map[string]story, belongs bool) {
 	for name, story := range stories {
 		t.Run(name, func(t *testing.T) {
 			k, tracker := newKernel()
-			p := story(k, func() { census(t, tracker) })
-			if found := census(t, tracker); found.has(p) != belongs || !found.Settled || found.has(k.leash) || found.has(k.shell) {
-				t.Errorf("process %+v, census %+v", p.Info, found)
+			p := story(k, func() { snapshot(t, tracker) })
+			if found := snapshot(t, tracker); found.has(p) != belongs || !found.Settled || found.has(k.leash) || found.has(k.shell) {
+				t.Errorf("process %+v, snapshot %+v", p.Info, found)
 			}
 		})
 	}
@@ -86,7 +88,7 @@ func TestTheTrackerFinds(t *testing.T) {
 			k.reaper = k.shell
 			return k.orphan(k.claude, k.setsid)
 		},
-		"a daemon with the pid of a former stranger": func(k *kernel, look func()) *simulated {
+		"a daemon with the pid of a former outsider": func(k *kernel, look func()) *simulated {
 			former := k.fork(k.shell)
 			look()
 			k.exit(former)
@@ -95,7 +97,7 @@ func TestTheTrackerFinds(t *testing.T) {
 		},
 		"the child of one that left during the reading": func(k *kernel, _ func()) *simulated {
 			hopper, next := k.orphan(k.claude, k.setsid), &simulated{}
-			k.afterRoll = func() {
+			k.afterListing = func() {
 				*next = *k.fork(hopper)
 				k.exit(hopper)
 			}
@@ -170,7 +172,7 @@ func TestABareClaudesGroupAndSessionProveNothing(t *testing.T) {
 	early := k.fork(k.claude)
 	pager := k.fork(k.shell)
 	pager.Group = k.claude.PID
-	if found := census(t, k.track(k.claude, 0)); found.has(pager) || !found.has(early) {
+	if found := snapshot(t, k.track(k.claude, 0)); found.has(pager) || !found.has(early) {
 		t.Errorf("in claude's group: %+v", found)
 	}
 
@@ -178,7 +180,7 @@ func TestABareClaudesGroupAndSessionProveNothing(t *testing.T) {
 	k.exit(pager)
 	early.Group, k.claude.Session = k.shell.Group, k.claude.PID
 	neighbour := k.fork(k.shell)
-	if found := census(t, k.track(k.claude, 0)); found.has(neighbour) {
+	if found := snapshot(t, k.track(k.claude, 0)); found.has(neighbour) {
 		t.Errorf("in the session that claude left: %+v", found)
 	}
 }
@@ -187,7 +189,7 @@ func TestAParentIsListedBeforeAChildWithALowerPID(t *testing.T) {
 	k, tracker := newKernel()
 	parent := k.forkAs(simulatedPIDs, k.claude)
 	child := k.fork(parent)
-	if found := census(t, tracker).Members; !slices.Equal(found, []Info{k.claude.Info, parent.Info, child.Info}) {
+	if found := snapshot(t, tracker).Members; !slices.Equal(found, []proc.Info{k.claude.Info, parent.Info, child.Info}) {
 		t.Errorf("got %+v", found)
 	}
 }
@@ -197,14 +199,14 @@ func TestAnOrphanInTheMiddleOfAnExecUnsettlesTheCensus(t *testing.T) {
 	daemon := k.orphan(k.claude, k.setsid)
 	daemon.execing = true
 	began := time.Now()
-	if found := census(t, tracker); found.has(daemon) || found.Settled && time.Since(began) < doubtPatience {
+	if found := snapshot(t, tracker); found.has(daemon) || found.Settled && time.Since(began) < doubtTimeout {
 		t.Errorf("during the exec: %+v", found)
 	}
-	tracker.rows[daemon.PID].firstSeen = began.Add(-2 * doubtPatience)
-	if !census(t, tracker).Settled {
+	tracker.rows[daemon.PID].firstSeen = began.Add(-2 * doubtTimeout)
+	if !snapshot(t, tracker).Settled {
 		t.Error("an exec that never ends holds up the teardown")
 	}
-	if daemon.execing = false; !census(t, tracker).has(daemon) {
+	if daemon.execing = false; !snapshot(t, tracker).has(daemon) {
 		t.Error("it was not found after the exec")
 	}
 }
@@ -212,19 +214,19 @@ func TestAnOrphanInTheMiddleOfAnExecUnsettlesTheCensus(t *testing.T) {
 func TestAMemberIsNotForgottenWhileItIsHidden(t *testing.T) {
 	k, tracker := newKernel()
 	child := clearEnv(k.setsid(k.fork(k.claude)))
-	census(t, tracker)
+	snapshot(t, tracker)
 	k.exit(k.claude)
-	if child.hidden = true; census(t, tracker).has(child) {
+	if child.hidden = true; snapshot(t, tracker).has(child) {
 		t.Error("it is listed though its identity cannot be checked")
 	}
-	if child.hidden = false; !census(t, tracker).has(child) {
+	if child.hidden = false; !snapshot(t, tracker).has(child) {
 		t.Error("it was forgotten")
 	}
 }
 
 func TestAReadingThatFailsIsNoEmptyFamily(t *testing.T) {
 	_, tracker := newKernel()
-	tracker.system.stat = func(int) (Info, error) { return Info{}, syscall.EMFILE }
+	tracker.system.stat = func(int) (proc.Info, error) { return proc.Info{}, syscall.EMFILE }
 	if found, err := tracker.Members(); !errors.Is(err, syscall.EMFILE) {
 		t.Errorf("got %+v, %v", found, err)
 	}
@@ -235,9 +237,9 @@ func TestStrangersAreReadOnce(t *testing.T) {
 	for range 20 {
 		k.orphan(k.shell)
 	}
-	census(t, tracker)
+	snapshot(t, tracker)
 	k.stats = 0
-	if census(t, tracker); k.stats != 1 {
+	if snapshot(t, tracker); k.stats != 1 {
 		t.Errorf("read %d rows for one member", k.stats)
 	}
 }
@@ -274,7 +276,7 @@ func TestWhateverProcessesDoNoStrangerIsListedAndNoMarkedDescendantMissed(t *tes
 				}
 			},
 			"look": func(t *rapid.T) {
-				found := census(t, tracker)
+				found := snapshot(t, tracker)
 				for _, p := range k.all() {
 					if listed := found.has(p); listed && !p.descendant || !listed && (seen[p] || p.Parent == 1 && simulatedMarker.In(p.env)) {
 						t.Fatalf("%+v, in %+v", *p, found)
@@ -282,7 +284,7 @@ func TestWhateverProcessesDoNoStrangerIsListedAndNoMarkedDescendantMissed(t *tes
 					seen[p] = found.has(p)
 				}
 				for i, info := range found.Members {
-					if slices.ContainsFunc(found.Members[i:], func(later Info) bool { return later.PID == info.Parent }) {
+					if slices.ContainsFunc(found.Members[i:], func(later proc.Info) bool { return later.PID == info.Parent }) {
 						t.Fatalf("%d comes before its parent in %+v", info.PID, found)
 					}
 				}
@@ -306,7 +308,7 @@ func TestAFamilyIsReadUnaskedOnlyWhileItIsBusyOrForks(t *testing.T) {
 			}
 			busy := during(time.Second, func() { p.setBusy(true) })
 			idle := during(time.Hour, func() { p.setBusy(false) })
-			forked := during(time.Hour, p.nudge)
+			forked := during(time.Hour, p.trigger)
 			if (busy >= 40) != (watchForks == nil) || busy > 60 || idle > 2 || forked != 1 {
 				t.Errorf("%s: %d readings in a busy second, %d in an idle hour, %d after a fork", name, busy, idle, forked)
 			}

@@ -1,4 +1,4 @@
-package proc
+package contain
 
 import (
 	"errors"
@@ -6,24 +6,26 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"claude-leash/internal/proc"
 )
 
 // pidCycle is less than any system takes to use all of its pids, in the unit of ID.Start.
-const pidCycle = 2 * startsPerSecond
+const pidCycle = 2 * proc.StartsPerSecond
 
-// circle is a process group or a session. Its number is its founder's pid, which is not used again while anyone is in it.
-type circle struct {
+// groupID is a process group or a session. Its number is its root's pid, which is not used again while anyone is in it.
+type groupID struct {
 	session bool
 	number  int
 }
 
-func (r *row) circles() [2]circle { return [2]circle{{true, r.Session}, {false, r.Group}} }
+func (r *row) groups() [2]groupID { return [2]groupID{{true, r.Session}, {false, r.Group}} }
 
-// claim is the proof that a circle is the family's.
+// claim is the proof that a groupID is the family's.
 type claim struct {
-	// held is true while a member is in the circle.
+	// held is true while a member is in the groupID.
 	held bool
-	// safeUntil is the latest start of a process that must be in this circle, and not in a later one of its number.
+	// safeUntil is the latest start of a process that must be in this groupID, and not in a later one of its number.
 	safeUntil uint64
 }
 
@@ -39,13 +41,13 @@ const (
 	passing
 )
 
-// judge decides on the undecided, and reports whether it has left none in passing.
-func (t *Tracker) judge() (settled bool) {
-	for number, proof := range t.circles {
-		t.circles[number] = claim{safeUntil: proof.safeUntil}
+// classify decides on the undecided, and reports whether it has left none in passing.
+func (t *Tracker) classify() (settled bool) {
+	for number, proof := range t.groups {
+		t.groups[number] = claim{safeUntil: proof.safeUntil}
 	}
 	for _, r := range t.members {
-		t.claimCircles(r)
+		t.claimGroups(r)
 	}
 	// Ties come first, because they cost no reading of an environment.
 	t.admitAll(t.isTied)
@@ -55,9 +57,9 @@ func (t *Tracker) judge() (settled bool) {
 	settled = true
 	for _, r := range t.undecided {
 		if traced[r] == foreign {
-			r.standing = stranger
+			r.membership = outsider
 		}
-		settled = settled && (traced[r] != passing || time.Since(r.firstSeen) > doubtPatience)
+		settled = settled && (traced[r] != passing || time.Since(r.firstSeen) > doubtTimeout)
 	}
 	t.dropDecided()
 	if settled {
@@ -70,7 +72,7 @@ func (t *Tracker) admitAll(belongs func(*row) bool) {
 	for again := true; again; t.dropDecided() {
 		again = false
 		for _, r := range t.undecided {
-			if r.standing == undecided && !r.hidden && belongs(r) {
+			if r.membership == undecided && !r.hidden && belongs(r) {
 				t.admit(r)
 				again = true
 			}
@@ -79,40 +81,40 @@ func (t *Tracker) admitAll(belongs func(*row) bool) {
 }
 
 func (t *Tracker) dropDecided() {
-	t.undecided = slices.DeleteFunc(t.undecided, func(r *row) bool { return r.standing != undecided })
+	t.undecided = slices.DeleteFunc(t.undecided, func(r *row) bool { return r.membership != undecided })
 }
 
 // dropSpentProofs forgets the dead, all of whose orphans have been read by now.
 func (t *Tracker) dropSpentProofs() {
-	maps.DeleteFunc(t.circles, func(_ circle, proof claim) bool { return !proof.held })
+	maps.DeleteFunc(t.groups, func(_ groupID, proof claim) bool { return !proof.held })
 	clear(t.parents)
 	for _, r := range t.members {
-		t.parents[r.lineage.own] = true
+		t.parents[r.lineage.Own] = true
 	}
 }
 
 func (t *Tracker) admit(r *row) {
-	r.standing, t.members[r.PID], t.parents[r.lineage.own] = member, r, true
-	t.claimCircles(r)
+	r.membership, t.members[r.PID], t.parents[r.lineage.Own] = member, r, true
+	t.claimGroups(r)
 	t.pace.watch(r.PID)
 }
 
-// claimCircles relies on this: no process can join a session, so one that a descendant is in, other than
-// the founder's, was started by a descendant. A group can be joined, and counts only if a member started it.
-func (t *Tracker) claimCircles(r *row) {
-	for _, c := range r.circles() {
-		proof, known := t.circles[c]
+// claimGroups relies on this: no process can join a session, so one that a descendant is in, other than
+// the root's, was started by a descendant. A group can be joined, and counts only if a member started it.
+func (t *Tracker) claimGroups(r *row) {
+	for _, c := range r.groups() {
+		proof, known := t.groups[c]
 		leader := t.living(c.number)
 		switch {
-		case r.hidden || c.number <= 1 || c == circle{true, t.founder.Session} || c == circle{false, t.founder.Group}:
+		case r.hidden || c.number <= 1 || c == groupID{true, t.root.Session} || c == groupID{false, t.root.Group}:
 			continue
-		case leader != nil && leader.standing == member:
+		case leader != nil && leader.membership == member:
 			proof.safeUntil = leader.Start + pidCycle
-		case leader != nil && (leader.standing == stranger || t.isElder(leader)), !c.session && !known:
+		case leader != nil && (leader.membership == outsider || t.predatesRoot(leader)), !c.session && !known:
 			continue
 		}
 		proof.held = true
-		t.circles[c] = proof
+		t.groups[c] = proof
 	}
 }
 
@@ -123,15 +125,15 @@ func (t *Tracker) living(pid int) *row {
 	return nil
 }
 
-func (t *Tracker) isElder(r *row) bool { return r.Start < t.founder.Start }
+func (t *Tracker) predatesRoot(r *row) bool { return r.Start < t.root.Start }
 
-// isTied reports whether a process has a member for its parent, had one, or is in a circle of the family's.
+// isTied reports whether a process has a member for its parent, had one, or is in a groupID of the family's.
 func (t *Tracker) isTied(r *row) bool {
-	if parent := t.members[r.Parent]; parent != nil && !parent.hidden || r.lineage.parent != 0 && t.parents[r.lineage.parent] {
+	if parent := t.members[r.Parent]; parent != nil && !parent.hidden || r.lineage.Parent != 0 && t.parents[r.lineage.Parent] {
 		return true
 	}
-	for _, c := range r.circles() {
-		if proof := t.circles[c]; !t.isElder(r) && (proof.held || r.Start < proof.safeUntil) {
+	for _, c := range r.groups() {
+		if proof := t.groups[c]; !t.predatesRoot(r) && (proof.held || r.Start < proof.safeUntil) {
 			return true
 		}
 	}
@@ -156,11 +158,11 @@ func (t *Tracker) traceAnew(r *row, traced map[*row]evidence) evidence {
 	case r.hidden:
 		// Its pid may be another's by now.
 		return withheld
-	case r.standing == member:
+	case r.membership == member:
 		return ours
-	case r.standing == stranger || t.isElder(r) || r.Parent == 0:
+	case r.membership == outsider || t.predatesRoot(r) || r.Parent == 0:
 		return foreign
-	case leader != nil && leader != r && r.Session != t.founder.Session && t.trace(leader, traced) == foreign:
+	case leader != nil && leader != r && r.Session != t.root.Session && t.trace(leader, traced) == foreign:
 		return foreign
 	case isOrphan(r, parent):
 		return t.readMarker(r)
@@ -187,12 +189,12 @@ func (t *Tracker) readMarker(r *row) evidence {
 	// What the service manager starts looks like an orphan, and can have a client's environment too.
 	if service := t.system.service(r.PID); service == "" && t.service != "" {
 		return passing
-	} else if service != t.service && service != t.system.service(t.founder.PID) {
+	} else if service != t.service && service != t.system.service(t.root.PID) {
 		return foreign
 	}
 	_, env, steady, err := t.system.image(r.PID)
 	switch {
-	case errors.Is(err, ErrGone), len(env) == 0 && !steady:
+	case errors.Is(err, proc.ErrGone), len(env) == 0 && !steady:
 		return passing
 	case len(env) == 0:
 		return withheld

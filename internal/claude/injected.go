@@ -6,19 +6,19 @@ import (
 	"strings"
 )
 
-// errandPrefix begins the ID of each request of the leash's own.
-const errandPrefix = "claude-leash-"
+// injectedPrefix begins the ID of each request of the leash's own.
+const injectedPrefix = "claude-leash-"
 
-// errand is a request of the leash's own. check takes the reply, and an error from it ends the round.
-type errand struct {
+// injectedRequest is a request of the leash's own. check takes the reply, and an error from it ends the round.
+type injectedRequest struct {
 	body  []byte
 	check func(reply message) error
 }
 
-// errands runs the leash's own requests one after the other, and keeps their replies from the host.
-type errands struct {
+// injector runs the leash's own requests one after the other, and keeps their replies from the host.
+type injector struct {
 	serial int
-	queue  []errand
+	queue  []injectedRequest
 	done   func(error)
 	// unanswered counts requests sent, those of an abandoned round included.
 	unanswered int
@@ -27,21 +27,21 @@ type errands struct {
 	muted bool
 }
 
-func (e *errands) begin(queue []errand, done func(error)) {
+func (e *injector) begin(queue []injectedRequest, done func(error)) {
 	e.queue, e.done = queue, done
 	e.sendNext()
 }
 
-func (e *errands) currentID() string { return fmt.Sprint(errandPrefix, e.serial) }
+func (e *injector) currentID() string { return fmt.Sprint(injectedPrefix, e.serial) }
 
-func (e *errands) sendNext() {
+func (e *injector) sendNext() {
 	e.serial++
 	e.unanswered++
 	e.outbox = fmt.Appendf(e.outbox, `{"type":"control_request","request_id":%q,"request":%s}`+"\n", e.currentID(), e.queue[0].body)
 }
 
-func (e *errands) replied(id string, reply message) (ours bool) {
-	if e.unanswered == 0 || !strings.HasPrefix(id, errandPrefix) {
+func (e *injector) replied(id string, reply message) (ours bool) {
+	if e.unanswered == 0 || !strings.HasPrefix(id, injectedPrefix) {
 		return false
 	}
 	e.unanswered--
@@ -71,21 +71,21 @@ func mustSucceed(body message) func(message) error {
 	}
 }
 
-// TakeErrands returns the lines that the leash itself has for claude.
-func (c *Conversation) TakeErrands() []byte {
-	lines := c.errands.outbox
-	c.errands.outbox = nil
+// TakeInjected returns the lines that the leash itself has for claude.
+func (c *Conversation) TakeInjected() []byte {
+	lines := c.injector.outbox
+	c.injector.outbox = nil
 	return lines
 }
 
-// DropErrands abandons a survey, so that no more of the leash's lines get between the host's.
-func (c *Conversation) DropErrands() { c.errands.queue = nil }
+// DropInjected abandons a checkpoint, so that no more of the leash's lines get between the host's.
+func (c *Conversation) DropInjected() { c.injector.queue = nil }
 
 // Mute hides claude's notices from the host until a wake is complete.
-func (c *Conversation) Mute() { c.errands.muted = true }
+func (c *Conversation) Mute() { c.injector.muted = true }
 
 // Muted is true from the start of a park to the end of a wake.
-func (c *Conversation) Muted() bool { return c.errands.muted }
+func (c *Conversation) Muted() bool { return c.injector.muted }
 
 // MayHide reports whether claude's next line could be one that the host must not get.
-func (c *Conversation) MayHide() bool { return c.errands.muted || c.errands.unanswered > 0 }
+func (c *Conversation) MayHide() bool { return c.injector.muted || c.injector.unanswered > 0 }

@@ -12,7 +12,7 @@ import (
 	"claude-leash/internal/proc"
 )
 
-// Surroundings are the facts outside the wire on which a revival depends.
+// Surroundings are the facts outside the wire on which a plan depends.
 type Surroundings struct {
 	Config ConfigFolder
 	Env    proc.Env
@@ -22,7 +22,10 @@ type Surroundings struct {
 	LaunchFolder, WorkFolder string
 }
 
-// Revival is how to bring a parked session back in a new claude.
+// ResumePlan is how to bring a parked session back in a new claude.
+type ResumePlan = Revival
+
+// Revival is the name under which package relay has released ResumePlan.
 type Revival struct {
 	Folder string
 
@@ -32,9 +35,9 @@ type Revival struct {
 	session  SessionID
 }
 
-// Plan works out the revival, or says what stands in its way.
-func (s Snapshot) Plan(around Surroundings) (Revival, error) {
-	revival := Revival{Folder: around.LaunchFolder, snapshot: s, config: around.Config, session: around.Session}
+// Plan works out the plan, or says what stands in its way.
+func (s Snapshot) Plan(around Surroundings) (ResumePlan, error) {
+	plan := ResumePlan{Folder: around.LaunchFolder, snapshot: s, config: around.Config, session: around.Session}
 	o := s.invocation.options
 	// A resume finds its way back into a worktree. Until a prompt has written that down, it takes the name.
 	needsWorktree := o.has("--worktree") && !s.record.prompted
@@ -46,7 +49,7 @@ func (s Snapshot) Plan(around Surroundings) (Revival, error) {
 	if s.listed {
 		o = s.grants.applyArguments(o)
 	}
-	revival.options = s.record.permissions.applyMode(o)
+	plan.options = s.record.permissions.applyMode(o)
 
 	obstacle := cmp.Or(s.record.obstacle, s.startObstacle(around))
 	switch {
@@ -57,14 +60,14 @@ func (s Snapshot) Plan(around Surroundings) (Revival, error) {
 		obstacle = "a worktree whose name is not known"
 	case s.record.askModel && s.model == "":
 		obstacle = "a model that claude does not name"
-	case around.Session == "" || revival.Folder == "":
+	case around.Session == "" || plan.Folder == "":
 		obstacle = "a session whose ID or folder is not known"
 	case s.record.hasHistory && (o.has("--no-session-persistence") || !around.Config.HasTranscript(around.Session)):
 		obstacle = "a conversation without a transcript"
 	default:
-		return revival, nil
+		return plan, nil
 	}
-	return Revival{}, errors.New(obstacle)
+	return ResumePlan{}, errors.New(obstacle)
 }
 
 func (s Snapshot) withoutOneTimeOptions(o options) options {
@@ -132,7 +135,7 @@ func (s Snapshot) startObstacle(around Surroundings) string {
 }
 
 // Argv is the command line of the new claude. It fails rather than go on with an empty conversation.
-func (r Revival) Argv() ([]string, error) {
+func (r ResumePlan) Argv() ([]string, error) {
 	flag := "--resume"
 	if !r.config.HasTranscript(r.session) {
 		if r.snapshot.record.hasHistory {
@@ -144,14 +147,14 @@ func (r Revival) Argv() ([]string, error) {
 }
 
 // Restore gives a new claude the state that no argument carries, checks its permissions, and calls done.
-func (c *Conversation) Restore(r Revival, done func(error)) {
+func (c *Conversation) Restore(r ResumePlan, done func(error)) {
 	s := r.snapshot
-	var queue []errand
+	var queue []injectedRequest
 	for _, body := range s.restoringRequests() {
-		queue = append(queue, errand{body, mustSucceed(view(body))})
+		queue = append(queue, injectedRequest{body, mustSucceed(view(body))})
 	}
 	// The last reply also marks the end of the notices that the requests above have caused.
-	queue = append(queue, errand{encode(request("list_permission_rules")), func(reply message) error {
+	queue = append(queue, injectedRequest{encode(request("list_permission_rules")), func(reply message) error {
 		if s.listed && !s.grants.heldBy(reply.at("response.state")) {
 			return errors.New("the new claude does not have the session's permission rules")
 		}
@@ -159,8 +162,8 @@ func (c *Conversation) Restore(r Revival, done func(error)) {
 	}})
 	c.record.permissions.carried = s.grants
 	c.Mute()
-	c.errands.begin(queue, func(err error) {
-		c.errands.muted = err != nil
+	c.injector.begin(queue, func(err error) {
+		c.injector.muted = err != nil
 		done(err)
 	})
 }

@@ -1,19 +1,21 @@
-package proc
+package contain
 
 import (
 	"io/fs"
 	"maps"
 	"slices"
+
+	"claude-leash/internal/proc"
 )
 
 const simulatedMarker Marker = "run"
 
 // simulated is a process, with the truth about it.
 type simulated struct {
-	Info
-	env     Env
+	proc.Info
+	env     proc.Env
 	service string
-	lineage lineage
+	lineage proc.Lineage
 	// execing and hidden are what keep it from being read.
 	execing, hidden bool
 	descendant      bool
@@ -27,9 +29,9 @@ type kernel struct {
 	hasLineage bool
 	// reaper adopts the orphans.
 	reaper *simulated
-	// afterRoll runs once, between a listing and the readings that follow it.
-	afterRoll func()
-	stats     int
+	// afterListing runs once, between a listing and the readings that follow it.
+	afterListing func()
+	stats        int
 
 	init, shell, leash, claude *simulated
 }
@@ -39,7 +41,7 @@ const simulatedPIDs = 40
 // newKernel has a shell in a session of its own, a leash below it, and a claude that leads a group.
 func newKernel() (*kernel, *Tracker) {
 	k := &kernel{processes: map[int]*simulated{}}
-	k.init = k.fork(&simulated{Info: Info{Group: 1, Session: 1}, env: Env{"HOME=/"}, service: "desktop"})
+	k.init = k.fork(&simulated{Info: proc.Info{Group: 1, Session: 1}, env: proc.Env{"HOME=/"}, service: "desktop"})
 	k.reaper = k.init
 	k.shell = k.setsid(k.fork(k.init))
 	k.leash = k.fork(k.shell)
@@ -48,9 +50,9 @@ func newKernel() (*kernel, *Tracker) {
 	return k, k.track(k.leash, k.leash.PID)
 }
 
-func (k *kernel) track(founder *simulated, self int) *Tracker {
-	on := system{roll: k.roll, stat: k.stat, image: k.image, lineage: k.lineage, service: k.service, self: self}
-	tracker := newTracker(on, founder.Info, func(_ Info, env Env) bool { return simulatedMarker.In(env) })
+func (k *kernel) track(root *simulated, self int) *Tracker {
+	on := system{list: k.list, stat: k.stat, image: k.image, lineage: k.lineage, service: k.service, self: self}
+	tracker := newTracker(on, root.Info, func(_ proc.Info, env proc.Env) bool { return simulatedMarker.In(env) })
 	tracker.Include(k.claude.ID)
 	return tracker
 }
@@ -69,8 +71,8 @@ func (k *kernel) fork(parent *simulated) *simulated {
 		k.lastPID, k.births = k.lastPID%simulatedPIDs+1, k.births+1
 	}
 	child := *parent
-	child.ID, child.Parent = ID{k.lastPID, k.births * pidCycle / simulatedPIDs}, parent.PID
-	child.lineage = lineage{own: k.births, parent: parent.lineage.own}
+	child.ID, child.Parent = proc.ID{PID: k.lastPID, Start: k.births * pidCycle / simulatedPIDs}, parent.PID
+	child.lineage = proc.Lineage{Own: k.births, Parent: parent.lineage.Own}
 	k.processes[child.PID] = &child
 	return &child
 }
@@ -122,36 +124,36 @@ func leakMarker(p *simulated) *simulated {
 	return p
 }
 
-func (k *kernel) roll() ([]ticket, error) {
-	var tickets []ticket
+func (k *kernel) list() ([]proc.Entry, error) {
+	var entries []proc.Entry
 	for _, p := range k.all() {
 		if !p.hidden {
-			tickets = append(tickets, ticket{p.PID, p.lineage.own})
+			entries = append(entries, proc.Entry{PID: p.PID, Serial: p.lineage.Own})
 		}
 	}
-	if interfere := k.afterRoll; interfere != nil {
-		k.afterRoll = nil
+	if interfere := k.afterListing; interfere != nil {
+		k.afterListing = nil
 		interfere()
 	}
-	return tickets, nil
+	return entries, nil
 }
 
-func (k *kernel) stat(pid int) (Info, error) {
+func (k *kernel) stat(pid int) (proc.Info, error) {
 	k.stats++
 	switch p := k.processes[pid]; {
 	case p == nil:
-		return Info{}, ErrGone
+		return proc.Info{}, proc.ErrGone
 	case p.hidden:
-		return Info{}, fs.ErrPermission
+		return proc.Info{}, fs.ErrPermission
 	default:
 		return p.Info, nil
 	}
 }
 
-func (k *kernel) image(pid int) ([]string, Env, bool, error) {
+func (k *kernel) image(pid int) ([]string, proc.Env, bool, error) {
 	switch p := k.processes[pid]; {
 	case p == nil:
-		return nil, nil, false, ErrGone
+		return nil, nil, false, proc.ErrGone
 	case p.execing:
 		return nil, nil, false, nil
 	default:
@@ -159,11 +161,11 @@ func (k *kernel) image(pid int) ([]string, Env, bool, error) {
 	}
 }
 
-func (k *kernel) lineage(pid int) lineage {
+func (k *kernel) lineage(pid int) proc.Lineage {
 	if p := k.processes[pid]; p != nil && k.hasLineage {
 		return p.lineage
 	}
-	return lineage{}
+	return proc.Lineage{}
 }
 
 func (k *kernel) service(pid int) string {

@@ -1,8 +1,10 @@
-package proc
+package contain
 
 import (
 	"sync/atomic"
 	"time"
+
+	"claude-leash/internal/proc"
 )
 
 // A reading costs more the more processes a machine has, so the pauses are multiples of that cost.
@@ -26,7 +28,7 @@ type pace struct {
 
 func startPace(read func()) *pace {
 	p := &pace{wake: make(chan struct{}, 1)}
-	p.watchForks = watchForks(p.nudge)
+	p.watchForks = proc.WatchForks(p.trigger)
 	go p.run(read)
 	return p
 }
@@ -39,12 +41,12 @@ func (p *pace) run(read func()) {
 			time.Sleep(min(cost*forkPauseFactor, longestPause))
 		} else if p.busy.Load() {
 			time.Sleep(min(max(cost*busyPauseFactor, shortestPause), longestPause))
-			p.nudge()
+			p.trigger()
 		}
 	}
 }
 
-func (p *pace) nudge() {
+func (p *pace) trigger() {
 	select {
 	case p.wake <- struct{}{}:
 	default:
@@ -54,7 +56,7 @@ func (p *pace) nudge() {
 // setBusy asks for a reading when work starts. When it stops, the one that is already due sees what it left.
 func (p *pace) setBusy(busy bool) {
 	if p != nil && !p.busy.Swap(busy) && busy {
-		p.nudge()
+		p.trigger()
 	}
 }
 
@@ -62,6 +64,6 @@ func (p *pace) watch(pid int) {
 	if p != nil && p.watchForks != nil {
 		p.watchForks(pid)
 		// It may have forked before the watch began.
-		p.nudge()
+		p.trigger()
 	}
 }

@@ -61,9 +61,9 @@ func (s *scene) play(steps ...string) {
 	}
 }
 
-// runErrands answers the leash's own requests, and returns their bodies.
-func (s *scene) runErrands() (bodies []string) {
-	for line := s.TakeErrands(); line != nil; line = s.TakeErrands() {
+// runInjected answers the leash's own requests, and returns their bodies.
+func (s *scene) runInjected() (bodies []string) {
+	for line := s.TakeInjected(); line != nil; line = s.TakeInjected() {
 		m := view(line)
 		response, special := s.replies[m.at("request").subtype()]
 		if !special {
@@ -76,25 +76,25 @@ func (s *scene) runErrands() (bodies []string) {
 	return bodies
 }
 
-func (s *scene) survey() (snapshot Snapshot) {
-	s.Survey(func(result Snapshot) { snapshot = result })
-	s.runErrands()
+func (s *scene) checkpoint() (snapshot Snapshot) {
+	s.Checkpoint(func(result Snapshot) { snapshot = result })
+	s.runInjected()
 	return snapshot
 }
 
 // wake parks and wakes the session, and returns the new claude's arguments and the requests that restore it.
 func (s *scene) wake() (args string, requests []string, err error) {
-	revival, err := s.survey().Plan(s.around)
+	plan, err := s.checkpoint().Plan(s.around)
 	if err != nil {
 		return "", nil, err
 	}
-	argv, err := revival.Argv()
+	argv, err := plan.Argv()
 	if err != nil {
 		return "", nil, err
 	}
 	s.Gone()
-	s.Restore(revival, func(failure error) { err = failure })
-	requests = slices.DeleteFunc(s.runErrands(), func(body string) bool { return strings.Contains(body, "list_permission_rules") })
+	s.Restore(plan, func(failure error) { err = failure })
+	requests = slices.DeleteFunc(s.runInjected(), func(body string) bool { return strings.Contains(body, "list_permission_rules") })
 	return strings.ReplaceAll(strings.Join(argv[1:], " "), parkedID, "ID"), requests, err
 }
 
@@ -208,8 +208,8 @@ func TestWhatKeepsASessionFromParking(t *testing.T) {
 func TestNoSurveyBeginsWhileARequestIsOpen(t *testing.T) {
 	s := newScene(t, "")
 	s.FromHost([]byte(`{"type":"control_request","request_id":"slow","request":{"subtype":"set_model","model":"b"}}`))
-	if s.Survey(func(Snapshot) {}) {
-		t.Errorf("the survey would miss the change of model")
+	if s.Checkpoint(func(Snapshot) {}) {
+		t.Errorf("the checkpoint would miss the change of model")
 	}
 }
 

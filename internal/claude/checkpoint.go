@@ -20,24 +20,24 @@ type Snapshot struct {
 	mainAgent bool
 }
 
-// Survey asks claude for what the wire does not show, and calls done with the result. It does not
+// Checkpoint asks claude for what the wire does not show, and calls done with the result. It does not
 // begin while a request of the host's is open, for that could take effect after claude has answered.
-func (c *Conversation) Survey(done func(Snapshot)) (begun bool) {
+func (c *Conversation) Checkpoint(done func(Snapshot)) (begun bool) {
 	if len(c.requests) > 0 {
 		return false
 	}
 	snapshot := Snapshot{invocation: c.invocation}
 	var ruleObstacle string
 	var hooksListed bool
-	ask := func(subtype string, read func(answer message)) errand {
-		return errand{encode(request(subtype)), func(reply message) error {
+	ask := func(subtype string, read func(answer message)) injectedRequest {
+		return injectedRequest{encode(request(subtype)), func(reply message) error {
 			if succeeded(reply) {
 				read(reply.at("response"))
 			}
 			return nil
 		}}
 	}
-	c.errands.begin([]errand{
+	c.injector.begin([]injectedRequest{
 		ask("list_permission_rules", func(answer message) {
 			if snapshot.listed = answer.Get("state.rules").IsArray(); snapshot.listed {
 				var limited bool
