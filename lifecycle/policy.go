@@ -14,6 +14,14 @@ type Policy struct {
 	OnConflict          OnConflict
 	Leftovers           Leftovers
 	Spare               []string
+	// ParkTerminals applies only with IdlePark and an IdleTimeout.
+	ParkTerminals bool
+	// MinFreeMemory is the available memory below which quiet sessions park early.
+	MinFreeMemory Amount
+	// MaxAwake is the number of awake sessions above which quiet ones park early. Zero is off.
+	MaxAwake int
+	// MaxCommandMemory is what one command of the Bash tool may hold.
+	MaxCommandMemory Amount
 }
 
 // IdleAction is what happens to a quiet stream run.

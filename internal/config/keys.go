@@ -3,29 +3,13 @@ package config
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"claude-leash/internal/claude"
-	"claude-leash/internal/text"
 	"claude-leash/lifecycle"
 )
-
-// key is one setting: how to read it from text, and how to show it.
-type key struct {
-	name, fallback string
-	set            func(value string) error
-	show           func() string
-	// isText is true where a number or a boolean would pass for a value.
-	isText bool
-	// setList is only there for a setting that takes a list.
-	setList func(values []string) error
-}
 
 func (s *Settings) keys() []key {
 	return []key{
@@ -47,42 +31,12 @@ func (s *Settings) keys() []key {
 		},
 		choice("leftovers", &s.Leftovers, lifecycle.LeftoversAuto, lifecycle.LeftoversKill, lifecycle.LeftoversKeep),
 		choice("claude_debug", &s.ClaudeDebug, claude.DebugOff, claude.DebugFile, claude.DebugStderr),
-		{name: "pty", fallback: "false", set: s.setPty, show: func() string { return strconv.FormatBool(s.Pty) }},
+		boolean("pty", false, &s.Pty),
+		boolean("park_terminals", false, &s.ParkTerminals),
+		amount("min_free_memory", "10%", &s.MinFreeMemory),
+		count("max_awake", &s.MaxAwake),
+		amount("max_command_memory", "off", &s.MaxCommandMemory),
 	}
-}
-
-func duration(name, fallback string, target *time.Duration) key {
-	set := func(value string) error {
-		if value = strings.ToLower(value); value == "off" {
-			value = "0"
-		}
-		parsed, err := time.ParseDuration(value)
-		if err != nil || parsed < 0 {
-			return errors.New(`expected a duration with a unit, such as "90s", "30m" or "2h", or "off"`)
-		}
-		*target = parsed
-		return nil
-	}
-	show := func() string {
-		if *target == 0 {
-			return "off"
-		}
-		return text.Duration(*target)
-	}
-	return key{name: name, fallback: fallback, set: set, show: show}
-}
-
-// choice is a setting with a few values, of which the first is the default.
-func choice[Word ~string](name string, target *Word, words ...Word) key {
-	set := func(value string) error {
-		word := Word(strings.ToLower(value))
-		if !slices.Contains(words, word) {
-			return fmt.Errorf("expected one of %s", strings.Trim(fmt.Sprintf("%q", words), "[]"))
-		}
-		*target = word
-		return nil
-	}
-	return key{name: name, fallback: string(words[0]), set: set, show: func() string { return string(*target) }}
 }
 
 func (s *Settings) setClaude(path string) error {
@@ -101,13 +55,6 @@ func (s *Settings) setSpare(patterns []string) error {
 		} else if pattern != "" {
 			s.Spare = append(s.Spare, pattern)
 		}
-	}
-	return nil
-}
-
-func (s *Settings) setPty(value string) (err error) {
-	if s.Pty, err = strconv.ParseBool(strings.ToLower(value)); err != nil {
-		return errors.New("expected true or false")
 	}
 	return nil
 }
