@@ -33,6 +33,9 @@ const (
 	EventSpared     Event = "spared"
 	EventUnkillable Event = "unkillable"
 	EventEnd        Event = "end"
+	// EventRunaway and EventDeadServer sum up the records of what was killed in a session that lives on.
+	EventRunaway    Event = "runaway"
+	EventDeadServer Event = "dead-server"
 )
 
 // Record is one line of the log. It has no field for a prompt, an environment value or a command line.
@@ -55,6 +58,8 @@ type Record struct {
 	Status    *int   `json:"status"`
 	Processes int    `json:"processes"`
 	Memory    uint64 `json:"memory_bytes"`
+	// Limit is the setting that was passed: max_command_memory, or min_free_memory.
+	Limit uint64 `json:"limit_bytes"`
 }
 
 // Log writes the records of one run.
@@ -92,6 +97,9 @@ func (l Log) Write(records ...Record) error {
 		}
 		if record.Processes != 0 || record.Memory != 0 {
 			line.Uint64("memory_bytes", record.Memory)
+		}
+		if record.Limit != 0 {
+			line.Uint64("limit_bytes", record.Limit)
 		}
 		line.Send()
 	}

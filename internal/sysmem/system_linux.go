@@ -1,0 +1,5 @@
+package sysmem
+
+import "claude-leash/lifecycle"
+
+func systemPools() []lifecycle.Pool { return poolsBelow("") }
