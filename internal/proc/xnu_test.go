@@ -271,7 +271,7 @@ func FuzzXNU(f *testing.F) {
 		if folder, _ := parseFolder(record); folder.Path != "" && folder.Path[0] != '/' {
 			t.Errorf("folder %+v", folder)
 		}
-		proved := pipeIsWidowed(record) || socketIsWidowed(record) || parseLineage(record).own+parseCoalition(record)+parseFootprint(record) != 0
+		proved := pipeIsWidowed(record) || socketIsWidowed(record) || parseLineage(record).Own+parseCoalition(record)+parseFootprint(record) != 0
 		if proved && !slices.Contains([]int{184, 792, 56, 40, 96}, len(record)) {
 			t.Errorf("%d bytes prove something", len(record))
 		}
