@@ -20,6 +20,8 @@ type Edit struct {
 	Replaced string `json:"replaced,omitempty"` // the earlier value as it was written, if the key was there
 	Inserted string `json:"inserted"`
 	Digest   string `json:"digest"` // of the whole text after the change
+
+	AddedObject bool `json:"added_object,omitempty"` // the object that holds a nested key was written with it
 }
 
 // defaultIndent is what the editors write.
@@ -35,11 +37,16 @@ func quote(s string) string { return string(hujson.String(s)) }
 
 func (d document) set(key Key, value string) (string, Edit) {
 	edit := Edit{Key: key, Value: value}
+	written := quote(value)
+	if key.nested() && !isObject(d.valueOf(key.parent())) {
+		edit.AddedObject = true
+		key, written = key.parent(), "{ "+quote(key.name())+": "+written+" }"
+	}
 	if s := d.slotInForce(key); s.index == absent {
-		edit.Offset, edit.Inserted = d.insertion(s.object, quote(s.name), quote(value))
+		edit.Offset, edit.Inserted = d.insertion(s.object, quote(s.name), written)
 	} else {
 		old := s.member().Value
-		edit.Offset, edit.Replaced, edit.Inserted = old.StartOffset, d.text[old.StartOffset:old.EndOffset], quote(value)
+		edit.Offset, edit.Replaced, edit.Inserted = old.StartOffset, d.text[old.StartOffset:old.EndOffset], written
 	}
 	text := d.text[:edit.Offset] + edit.Inserted + d.text[edit.Offset+len(edit.Replaced):]
 	edit.Digest = digest(text)
@@ -121,6 +128,12 @@ func (d document) revert(edit Edit) string {
 		if s.index == absent || d.decode(s.member().Value) != edit.Value {
 			continue
 		}
+		if edit.AddedObject {
+			if len(membersOf(s.object)) > 1 || strings.Trim(d.comments(s.object), spaces+lineBreaks) != "" {
+				return d.without(s)
+			}
+			s = d.slotInForce(edit.Key.parent())
+		}
 		if edit.Replaced == "" {
 			return d.without(s)
 		}
@@ -128,6 +141,17 @@ func (d document) revert(edit Edit) string {
 		return d.text[:value.StartOffset] + edit.Replaced + d.text[value.EndOffset:]
 	}
 	return d.text
+}
+
+// comments gives all of value's text that is not JSON.
+func (d document) comments(value hujson.Value) string {
+	var found []byte
+	for at := value.StartOffset; at < value.EndOffset; at++ {
+		if d.skeleton[at] == ' ' {
+			found = append(found, d.text[at])
+		}
+	}
+	return string(found)
 }
 
 // without takes out a member and one comma, and keeps the comments in and around it.

@@ -11,8 +11,9 @@ import (
 func TestFindKnowsEachSystemsFolders(t *testing.T) {
 	home := t.TempDir()
 	folders := []string{".vscode-server", ".vscode-server-insiders", ".cursor-server", ".vscodium-server",
+		".vscode-server-oss", ".windsurf-server", ".vscode-remote",
 		".local/share/code-server", "data/code-server", "config/Cursor"}
-	for _, app := range []string{"Code", "Code - Insiders", "Cursor", "VSCodium"} {
+	for _, app := range []string{"Code", "Code - Insiders", "Code - OSS", "Cursor", "VSCodium", "Windsurf"} {
 		folders = append(folders, ".config/"+app, "Library/Application Support/"+app)
 	}
 	for _, folder := range folders {
@@ -23,8 +24,11 @@ func TestFindKnowsEachSystemsFolders(t *testing.T) {
 		"VS Code Insiders (remote): .vscode-server-insiders/data/Machine",
 		"Cursor (remote): .cursor-server/data/Machine",
 		"VSCodium (remote): .vscodium-server/data/Machine",
-		"code-server: data/code-server/User",
-		"code-server: .local/share/code-server/User",
+		"Code - OSS (remote): .vscode-server-oss/data/Machine",
+		"Windsurf (remote): .windsurf-server/data/Machine",
+		"Codespaces: .vscode-remote/data/Machine",
+		"code-server: data/code-server/Machine",
+		"code-server: .local/share/code-server/Machine",
 	}
 	for goos, desktop := range map[string][]string{
 		"linux": {
@@ -33,12 +37,16 @@ func TestFindKnowsEachSystemsFolders(t *testing.T) {
 			"Cursor: config/Cursor/User",
 			"Cursor: .config/Cursor/User",
 			"VSCodium: .config/VSCodium/User",
+			"Code - OSS: .config/Code - OSS/User",
+			"Windsurf: .config/Windsurf/User",
 		},
 		"darwin": {
 			"VS Code: Library/Application Support/Code/User",
 			"VS Code Insiders: Library/Application Support/Code - Insiders/User",
 			"Cursor: Library/Application Support/Cursor/User",
 			"VSCodium: Library/Application Support/VSCodium/User",
+			"Code - OSS: Library/Application Support/Code - OSS/User",
+			"Windsurf: Library/Application Support/Windsurf/User",
 		},
 	} {
 		var got []string
@@ -59,7 +67,7 @@ func TestFindListsAnEditorOnceAndOnlyIfItHasRun(t *testing.T) {
 	must(t, os.MkdirAll(home+"/.config/Code", 0o755))
 	must(t, os.WriteFile(home+"/.config/Cursor", nil, 0o644))
 	got := Find(Account{"linux", home, home + "/.config", home + "/.local/share"})
-	if want := []Editor{{"VS Code", home + "/.config/Code/User/settings.json"}}; !slices.Equal(got, want) {
+	if want := []Editor{{"VS Code", home + "/.config/Code/User/settings.json", WrapperKey}}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -24,9 +24,13 @@ func membersOf(value hujson.Value) []hujson.ObjectMember {
 
 func (s slot) member() hujson.ObjectMember { return membersOf(s.object)[s.index] }
 
-// slots lists the places of key; the editors obey the last. They also read "section": {"name": …}, and such an
+// slots lists the places of key; the editors obey the last. VS Code also reads "section": {"name": …}, and such an
 // object hides every "section.name" above it.
 func (d document) slots(key Key) []slot {
+	if key.nested() {
+		parent := d.valueOf(key.parent())
+		return append([]slot{{parent, key.name(), absent}}, d.named(parent, key.name())...)
+	}
 	section, name, _ := strings.Cut(string(key), ".")
 	slots := []slot{{d.root, string(key), absent}}
 	for i, member := range membersOf(d.root) {
@@ -35,14 +39,36 @@ func (d document) slots(key Key) []slot {
 			slots = append(slots, slot{d.root, string(key), i})
 		case memberName == section && member.Value.Value.Kind() == '{':
 			slots = append(slots, slot{member.Value, name, absent})
-			for j, inner := range membersOf(member.Value) {
-				if d.decode(inner.Name) == name {
-					slots = append(slots, slot{member.Value, name, j})
-				}
-			}
+			slots = append(slots, d.named(member.Value, name)...)
 		}
 	}
 	return slots
+}
+
+func (d document) named(object hujson.Value, name string) []slot {
+	var slots []slot
+	for i, member := range membersOf(object) {
+		if d.decode(member.Name) == name {
+			slots = append(slots, slot{object, name, i})
+		}
+	}
+	return slots
+}
+
+// valueOf gives the zero Value if key is absent.
+func (d document) valueOf(key Key) hujson.Value {
+	if s := d.slotInForce(key); s.index != absent {
+		return s.member().Value
+	}
+	return hujson.Value{}
+}
+
+func isObject(value hujson.Value) bool { return value.Value != nil && value.Value.Kind() == '{' }
+
+// canHold reports whether key's own object is there, or can be added without losing a value.
+func (d document) canHold(key Key) bool {
+	parent := key.parent()
+	return !key.nested() || isObject(d.valueOf(parent)) || d.get(parent) == "" && isObject(d.valueOf(parent.parent()))
 }
 
 func (d document) slotInForce(key Key) slot {

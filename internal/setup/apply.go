@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -48,34 +49,42 @@ func (p Places) Apply(options Options) ([]Step, error) {
 	return p.operate(options, func(o *operation) ([]Step, error) {
 		var steps []Step
 		for _, found := range p.Editors() {
-			steps = append(steps, o.setWrapper(found))
+			misplaced := o.record.misplaced(found)
+			step := o.setWrapper(found, cmp.Or(modeIn(misplaced), o.Mode))
+			if steps = append(steps, step); len(misplaced) > 0 && step.Outcome != Failed {
+				steps = append(steps, o.takeBack(misplaced))
+			}
 		}
 		return append(steps, o.makeLink()), nil
 	})
 }
 
-func (o *operation) setWrapper(found editor.Editor) Step {
+func (o *operation) setWrapper(found editor.Editor, mode PermissionMode) Step {
 	step := Step{Name: found.Name, Path: found.SettingsPath}
 	file, err := editor.Open(step.Path)
 	if err != nil {
 		return step.failed(err)
 	}
-	wrapper := file.Get(editor.WrapperKey)
+	wrapper := file.Get(found.Key)
 	setEarlier := o.record.wrote(step.Path, wrapper)
 	switch {
 	case IsLeash(wrapper, o.Leash):
 		return step.as(AlreadySet)
-	case wrapper != "" && !setEarlier && !isRemovedLeash(wrapper):
+	case wrapper == "" || setEarlier || isRemovedLeash(wrapper):
+	case found.Key == editor.ZedExecutableKey:
+		return step.failed(fmt.Errorf("%s has CLAUDE_CODE_EXECUTABLE set to %s; to keep that claude, rename the variable to CLAUDE_LEASH_CLAUDE",
+			step.Path, wrapper))
+	default:
 		return step.failed(fmt.Errorf("%s has another wrapper, %s; remove it, or make it start %s with its arguments",
 			step.Path, wrapper, o.Leash))
 	}
 	if err := file.Writable(); err != nil {
-		return step.failed(fmt.Errorf("%w; set %s to %s yourself", err, editor.WrapperKey, o.Leash))
+		return step.failed(fmt.Errorf("%w; set %s to %s yourself", err, found.Key, o.Leash))
 	}
 
-	wanted := []editor.Edit{{Key: editor.WrapperKey, Value: o.Leash}}
-	if o.Mode != "" && wrapper == "" && file.Get(editor.PermissionModeKey) == "" {
-		wanted = append(wanted, editor.Edit{Key: editor.PermissionModeKey, Value: string(o.Mode)})
+	wanted := []editor.Edit{{Key: found.Key, Value: o.Leash}}
+	if mode != "" && found.Key == editor.WrapperKey && wrapper == "" && file.Get(editor.PermissionModeKey) == "" {
+		wanted = append(wanted, editor.Edit{Key: editor.PermissionModeKey, Value: string(mode)})
 	}
 	for _, setting := range wanted {
 		edit, err := file.Set(setting.Key, setting.Value)

@@ -64,7 +64,7 @@ func (r record) save(path string) error {
 func (r record) wrote(path, wrapper string) bool {
 	return slices.ContainsFunc(r.Files, func(file fileRecord) bool {
 		return sameFile(file.Path, path) && slices.ContainsFunc(file.Edits, func(edit editor.Edit) bool {
-			return edit.Key == editor.WrapperKey && edit.Value == wrapper
+			return edit.Key != editor.PermissionModeKey && edit.Value == wrapper
 		})
 	})
 }

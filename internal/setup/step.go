@@ -8,6 +8,7 @@ type Step struct {
 	Path    string
 	Outcome Outcome
 	Edits   []editor.Edit // made, or reverted
+	Key     editor.Key    // that the user set, for SetByUser
 	Err     error         // why the outcome is Failed
 }
 

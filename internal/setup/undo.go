@@ -99,10 +99,10 @@ func (o *operation) carryOut(step Step, change func() error) Step {
 // setByUser finds the editors that removing the leash would break even after the undo.
 func (o *operation) setByUser() []Step {
 	var steps []Step
-	for _, found := range o.places.Editors() {
+	for _, found := range append(o.places.Editors(), editor.Flatpaks(o.places.account)...) {
 		wrapper, _ := found.Wrapper()
 		if IsLeash(wrapper, o.Leash) && !o.record.wrote(found.SettingsPath, wrapper) {
-			steps = append(steps, Step{Name: found.Name, Path: found.SettingsPath, Outcome: SetByUser})
+			steps = append(steps, Step{Name: found.Name, Path: found.SettingsPath, Outcome: SetByUser, Key: found.Key})
 		}
 	}
 	return steps

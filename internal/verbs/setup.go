@@ -161,7 +161,7 @@ func printSetupSteps(steps []setup.Step, options setup.Options) (failure error) 
 		case setup.AlreadyGone:
 			fmt.Println("  what setup added is already gone")
 		case setup.SetByUser:
-			fmt.Printf("  %s is the leash, but setup did not set it;\n  remove it before you remove the leash\n", editor.WrapperKey)
+			fmt.Printf("  %s is the leash, but setup did not set it;\n  remove it before you remove the leash\n", step.Key)
 		}
 	}
 	return failure

@@ -1,0 +1,115 @@
+package setup
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+
+	"claude-leash/internal/editor"
+	"claude-leash/internal/text"
+)
+
+// Protection says whether a host starts claude through the leash.
+type Protection string
+
+// The values are those of status --json.
+const (
+	Protected   Protection = "protected"
+	Unprotected Protection = "unprotected"
+	Unknown     Protection = "unknown" // the leash cannot read this host's setting
+)
+
+// Host is a program of this account that starts claude.
+type Host struct {
+	Name       string     `json:"name"`
+	Protection Protection `json:"protection"`
+	Detail     string     `json:"detail"`
+	Advice     string     `json:"advice,omitempty"` // what protects it
+	// Manual is set where setup cannot do it for the user.
+	Manual bool `json:"manual,omitempty"`
+}
+
+// Hosts lists the editors that have run in this account, and then the shell. It starts no process.
+func Hosts() ([]Host, error) {
+	places, err := Locate()
+	if err != nil {
+		return nil, err
+	}
+	leash, err := LeashPath()
+	if err != nil {
+		return nil, err
+	}
+	return append(places.EditorHosts(leash), places.ShellHost(leash)), nil
+}
+
+// Command is how the user can type the leash: its name, or its path where PATH does not lead to it.
+func Command(leash string) string {
+	if found, err := exec.LookPath(leashName); err == nil && sameFile(found, leash) {
+		return leashName
+	}
+	return text.ShellWord(leash)
+}
+
+// EditorHosts is Hosts without the shell.
+func (p Places) EditorHosts(leash string) []Host {
+	var hosts []Host
+	for _, found := range p.Editors() {
+		hosts = append(hosts, editorHost(found, leash))
+	}
+	for _, found := range editor.Flatpaks(p.account) {
+		host := editorHost(found, leash)
+		if host.Manual = true; host.Protection != Protected {
+			host.Advice = fmt.Sprintf("install the leash in your home folder, for the sandbox has its own /usr, and set %s to its path in %s",
+				found.Key, found.SettingsPath)
+		}
+		hosts = append(hosts, host)
+	}
+	manual := func(name, detail, advice string) { hosts = append(hosts, Host{name, Unknown, detail, advice, true}) }
+	if p.account.HasZed() && !slices.ContainsFunc(hosts, func(host Host) bool { return host.Name == "Zed" }) {
+		manual("Zed", "its settings have no claude-acp agent", "after you add the Claude agent, run "+Command(leash)+" setup")
+	}
+	const unread = "the leash cannot read its setting"
+	if p.account.HasJetBrains() {
+		manual("JetBrains", unread, `in Settings > Tools > Claude Code, set "Claude command" to `+text.ShellWord(p.LinkPath()))
+	}
+	if p.account.HasNeovim() {
+		manual("Neovim", unread, fmt.Sprintf("if you use claudecode.nvim, set terminal_cmd = %q", text.ShellWord(p.LinkPath())))
+	}
+	return hosts
+}
+
+func editorHost(found editor.Editor, leash string) Host {
+	runSetup := "run " + Command(leash) + " setup"
+	unprotected := func(detail, advice string) Host { return Host{found.Name, Unprotected, detail, advice, false} }
+	wrapper, err := found.Wrapper()
+	switch {
+	case err != nil:
+		return unprotected(err.Error(), "correct that file, then "+runSetup)
+	case IsLeash(wrapper, leash):
+		return Host{Name: found.Name, Protection: Protected, Detail: "runs claude through the leash"}
+	case wrapper == "":
+		return unprotected("runs claude without the leash", runSetup)
+	}
+	detail := "has another wrapper, " + wrapper
+	if _, err := os.Stat(wrapper); err != nil {
+		detail = "has a wrapper that is missing, " + wrapper
+	}
+	return unprotected(detail, fmt.Sprintf("remove %s from %s, then %s", found.Key, found.SettingsPath, runSetup))
+}
+
+// ShellHost judges by this process's own PATH. Only doctor asks the shell itself.
+func (p Places) ShellHost(leash string) Host {
+	host := Host{Name: linkStepName, Protection: Unprotected, Advice: "run " + Command(leash) + " setup --shell"}
+	switch first, _ := exec.LookPath("claude"); {
+	case sameFile(first, leash):
+		host.Protection, host.Detail, host.Advice = Protected, "claude is the leash, at "+first, ""
+	case !sameFile(p.LinkPath(), leash):
+		host.Detail = "there is no claude link to this leash"
+	case first == "":
+		host.Detail = "the claude link is not on PATH"
+	default:
+		host.Detail = "claude is " + first
+	}
+	return host
+}
