@@ -6,14 +6,17 @@ import (
 )
 
 const (
-	// recurringLife is claude's seven days, and one more for the last run.
-	recurringLife = 8 * 24 * time.Hour
+	day = 24 * time.Hour
+	// defaultLife is the age at which a recurring cron ends, in a claude that does not state one.
+	defaultLife = 7 * day
+	// endlessLife stands for a cron that never ends.
+	endlessLife = 100 * 365 * day
 	// lateness covers the jitter that claude adds to a due time.
 	lateness = 2 * time.Minute
 	wakeupID = "wake-up"
 )
 
-// schedules follows crons and wake-ups, which show only in the calls of three tools.
+// schedules follows crons and wake-ups, which show only in the calls of three tools: on the wire and in the transcript.
 type schedules struct {
 	calls map[string]scheduleCall
 	// due is when each one fires for the last time, by the wall clock.
@@ -44,29 +47,59 @@ func (s *schedules) noteResults(m message, now time.Time) {
 		call, known := s.calls[callID]
 		delete(s.calls, callID)
 		if known && !block.Get("is_error").Bool() {
-			s.apply(call, m.at("tool_use_result"), now)
+			s.apply(call, toolResult(m), now)
 		}
 	}
 }
 
-// apply takes a result that it cannot read for a schedule of the longest life.
+// toolResult has one name on the wire and another in the transcript.
+func toolResult(m message) message {
+	if result := m.at("tool_use_result"); result.Exists() {
+		return result
+	}
+	return m.at("toolUseResult")
+}
+
 func (s *schedules) apply(call scheduleCall, result message, now time.Time) {
-	id, due := wakeupID, result.Get("scheduledFor")
-	switch call.tool {
-	case "CronDelete":
+	switch {
+	case call.tool == "CronCreate":
+		s.add(result.id("id"), lastRun(result, "nextFireAt", now))
+	case call.tool == "CronDelete":
 		delete(s.due, call.target)
-		return
-	case "CronCreate":
-		id, due = result.id("id"), result.Get("nextFireAt")
+	case result.Get("scheduledFor").Raw == "0":
+		delete(s.due, wakeupID)
+	default:
+		s.add(wakeupID, lastRun(result, "scheduledFor", now))
 	}
-	if _, replaces := s.due[id]; !replaces && len(s.due) >= maxOpen {
-		id, due = "", result.Get("")
+}
+
+// add keeps the later time where two schedules share an entry: wake-ups, which have no ID, and all beyond maxOpen.
+func (s *schedules) add(id string, due time.Time) {
+	if _, known := s.due[id]; !known && len(s.due) >= maxOpen {
+		id = ""
 	}
-	if !due.Exists() || result.Get("recurring").Bool() {
-		s.due[id] = now.Round(0).Add(recurringLife)
-	} else {
-		s.due[id] = time.UnixMilli(due.Int())
+	if due.After(s.due[id]) {
+		s.due[id] = due
 	}
+}
+
+// lastRun takes a result that it cannot read for a recurring cron.
+func lastRun(result message, nextRunField string, created time.Time) time.Time {
+	next := time.UnixMilli(result.Get(nextRunField).Int())
+	if result.Get(nextRunField).Exists() && !result.Get("recurring").Bool() {
+		return next
+	}
+	life := defaultLife
+	if stated := result.Get("maxAgeMs"); stated.Exists() {
+		if life = endlessLife; stated.Int() > 0 && stated.Int() < endlessLife.Milliseconds() {
+			life = time.Duration(stated.Int()) * time.Millisecond
+		}
+	}
+	// A cron runs once more after it has reached its age.
+	if last := created.Round(0).Add(life + day); last.After(next) {
+		return last
+	}
+	return next
 }
 
 // fired forgets what was due when a turn began, now that the turn is over.

@@ -3,7 +3,6 @@
 package claude
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -63,15 +62,4 @@ func (f ConfigFolder) Join(names ...string) string {
 		return ""
 	}
 	return filepath.Join(append([]string{string(f)}, names...)...)
-}
-
-// HasTranscript searches every project, because claude moves a transcript when it enters a worktree.
-func (f ConfigFolder) HasTranscript(id SessionID) bool {
-	projects, _ := os.ReadDir(f.Join("projects"))
-	for _, project := range projects {
-		if file, err := os.Stat(f.Join("projects", project.Name(), string(id)+".jsonl")); err == nil && file.Size() > 0 {
-			return true
-		}
-	}
-	return false
 }
