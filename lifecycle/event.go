@@ -63,6 +63,8 @@ type (
 		Interrupted bool
 		// Restorable is true if a new claude can be given all of the session's state.
 		Restorable bool
+		// Obstacle says in words why it is not.
+		Obstacle string
 		// Restricted is true in plan mode, or with limits that a resume by the host would drop.
 		Restricted bool
 	}

@@ -90,7 +90,7 @@ func (m *Machine) quietDeadline() Instant {
 		work.has(WorkQuestion) && work&^(WorkQuestion|WorkTurn|WorkBusy) == 0:
 		deadline = after(m.spokeAt, m.policy.MaxSilence)
 	}
-	return max(deadline, m.awakeUntil)
+	return min(max(deadline, m.awakeUntil), m.requestDeadline())
 }
 
 func (m *Machine) inactivityDue() Instant {

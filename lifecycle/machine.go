@@ -43,10 +43,14 @@ type Machine struct {
 	actions    []Action
 
 	contested, suspended bool
+	// shown is the state that users see, and shownSince when it began.
+	shown      State
+	shownSince Instant
 
 	activity
 	watch
 	parking
+	early
 	ending
 }
 
@@ -66,6 +70,7 @@ func (m *Machine) Step(now Instant, event Event) []Action {
 			timer.fire(m)
 		}
 	}
+	m.noteState()
 	return m.actions
 }
 
@@ -90,13 +95,19 @@ var timers = [...]struct {
 	{(*Machine).cutOffDue, func(m *Machine) { m.end(PeerLost) }},
 	{(*Machine).inputClosedDue, func(m *Machine) { m.end(InputClosed) }},
 	{(*Machine).inactivityDue, (*Machine).onInactivity},
-	{(*Machine).checkpointDue, (*Machine).stayAwake},
+	{(*Machine).checkpointDue, (*Machine).onCheckpointTimeout},
 	{(*Machine).restoreDue, func(m *Machine) { m.end(WakeFailed) }},
+	{(*Machine).answerDue, (*Machine).answerRequest},
+	{(*Machine).memoryCheckDue, (*Machine).checkMemory},
+	{(*Machine).reliefDue, (*Machine).relieve},
 	{(*Machine).probeDue, (*Machine).probe},
 	{(*Machine).folderCheckDue, (*Machine).checkFolder},
 }
 
-func (m *Machine) enter(phase Phase) { m.phase, m.phaseSince = phase, m.now }
+func (m *Machine) enter(phase Phase) {
+	m.phase, m.phaseSince = phase, m.now
+	m.request.notePhase(phase)
+}
 
 func (m *Machine) do(action Action) { m.actions = append(m.actions, action) }
 

@@ -22,12 +22,17 @@ type world struct {
 	state    Checkpointed
 	// dies is how claude ends when it is told to.
 	dies Status
+	// pools is the memory, and busy is true while another leash is relieving it.
+	pools []Pool
+	busy  bool
 
 	running   bool
 	tearDowns []TearDown
 	tornAt    Instant
 	forwarded []syscall.Signal
 	exit      *Outcome
+	answers   []AnswerPark
+	reliefs   []Instant
 }
 
 func newWorld(policy Policy, mode Mode) *world {
@@ -73,6 +78,16 @@ func (w *world) answer(actions []Action) {
 				w.send(ClaudeExited{w.dies})
 			}
 			w.send(TornDown{})
+		case AnswerPark:
+			w.answers = append(w.answers, action)
+		case CheckMemory:
+			w.send(MemoryChecked{w.pools})
+		case Relieve:
+			w.reliefs = append(w.reliefs, w.clock)
+			if demand := w.policy.Demand(w.pools, 1); !w.busy && demand.Cause != "" {
+				w.send(ParkRequest{Cause: demand.Cause})
+			}
+			w.send(Relieved{w.busy})
 		case Flush:
 			w.send(Flushed{})
 		case Exit:

@@ -1,6 +1,9 @@
 package lifecycle
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 const (
 	checkpointTimeout = 20 * time.Second
@@ -65,16 +68,28 @@ func (m *Machine) checkpointDue() Instant {
 	return m.phaseSince + checkpointTimeout
 }
 
+func (m *Machine) onCheckpointTimeout() {
+	m.noteObstacle("claude does not answer when asked for its state")
+	m.stayAwake()
+}
+
 func (m *Machine) stayAwake() {
-	m.deliver()
-	m.awakeUntil = m.now + max(m.idleTimeout(), time.Second)
+	// A request that fails does not put the timeout off.
+	earlier := m.awakeUntil
+	if m.deliver(); m.request.open() {
+		m.awakeUntil = max(m.awakeUntil, earlier)
+	} else {
+		m.awakeUntil = m.now + max(m.idleTimeout(), time.Second)
+	}
 }
 
 func (e Checkpointed) applyTo(m *Machine) {
 	if m.phase != Checkpointing {
 		return
 	}
-	m.checkpoint = e
+	if m.checkpoint = e; !e.Interrupted {
+		m.noteObstacle(e.Obstacle)
+	}
 	switch {
 	case e.Interrupted || m.quietDeadline() > m.now:
 		m.deliver()
@@ -84,7 +99,10 @@ func (e Checkpointed) applyTo(m *Machine) {
 		} else {
 			m.end(Idle)
 		}
+	case m.stopsOnRequest():
+		m.end(Stopped)
 	case m.parks() || m.exitsWhenIdle():
+		m.parkedFor = cmp.Or(m.request.Cause, CauseIdle)
 		m.enter(Parking)
 		m.do(m.policy.TearDown(m.mode, Idle, Status{}))
 	default:
@@ -93,12 +111,12 @@ func (e Checkpointed) applyTo(m *Machine) {
 }
 
 func (m *Machine) parks() bool {
-	return m.checkpoint.Restorable && (m.policy.IdleAction == IdlePark || m.checkpoint.Restricted)
+	return m.checkpoint.Restorable && (m.policy.IdleAction == IdlePark || m.checkpoint.Restricted || m.request.open())
 }
 
 // exitsWhenIdle is never true of a restricted session: its host would resume it without the limits.
 func (m *Machine) exitsWhenIdle() bool {
-	return !m.checkpoint.Restricted && (m.policy.IdleAction == IdleExit || m.mode == Editor)
+	return !m.checkpoint.Restricted && !m.request.open() && (m.policy.IdleAction == IdleExit || m.mode == Editor)
 }
 
 // parked follows the teardown of a quiet session.
@@ -120,6 +138,7 @@ func (m *Machine) wake() {
 		m.backoff = 0 // or idleTimeout would return the last backoff
 		m.backoff = min(m.idleTimeout(), firstBackoff)
 	}
+	m.noteWake()
 	m.enter(Reclaiming)
 	m.do(Claim{})
 }

@@ -9,17 +9,16 @@ type Pool struct {
 	Pressure bool
 }
 
-// Shortage says how short memory is. The zero Shortage is none.
-type Shortage struct {
+// shortage is a pool with its floor, which is MinFreeMemory in bytes of that pool.
+type shortage struct {
 	Pool
-	// Floor is MinFreeMemory, in bytes of this pool.
-	Floor uint64
+	floor uint64
 }
 
-// Shortage returns the pool that is furthest below the floor, if any is below it.
-func (p Policy) Shortage(pools []Pool) (worst Shortage, short bool) {
+// shortage returns the pool that is furthest below the floor, if any is below it.
+func (p Policy) shortage(pools []Pool) (worst shortage, short bool) {
 	for _, pool := range pools {
-		this := Shortage{pool, p.MinFreeMemory.Of(pool.Total)}
+		this := shortage{pool, p.MinFreeMemory.Of(pool.Total)}
 		if !p.MinFreeMemory.Off() && (this.missing() > 0 || pool.Pressure) && (!short || this.missing() > worst.missing()) {
 			worst, short = this, true
 		}
@@ -27,4 +26,4 @@ func (p Policy) Shortage(pools []Pool) (worst Shortage, short bool) {
 	return worst, short
 }
 
-func (s Shortage) missing() uint64 { return s.Floor - min(s.Available, s.Floor) }
+func (s shortage) missing() uint64 { return s.floor - min(s.Available, s.floor) }

@@ -38,27 +38,57 @@ type Report struct {
 	Idle      time.Duration
 	// FreedIn is how long until inactivity parks or ends the run, or Never.
 	FreedIn time.Duration
+	// Parks is true if it will then park, as far as is known, and false if it will end.
+	Parks bool
+	// InState is how long State has held.
+	InState time.Duration
+	// Obstacle is why an awake session cannot park, where that is known.
+	Obstacle string
+	// Candidate is true if a shortage may park it now.
+	Candidate bool
+}
+
+func (m *Machine) state() State {
+	switch work := m.work(); {
+	case m.over():
+		return StateEnding
+	case work != 0:
+		return work.State()
+	case m.phase == Parked:
+		return StateParked
+	case m.mode.HasWire() && m.wire.Blank:
+		return StateBlank
+	}
+	return StateIdle
+}
+
+// noteState passes over the instants in which a host's poll is open.
+func (m *Machine) noteState() {
+	if state := m.state(); state != m.shown && m.work() != WorkRequest {
+		m.shown, m.shownSince = state, m.now
+	}
 }
 
 // Report describes the run as of the last Step.
 func (m *Machine) Report() Report {
-	work := m.work()
-	report := Report{State: work.State(), Why: work.String(), Contested: m.contested, Idle: m.now - m.quietSince, FreedIn: Never}
-	switch {
-	case m.over():
-		report.State, report.Why = StateEnding, string(m.reason)
-		return report
-	case work != 0:
-	case m.phase == Parked:
-		report.State = StateParked
-	case m.awakeUntil > m.now+shortestInterval:
-		report.Why = "cannot be parked"
-		return report
-	case m.mode.HasWire() && m.wire.Blank:
-		report.State = StateBlank
+	report := Report{
+		State: m.state(), Why: m.work().String(), Contested: m.contested, Idle: m.now - m.quietSince, FreedIn: Never,
+		Candidate: m.candidate(),
 	}
-	if due := m.nextTimeout(); due != Never {
+	if report.State == m.shown {
+		report.InState = m.now - m.shownSince
+	}
+	if m.hasClaude() {
+		report.Obstacle = m.obstacle()
+	}
+	switch due := m.nextTimeout(); {
+	case m.over():
+		report.Why = string(m.reason)
+	case m.work() == 0 && m.phase != Parked && m.awakeUntil > m.now+shortestInterval:
+		report.State, report.Why = StateIdle, "cannot be parked"
+	case due != Never:
 		report.FreedIn = max(due-m.now, 0)
+		report.Parks = m.hasClaude() && m.work() == 0 && report.Obstacle == "" && m.policy.IdleAction == IdlePark
 	}
 	return report
 }
