@@ -80,7 +80,7 @@ func TestSetupAtATerminalOffersToKeepThePermissionMode(t *testing.T) {
 			settings := giveVSCodeSettings(box, "{}")
 			box.WriteFile(filepath.Join(box.Config, "settings.json"), `{"permissions": {"defaultMode": "`+c.mode+`"}}`, 0o600)
 
-			screen := setUpAtTerminal(t, box, c.typed)
+			screen := setUpAtTerminal(t, box, c.typed, "--shell")
 			if strings.Contains(screen, "[y/N]") != c.asked {
 				t.Errorf("want a question: %v, got:\n%s", c.asked, screen)
 			}
@@ -99,9 +99,9 @@ func TestSetupAtATerminalOffersToKeepThePermissionMode(t *testing.T) {
 	}
 }
 
-func setUpAtTerminal(t *testing.T, box *rig.Sandbox, typed string) (screen string) {
+func setUpAtTerminal(t *testing.T, box *rig.Sandbox, typed string, flags ...string) (screen string) {
 	t.Helper()
-	cmd := box.Command(rig.Program{Argv: []string{box.Leash, "setup"}})
+	cmd := box.Command(rig.Program{Argv: append([]string{box.Leash, "setup"}, flags...)})
 	terminal, err := pty.Start(cmd)
 	rig.Check(t, err)
 	defer terminal.Close()
@@ -120,21 +120,5 @@ func TestSetupFindsTheDesktopEditorsOfThisSystem(t *testing.T) {
 	settings := giveVSCodeSettings(box, "")
 	if result := box.Verb("setup"); result.Exit != (rig.Exit{}) || !strings.Contains(textOfFile(t, settings), box.Leash) {
 		t.Errorf("%+v", result)
-	}
-}
-
-func TestSetupPrintsAPathLineThatAShellCanRun(t *testing.T) {
-	t.Parallel()
-	box := rig.New(t, rig.StandIn)
-	data := box.Path("it's $HOME \x1b[31m")
-	box.Env["XDG_DATA_HOME"] = data
-	stdout := box.Verb("setup").Stdout
-	if strings.Contains(stdout, "\x1b") {
-		t.Errorf("an escape sequence reached the terminal: %q", stdout)
-	}
-	_, line, _ := strings.Cut(stdout, "export ")
-	found := box.Exec(rig.Program{Argv: []string{rig.Tool(t, "bash"), "-c", "export " + line + "command -v claude"}})
-	if want := filepath.Join(data, "claude-leash", "bin", "claude") + "\n"; found.Stdout != want {
-		t.Errorf("after %q, the shell finds %+v", line, found)
 	}
 }

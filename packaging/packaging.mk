@@ -28,7 +28,7 @@ define install_shared
 	install -m 644 packaging/completion.zsh "$(1)/$(ZSH_COMPLETION)"
 endef
 
-.PHONY: install uninstall dist dist-clean test-dist
+.PHONY: setup install uninstall dist dist-clean test-dist
 
 # The rename leaves running sessions their old file, and a starting one never sees half of the new.
 install: build
@@ -36,6 +36,10 @@ install: build
 	install -m 755 bin/claude-leash "$(INSTALL_ROOT)/bin/.claude-leash.new"
 	mv -f "$(INSTALL_ROOT)/bin/.claude-leash.new" "$(INSTALL_ROOT)/bin/claude-leash"
 	$(call install_shared,$(INSTALL_ROOT))
+
+# By its path, because PREFIX/bin may not be on PATH yet. doctor runs even if setup left a file alone.
+setup: install
+	@leash="$(INSTALL_ROOT)/bin/claude-leash"; "$$leash" setup --shell; status=$$?; echo; "$$leash" doctor && exit $$status
 
 # An editor whose wrapper is missing cannot start claude, so a setup that uses this copy is undone first.
 uninstall:

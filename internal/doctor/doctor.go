@@ -9,29 +9,40 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"claude-leash/internal/claude"
 	"claude-leash/internal/config"
-	"claude-leash/internal/editor"
 	"claude-leash/internal/setup"
 	"claude-leash/internal/state"
-	"claude-leash/internal/text"
-	"claude-leash/sessionlock"
 )
+
+const timeout = 20 * time.Second
+
+// Result is how a check went.
+type Result int
 
 const (
-	timeout  = 20 * time.Second
-	runSetup = "run claude-leash setup"
+	Passed Result = iota
+	Note          // the user may want to act, but the installation is sound
+	Failed
 )
 
-// Check is one finding. It has failed if it says how to mend it.
-type Check struct{ Subject, Finding, Mend string }
+// Check is one finding, with what to do about it unless it passed.
+type Check struct {
+	Result                   Result
+	Subject, Finding, Remedy string
+}
+
+func passed(subject, finding string) Check { return Check{Passed, subject, finding, ""} }
+
+func failed(subject, finding, remedy string) Check { return Check{Failed, subject, finding, remedy} }
 
 // Checks runs every check, and yields each as it ends.
 func Checks() iter.Seq[Check] {
 	return func(yield func(Check) bool) {
-		for _, run := range []func() []Check{checkBinary, checkSettingsAndClaude, checkState, checkEditorsAndPath, checkStandInTree} {
+		for _, run := range []func() []Check{checkBinary, checkSettingsAndClaude, checkState, checkHosts, checkStandInTree} {
 			if slices.ContainsFunc(run(), func(check Check) bool { return !yield(check) }) {
 				return
 			}
@@ -56,97 +67,117 @@ func checkBinary() []Check {
 		version, err = firstLine(path, "version")
 	}
 	if err != nil {
-		return []Check{{"binary", fmt.Sprintf("%s does not run: %v", path, err), "install claude-leash again"}}
+		return []Check{failed("binary", fmt.Sprintf("%s does not run: %v", path, err), "install claude-leash again")}
 	}
-	return []Check{{Subject: "binary", Finding: path + ", " + version}}
+	return []Check{passed("binary", path+", "+version)}
 }
 
 func checkSettingsAndClaude() []Check {
 	settings, err := config.Load()
 	if err != nil {
-		return []Check{{"settings", err.Error(), "correct that value, or remove it to get the default"}, checkClaude("")}
+		return []Check{failed("settings", err.Error(), "correct that value, or remove it to get the default"), checkClaude("")}
 	}
 	var checks []Check
 	for _, warning := range settings.Warnings {
-		checks = append(checks, Check{"settings", warning, "correct that key, or remove it"})
+		checks = append(checks, failed("settings", warning, "correct that key, or remove it"))
 	}
 	if len(checks) == 0 {
-		checks = append(checks, Check{Subject: "settings", Finding: "all are valid"})
+		checks = append(checks, passed("settings", "all are valid"))
 	}
 	return append(checks, checkClaude(settings.Claude))
 }
 
 func checkClaude(setting string) Check {
-	const mend = "install claude, or put its path in the claude setting"
+	const remedy = "install claude, or put its path in the claude setting"
 	path, missing := claude.NewFinder(os.Environ(), setting).Program("")
-	if missing != nil {
-		return Check{"claude", missing.Error(), mend}
+	if missing != nil && setting == "" && hasProtectedEditor() {
+		return Check{Note, "claude", "none is installed for the shell; your editor brings its own", ""}
+	} else if missing != nil {
+		return failed("claude", missing.Error(), remedy)
 	}
 	version, err := firstLine(path, "--version")
 	if err != nil {
-		return Check{"claude", fmt.Sprintf("%s --version failed: %v", path, err), mend}
+		return failed("claude", fmt.Sprintf("%s --version failed: %v", path, err), remedy)
 	}
-	return Check{Subject: "claude", Finding: path + ", " + version}
+	return passed("claude", path+", "+version)
+}
+
+func hasProtectedEditor() bool {
+	places, err := setup.Locate()
+	leash, _ := setup.LeashPath()
+	return err == nil && slices.ContainsFunc(places.EditorHosts(leash), func(host setup.Host) bool { return host.Protection == setup.Protected })
 }
 
 func checkState() []Check {
 	folder := state.In(claude.ConfigFolderOf(os.Environ()))
 	err := folder.Create()
 	if err == nil {
-		err = sessionlock.Probe(folder)
+		err = probeLock(folder)
 	}
 	if err != nil {
-		return []Check{{"state folder", err.Error(), "make it a folder of yours on a disk with room, or set CLAUDE_CONFIG_DIR"}}
+		return []Check{failed("state folder", err.Error(), "make it a folder of yours on a disk with room, or set CLAUDE_CONFIG_DIR")}
 	}
-	return []Check{{Subject: "state folder", Finding: string(folder)}}
+	return []Check{passed("state folder", string(folder))}
 }
 
-func checkEditorsAndPath() []Check {
+// probeLock does what a session's lock needs of the folder: a new file, an flock and a write.
+func probeLock(folder state.Folder) error {
+	file, err := os.CreateTemp(folder.Locks(), "probe-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		return fmt.Errorf("cannot lock a file in %s: %w", folder.Locks(), err)
+	}
+	_, err = file.WriteString("\n")
+	return err
+}
+
+// checkHosts fails for each host that setup could protect and has not.
+func checkHosts() []Check {
 	places, err := setup.Locate()
 	if err != nil {
-		return []Check{{"editors", err.Error(), "set HOME"}}
+		return []Check{failed("editors", err.Error(), "set HOME")}
 	}
 	leash, _ := setup.LeashPath()
 	var checks []Check
-	for _, one := range places.Editors() {
-		checks = append(checks, checkEditor(one, leash))
+	for _, host := range places.EditorHosts(leash) {
+		checks = append(checks, checkHost(host))
 	}
 	if len(checks) == 0 {
-		checks = append(checks, Check{Subject: "editors", Finding: "none found"})
+		checks = append(checks, passed("editors", "none found"))
 	}
-	return append(checks, checkPath(places, leash))
+	newShells := places.NewShellHosts(leash)
+	for _, host := range newShells {
+		checks = append(checks, checkHost(host))
+	}
+
+	current := checkHost(places.ShellHost(leash))
+	current.Subject = "PATH"
+	answered := slices.ContainsFunc(newShells, func(host setup.Host) bool { return host.Protection != setup.Unknown })
+	switch {
+	case !answered:
+		return append(checks, current)
+	case current.Result == Failed && !slices.ContainsFunc(newShells, func(host setup.Host) bool { return host.Protection == setup.Unprotected }):
+		return append(checks, Check{Note, "this terminal", current.Finding, "open a new terminal"})
+	}
+	return checks
 }
 
-func checkEditor(one editor.Editor, leash string) Check {
-	wrapper, err := one.Wrapper()
-	if err != nil {
-		return Check{one.Name, err.Error(), "correct that file, then " + runSetup}
+func checkHost(host setup.Host) Check {
+	switch {
+	case host.Protection == setup.Protected:
+		return passed(host.Name, host.Detail)
+	case host.Manual:
+		return Check{Note, host.Name, host.Detail, host.Advice}
 	}
-	if setup.IsLeash(wrapper, leash) {
-		return Check{Subject: one.Name, Finding: "runs claude through the leash"}
-	}
-	if wrapper == "" {
-		return Check{one.Name, "runs claude without the leash", runSetup}
-	}
-	finding := "has another wrapper, " + wrapper
-	if _, err := os.Stat(wrapper); err != nil {
-		finding = "has a wrapper that is missing, " + wrapper
-	}
-	return Check{one.Name, finding, fmt.Sprintf("remove %s from %s, then %s", editor.WrapperKey, one.SettingsPath, runSetup)}
+	return failed(host.Name, host.Detail, host.Advice)
 }
 
 func sameFile(a, b string) bool {
 	first, err := os.Stat(a)
 	second, secondErr := os.Stat(b)
 	return err == nil && secondErr == nil && os.SameFile(first, second)
-}
-
-func checkPath(places setup.Places, leash string) Check {
-	switch first, _ := exec.LookPath("claude"); {
-	case sameFile(first, leash):
-		return Check{Subject: "PATH", Finding: "claude is the leash, at " + first}
-	case !sameFile(places.LinkPath(), leash):
-		return Check{"PATH", "there is no claude link to this leash", runSetup}
-	}
-	return Check{"PATH", "the claude link is not first", `add to your shell's start-up file: export PATH=` + text.ShellWord(places.LinkFolder()) + `:"$PATH"`}
 }

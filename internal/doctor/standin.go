@@ -27,8 +27,8 @@ const (
 	roleKept     role = "kept"
 )
 
-// standInLife ends a stand-in that neither the leash nor the doctor has.
-const standInLife = 3 * timeout
+// standInLifetime ends a stand-in that neither the leash nor the doctor has.
+const standInLifetime = 3 * timeout
 
 // StandIn plays one role, and says so on stdout with its pid.
 func StandIn(args []string) {
@@ -53,5 +53,5 @@ func StandIn(args []string) {
 		signal.Ignore(syscall.SIGTERM)
 	}
 	fmt.Println(args[0], os.Getpid())
-	time.Sleep(standInLife)
+	time.Sleep(standInLifetime)
 }

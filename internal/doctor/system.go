@@ -36,16 +36,16 @@ func (t *tree) checkSystemCalls() []Check {
 		{"socket hang-up", seesHangup()},
 		{"start times in claude's registry", registryAgrees()},
 	}
-	var failed []string
+	var wrong []string
 	for _, probe := range probes {
 		if !probe.works {
-			failed = append(failed, probe.name)
+			wrong = append(wrong, probe.name)
 		}
 	}
-	if len(failed) > 0 {
-		return []Check{{"system", "wrong answers about: " + strings.Join(failed, ", "), reportIt}}
+	if len(wrong) > 0 {
+		return []Check{failed("system", "wrong answers about: "+strings.Join(wrong, ", "), reportIt)}
 	}
-	return []Check{{Subject: "system", Finding: "every call gave the expected answer"}}
+	return []Check{passed("system", "every call gave the expected answer")}
 }
 
 func (t *tree) answers() bool {

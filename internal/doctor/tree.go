@@ -26,7 +26,7 @@ func checkStandInTree() []Check {
 	t := &tree{members: map[role]proc.Info{}}
 	defer t.remove()
 	if err := t.start(); err != nil {
-		return []Check{{"teardown", "the stand-in tree did not start: " + err.Error(), "check that TMPDIR is writable; else " + reportIt}}
+		return []Check{failed("teardown", "the stand-in tree did not start: "+err.Error(), "check that TMPDIR is writable; else "+reportIt)}
 	}
 	return append(t.checkSystemCalls(), t.checkTeardown())
 }
@@ -86,7 +86,7 @@ func within(wait func()) bool {
 func (t *tree) checkTeardown() Check {
 	t.output.Close()
 	if !within(func() { _ = t.leash.Wait(); t.members[roleClaude].AwaitExit() }) {
-		return Check{"teardown", "the leash did not notice that its host had gone", reportIt}
+		return failed("teardown", "the leash did not notice that its host had gone", reportIt)
 	}
 	var faults []string
 	for name, member := range t.members {
@@ -101,9 +101,9 @@ func (t *tree) checkTeardown() Check {
 		faults = append(faults, "a pipe without a reader is not recognised")
 	}
 	if len(faults) > 0 {
-		return Check{"teardown", strings.Join(faults, "; "), reportIt}
+		return failed("teardown", strings.Join(faults, "; "), reportIt)
 	}
-	return Check{Subject: "teardown", Finding: "host lost, 3 stand-ins ended and 1 spared"}
+	return passed("teardown", "host lost, 3 stand-ins ended and 1 spared")
 }
 
 func (t *tree) remove() {

@@ -18,6 +18,7 @@ import (
 type Options struct {
 	Leash  string         // see LeashPath
 	Mode   PermissionMode // for editors that get the wrapper now and have no mode; "" leaves the mode alone
+	Shell  bool           // also edit the shells' start-up files
 	DryRun bool
 }
 
@@ -40,10 +41,10 @@ func (p Places) operate(options Options, steps func(*operation) ([]Step, error))
 	return steps(&operation{options, p, record})
 }
 
-// Apply sets the wrapper in every editor and makes the link, which is the last step. A step that fails does not
-// stop the others.
+// Apply sets the wrapper in every editor, and makes the link. A step that fails does not stop the others, except
+// that the start-up files need the link.
 func (p Places) Apply(options Options) ([]Step, error) {
-	if err := p.checkSpelling(options.Leash); err != nil {
+	if err := p.checkEncoding(options.Leash); err != nil {
 		return nil, err
 	}
 	return p.operate(options, func(o *operation) ([]Step, error) {
@@ -52,10 +53,14 @@ func (p Places) Apply(options Options) ([]Step, error) {
 			misplaced := o.record.misplaced(found)
 			step := o.setWrapper(found, cmp.Or(modeIn(misplaced), o.Mode))
 			if steps = append(steps, step); len(misplaced) > 0 && step.Outcome != Failed {
-				steps = append(steps, o.takeBack(misplaced))
+				steps = append(steps, o.revertMisplaced(misplaced))
 			}
 		}
-		return append(steps, o.makeLink()), nil
+		link := o.makeLink()
+		if steps = append(steps, link); o.Shell && link.Outcome != Failed {
+			steps = append(steps, o.editStartupFiles()...)
+		}
+		return steps, nil
 	})
 }
 
@@ -107,7 +112,7 @@ func (o *operation) setWrapper(found editor.Editor, mode PermissionMode) Step {
 }
 
 func (o *operation) makeLink() Step {
-	step := Step{Name: linkStepName, Path: o.places.LinkPath()}
+	step := Step{Name: shellName, Path: o.places.LinkPath()}
 	target, err := os.Readlink(step.Path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

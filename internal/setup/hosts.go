@@ -60,7 +60,7 @@ func (p Places) EditorHosts(leash string) []Host {
 	for _, found := range editor.Flatpaks(p.account) {
 		host := editorHost(found, leash)
 		if host.Manual = true; host.Protection != Protected {
-			host.Advice = fmt.Sprintf("install the leash in your home folder, for the sandbox has its own /usr, and set %s to its path in %s",
+			host.Advice = fmt.Sprintf("install the leash in your home folder, because the sandbox has its own /usr, and set %s to its path in %s",
 				found.Key, found.SettingsPath)
 		}
 		hosts = append(hosts, host)
@@ -96,20 +96,4 @@ func editorHost(found editor.Editor, leash string) Host {
 		detail = "has a wrapper that is missing, " + wrapper
 	}
 	return unprotected(detail, fmt.Sprintf("remove %s from %s, then %s", found.Key, found.SettingsPath, runSetup))
-}
-
-// ShellHost judges by this process's own PATH. Only doctor asks the shell itself.
-func (p Places) ShellHost(leash string) Host {
-	host := Host{Name: linkStepName, Protection: Unprotected, Advice: "run " + Command(leash) + " setup --shell"}
-	switch first, _ := exec.LookPath("claude"); {
-	case sameFile(first, leash):
-		host.Protection, host.Detail, host.Advice = Protected, "claude is the leash, at "+first, ""
-	case !sameFile(p.LinkPath(), leash):
-		host.Detail = "there is no claude link to this leash"
-	case first == "":
-		host.Detail = "the claude link is not on PATH"
-	default:
-		host.Detail = "claude is " + first
-	}
-	return host
 }

@@ -9,16 +9,16 @@ import (
 const leashName = "claude-leash"
 
 // LeashPath is the absolute path of this program that is likeliest to outlive an upgrade. Package managers keep a
-// steady link to a versioned file, so a link wins, and no link is resolved.
+// stable link to a versioned file, so a link wins, and no link is resolved.
 func LeashPath() (string, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return "", err
 	}
-	return steadiestPath(self, os.Args[0]), nil
+	return stablePath(self, os.Args[0]), nil
 }
 
-func steadiestPath(self, calledAs string) string {
+func stablePath(self, calledAs string) string {
 	var names []string
 	for _, name := range []string{calledAs, leashName} {
 		found, _ := exec.LookPath(name)
@@ -32,12 +32,6 @@ func steadiestPath(self, calledAs string) string {
 		}
 	}
 	return append(names, self)[0]
-}
-
-// FirstOnPath reports whether a shell that is given path's last element runs that very file.
-func FirstOnPath(path string) bool {
-	found, err := exec.LookPath(filepath.Base(path))
-	return err == nil && sameFile(found, path)
 }
 
 func sameFile(a, b string) bool {

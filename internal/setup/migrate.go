@@ -31,8 +31,8 @@ func modeIn(history []fileRecord) PermissionMode {
 	return ""
 }
 
-// takeBack undoes one file's history, and drops it from the record.
-func (o *operation) takeBack(history []fileRecord) Step {
+// revertMisplaced undoes one file's history, and drops it from the record.
+func (o *operation) revertMisplaced(history []fileRecord) Step {
 	step := o.revertFile(history)
 	if step.Outcome == Failed {
 		return step

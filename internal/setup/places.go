@@ -9,10 +9,14 @@ import (
 	"unicode/utf8"
 
 	"claude-leash/internal/editor"
+	"claude-leash/internal/shell"
 )
 
 // Places is where setup reads and writes in one account.
-type Places struct{ account editor.Account }
+type Places struct {
+	account editor.Account
+	shells  shell.Account
+}
 
 // Locate works out the places from the environment. It touches no file.
 func Locate() (Places, error) {
@@ -29,12 +33,13 @@ func Locate() (Places, error) {
 		}
 		return filepath.Join(home, fallback)
 	}
-	return Places{editor.Account{
+	account := editor.Account{
 		GOOS:       runtime.GOOS,
 		Home:       filepath.Clean(home),
 		ConfigHome: xdg("XDG_CONFIG_HOME", ".config"),
 		DataHome:   xdg("XDG_DATA_HOME", ".local/share"),
-	}}, nil
+	}
+	return Places{account, shell.Account{Home: account.Home, ConfigHome: account.ConfigHome, Login: os.Getenv("SHELL")}}, nil
 }
 
 // Editors lists the editors that have run in this account.
@@ -51,8 +56,8 @@ func (p Places) ownFolder() string { return filepath.Join(p.account.DataHome, "c
 
 func (p Places) recordPath() string { return filepath.Join(p.ownFolder(), "setup.json") }
 
-// checkSpelling refuses paths that JSON would change, in the settings or in the record.
-func (p Places) checkSpelling(leash string) error {
+// checkEncoding refuses paths that JSON would change, in the settings or in the record.
+func (p Places) checkEncoding(leash string) error {
 	for _, path := range []string{leash, p.account.Home, p.account.ConfigHome, p.account.DataHome} {
 		if !utf8.ValidString(path) {
 			return fmt.Errorf("%s is not UTF-8, so it cannot be written in a JSON file", path)

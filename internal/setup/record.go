@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"claude-leash/internal/editor"
+	"claude-leash/internal/shell"
 )
 
 const recordVersion = 1
@@ -24,6 +25,19 @@ type record struct {
 	Files      []fileRecord `json:"files,omitempty"`
 	LinkTarget string       `json:"link_target,omitempty"`
 	Folders    []string     `json:"created_folders,omitempty"` // parents first
+
+	StartupFiles []startupRecord `json:"startup_files,omitempty"`
+}
+
+type startupRecord struct {
+	Shell        shell.Kind `json:"shell"`
+	Path         string     `json:"path"`
+	Created      string     `json:"created,omitempty"`       // as in fileRecord
+	AddedNewline bool       `json:"added_newline,omitempty"` // to the user's last line
+}
+
+func (r startupRecord) isSameFile(other startupRecord) bool {
+	return r.Path == other.Path || sameFile(r.Path, other.Path)
 }
 
 type fileRecord struct {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"claude-leash/internal/editor"
+	"claude-leash/internal/shell"
 )
 
 const (
@@ -27,9 +28,10 @@ type account struct {
 
 func newAccount(t *testing.T) account {
 	home := t.TempDir()
-	a := account{T: t, Places: Places{editor.Account{
-		GOOS: "linux", Home: home, ConfigHome: home + "/.config", DataHome: home + "/.local/share",
-	}}}
+	a := account{T: t, Places: Places{
+		editor.Account{GOOS: "linux", Home: home, ConfigHome: home + "/.config", DataHome: home + "/.local/share"},
+		shell.Account{Home: home, ConfigHome: home + "/.config", Login: "/bin/bash"},
+	}}
 	a.Leash = a.write("bin/claude-leash", "")
 	a.write(codeSettings, userSettings)
 	return a
@@ -340,7 +342,7 @@ func TestTheLeashsPathIsNotAVersionedOne(t *testing.T) {
 		{"another leash is on PATH", "claude-leash", "bin", versioned},
 	} {
 		t.Setenv("PATH", a.path(c.pathFolder))
-		if got := steadiestPath(versioned, c.calledAs); got != c.want {
+		if got := stablePath(versioned, c.calledAs); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.name, got, c.want)
 		}
 	}

@@ -2,9 +2,9 @@ package setup
 
 import "claude-leash/internal/editor"
 
-// Step is what was done, or in a dry run would be done, to one settings file or to the link.
+// Step is what was done, or in a dry run would be done, to one file or to the link.
 type Step struct {
-	Name    string // the editor's, or "shell"
+	Name    string // the editor's or the shell's, or "shell" for the link
 	Path    string
 	Outcome Outcome
 	Edits   []editor.Edit // made, or reverted
@@ -12,7 +12,7 @@ type Step struct {
 	Err     error         // why the outcome is Failed
 }
 
-const linkStepName = "shell"
+const shellName = "shell"
 
 // Outcome is how a step went.
 type Outcome int
@@ -22,6 +22,8 @@ const (
 	AlreadySet                 // before this run
 	Edited                     // the settings file
 	Linked                     // the claude link to the leash
+	PathAdded                  // at the end of a start-up file
+	PathRemoved                // from a start-up file that stays
 	Reverted                   // the edits, in a file that stays
 	Deleted                    // a file or link that setup had made
 	AlreadyGone                // somebody else took out what setup had added

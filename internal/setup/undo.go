@@ -23,6 +23,13 @@ func (p Places) Undo(options Options) ([]Step, error) {
 			}
 			steps = append(steps, step)
 		}
+		for _, entry := range o.startupFilesToRevert() {
+			step := o.revertStartupFile(entry)
+			if step.Outcome == Failed && slices.Contains(o.record.StartupFiles, entry) {
+				left.StartupFiles = append(left.StartupFiles, entry)
+			}
+			steps = append(steps, step)
+		}
 		if o.record.LinkTarget != "" {
 			step := o.removeLink()
 			if step.Outcome == Failed {
@@ -79,7 +86,7 @@ func (o *operation) revertFile(history []fileRecord) Step {
 }
 
 func (o *operation) removeLink() Step {
-	step := Step{Name: linkStepName, Path: o.places.LinkPath()}
+	step := Step{Name: shellName, Path: o.places.LinkPath()}
 	if target, _ := os.Readlink(step.Path); target != o.record.LinkTarget {
 		return step.as(AlreadyGone)
 	}
@@ -113,7 +120,7 @@ func (o *operation) keepOnly(left record) error {
 	switch {
 	case o.DryRun:
 		return nil
-	case len(left.Files) > 0 || left.LinkTarget != "":
+	case len(left.Files) > 0 || len(left.StartupFiles) > 0 || left.LinkTarget != "":
 		return left.save(path)
 	}
 	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -15,12 +15,17 @@ func runDoctor(args []string) (failure error) {
 	}
 	s := openScreen()
 	for check := range doctor.Checks() {
-		if check.Mend == "" {
-			fmt.Printf("%s  %s: %s\n", s.paint(green, "ok  "), check.Subject, text.Printable(check.Finding))
-			continue
+		label, remedy := s.paint(green, "ok  "), ""
+		switch check.Result {
+		case doctor.Note:
+			label, remedy = s.paint(yellow, "note"), "to protect it"
+		case doctor.Failed:
+			label, remedy, failure = s.paint(red, "FAIL"), "to mend it", errReported
 		}
-		fmt.Printf("%s  %s: %s\n      to mend it: %s\n", s.paint(red, "FAIL"), check.Subject, text.Printable(check.Finding), text.Printable(check.Mend))
-		failure = errReported
+		fmt.Printf("%s  %s: %s\n", label, text.Printable(check.Subject), text.Printable(check.Finding))
+		if check.Remedy != "" {
+			fmt.Printf("      %s: %s\n", remedy, text.Printable(check.Remedy))
+		}
 	}
 	for _, limit := range proc.Limits() {
 		fmt.Printf("%s  %s\n", s.paint(yellow, "note"), limit)

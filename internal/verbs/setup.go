@@ -29,6 +29,7 @@ func runSetup(args []string) error {
 	var options setup.Options
 	flags := flag.NewFlagSet("setup", flag.ContinueOnError)
 	undo := flags.Bool("undo", false, "take back what setup did")
+	flags.BoolVar(&options.Shell, "shell", false, "edit the start-up files of bash, zsh and fish without asking")
 	flags.BoolVar(&options.DryRun, "dry-run", false, "say what would change, and change nothing")
 	if _, err := parse(flags, args, 0); err != nil {
 		return err
@@ -48,42 +49,81 @@ func runSetup(args []string) error {
 
 func applySetup(places setup.Places, options setup.Options) error {
 	mode := places.UserMode()
-	preview, err := places.Apply(setup.Options{Leash: options.Leash, Mode: mode, DryRun: true})
+	preview, err := places.Apply(setup.Options{Leash: options.Leash, Mode: mode, Shell: true, DryRun: true})
 	if err != nil {
 		return err
 	}
-	losesMode := editsSetting(preview, editor.PermissionModeKey)
-	asks := losesMode && mode.Keepable() && !options.DryRun &&
-		term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
-	if asks && wantsToKeepMode(mode) {
-		options.Mode = mode
+	losesMode, startupFiles := editsSetting(preview, editor.PermissionModeKey), pathsWith(preview, setup.PathAdded)
+	asks := !options.DryRun && term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
+	answers := bufio.NewReader(os.Stdin)
+	if asks && losesMode && mode.Keepable() {
+		if losesMode = false; wantsToKeepMode(answers, mode) {
+			options.Mode = mode
+		}
+	}
+	if asks && !options.Shell && len(startupFiles) > 0 {
+		options.Shell = wantsShellEdits(answers, startupFiles)
 	}
 	steps, err := places.Apply(options)
 	if err != nil {
 		return err
 	}
 
-	if len(places.Editors()) == 0 {
+	editors := places.EditorHosts(options.Leash)
+	if len(editors) == 0 {
 		fmt.Println("Found no editor. If you use one here, start it once and run setup again.")
 	}
 	failure := printSetupSteps(steps, options)
 	if editsSetting(steps, editor.WrapperKey) {
 		fmt.Print(wrapperEffects)
-		if losesMode && !asks {
+		if losesMode {
 			printModeAdvice(mode)
 		}
-		if !options.DryRun {
-			fmt.Println("\nReload each editor window to put its open chats on the leash.")
-		}
-		if !setup.FirstOnPath(options.Leash) {
-			fmt.Printf("\n%s is not on your PATH.\nIf you move it, run setup again.\n", text.Printable(options.Leash))
-		}
 	}
-	if link := steps[len(steps)-1]; link.Outcome != setup.Failed && !setup.FirstOnPath(link.Path) {
-		fmt.Printf("\nTo leash claude in the shell, end your ~/.bashrc or ~/.zshrc with:\n  export PATH=%s:\"$PATH\"\n",
-			text.ShellWord(places.LinkFolder()))
-	}
+	printManualHosts(editors)
+	printNextSteps(places, steps, options, len(startupFiles) > 0)
 	return failure
+}
+
+func printManualHosts(hosts []setup.Host) {
+	heading := "\nTo set up by hand:\n"
+	for _, host := range hosts {
+		if host.Manual && host.Protection != setup.Protected {
+			fmt.Printf("%s  %s: %s\n", heading, text.Printable(host.Name), text.Printable(host.Advice))
+			heading = ""
+		}
+	}
+}
+
+func printNextSteps(places setup.Places, steps []setup.Step, options setup.Options, startupFilesNeedEdits bool) {
+	var next []string
+	if len(pathsWith(steps, setup.Edited)) > 0 && !options.DryRun {
+		next = append(next, "Reload each editor window to put its open chats on the leash.")
+	}
+	switch host := places.ShellHost(options.Leash); {
+	case len(pathsWith(steps, setup.PathAdded)) > 0 && !options.DryRun:
+		next = append(next, "Open a new terminal to run claude on the leash there.")
+	case options.Shell:
+	case startupFilesNeedEdits:
+		next = append(next, "To put claude on the leash in the shell, run: "+setup.Command(options.Leash)+" setup --shell")
+	case host.Protection != setup.Protected && !options.DryRun:
+		next = append(next, "To put claude on the leash in the shell, "+host.Advice+".")
+	}
+	if len(next) > 0 {
+		fmt.Println()
+	}
+	for _, line := range next {
+		fmt.Println(text.Printable(line))
+	}
+}
+
+func pathsWith(steps []setup.Step, outcome setup.Outcome) (paths []string) {
+	for _, step := range steps {
+		if step.Outcome == outcome {
+			paths = append(paths, step.Path)
+		}
+	}
+	return paths
 }
 
 func undoSetup(places setup.Places, options setup.Options) error {
@@ -95,7 +135,7 @@ func undoSetup(places setup.Places, options setup.Options) error {
 	if len(steps) == 0 {
 		fmt.Println("Nothing to undo.")
 	} else if slices.Contains(strings.Split(os.Getenv("PATH"), ":"), places.LinkFolder()) {
-		fmt.Printf("\nYou can take %s off your PATH.\n", text.Printable(places.LinkFolder()))
+		fmt.Printf("\nOpen a new terminal. If you added %s yourself, you can take it off your PATH.\n", text.Printable(places.LinkFolder()))
 	}
 	return failure
 }
@@ -106,13 +146,31 @@ func editsSetting(steps []setup.Step, key editor.Key) bool {
 	})
 }
 
-func wantsToKeepMode(mode setup.PermissionMode) bool {
-	fmt.Printf("Your permissions.defaultMode is %s. With a wrapper, the extension ignores\n"+
-		"it and starts chats in Manual mode, unless %s is set.\n"+
-		"Keep %[1]s by setting that too? [y/N] ", mode, editor.PermissionModeKey)
-	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+// confirm takes a bare Enter for the default, and the end of input for no.
+func confirm(answers *bufio.Reader, question string, byDefault bool) bool {
+	choices := "[y/N]"
+	if byDefault {
+		choices = "[Y/n]"
+	}
+	fmt.Printf("%s %s ", question, choices)
+	answer, err := answers.ReadString('\n')
 	fmt.Println()
-	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return answer == "y" || answer == "yes" || answer == "" && err == nil && byDefault
+}
+
+func wantsToKeepMode(answers *bufio.Reader, mode setup.PermissionMode) bool {
+	fmt.Printf("Your permissions.defaultMode is %s. With a wrapper, the extension ignores\n"+
+		"it and starts chats in Manual mode, unless %s is set.\n", mode, editor.PermissionModeKey)
+	return confirm(answers, fmt.Sprintf("Keep %s by setting that too?", mode), false)
+}
+
+func wantsShellEdits(answers *bufio.Reader, paths []string) bool {
+	fmt.Println("For the shell, setup can put the leash first on PATH at the end of:")
+	for _, path := range paths {
+		fmt.Println(" ", text.Printable(path))
+	}
+	return confirm(answers, `Edit them? "setup --undo" restores them.`, true)
 }
 
 func printModeAdvice(mode setup.PermissionMode) {
@@ -148,6 +206,10 @@ func printSetupSteps(steps []setup.Step, options setup.Options) (failure error) 
 			}
 		case setup.Linked:
 			say("linked", "link", "to "+options.Leash)
+		case setup.PathAdded:
+			say("ended", "end", "it with the lines that put the link first on PATH")
+		case setup.PathRemoved:
+			say("removed", "remove", "the lines that setup had added")
 		case setup.Reverted:
 			for _, edit := range step.Edits {
 				if edit.Replaced == "" {

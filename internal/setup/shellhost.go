@@ -1,0 +1,69 @@
+package setup
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"claude-leash/internal/shell"
+)
+
+// ShellHost goes by this process's own PATH, which is that of the terminal that it was typed in.
+func (p Places) ShellHost(leash string) Host {
+	first, _ := exec.LookPath("claude")
+	host := p.shellHost(shellName, shell.Resolution{Program: first}, leash)
+	if host.Protection != Protected && sameFile(p.LinkPath(), leash) {
+		if shell.KindOf(p.shells.Login) == "" {
+			host.Advice = "put " + p.LinkFolder() + " first on PATH"
+		} else if p.editedStartupFiles() {
+			host.Advice = "open a new terminal; if that does not help, run " + Command(leash) + " doctor"
+		}
+	}
+	return host
+}
+
+func (p Places) editedStartupFiles() bool {
+	record, _ := loadRecord(p.recordPath())
+	return len(record.StartupFiles) > 0
+}
+
+// NewShellHosts starts the user's shell, as a login shell and not, and asks it which claude it runs. It returns none
+// for a shell that it cannot ask.
+func (p Places) NewShellHosts(leash string) []Host {
+	kind := shell.KindOf(p.shells.Login)
+	if kind == "" {
+		return nil
+	}
+	// A new terminal does not inherit what was exported in this one.
+	folders := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(folder string) bool { return sameFile(folder, p.LinkFolder()) })
+	ask := func(name string, login bool) Host {
+		found, err := p.shells.Resolve(login, strings.Join(folders, ":"))
+		if err != nil {
+			return Host{name, Unknown, "gave no answer: " + err.Error(), "run \"type claude\" in a new terminal; it should name " + p.LinkPath(), true}
+		}
+		return p.shellHost(name, found, leash)
+	}
+	return []Host{ask(string(kind)+" (login)", true), ask(string(kind)+" (non-login)", false)}
+}
+
+func (p Places) shellHost(name string, found shell.Resolution, leash string) Host {
+	host := Host{Name: name, Protection: Unprotected, Advice: "run " + Command(leash) + " setup --shell"}
+	switch {
+	case sameFile(found.Program, leash):
+		host.Protection, host.Detail, host.Advice = Protected, "claude is the leash, at "+found.Program, ""
+	case found.Override != "":
+		host.Detail = fmt.Sprintf("the %s claude runs %s", found.Override, cmp.Or(found.Program, "another program"))
+		host.Advice = fmt.Sprintf(`remove that %s from the shell's start-up files, or make it run "command claude"`, found.Override)
+	case found.Program != "":
+		host.Detail = "claude is " + found.Program + ", without the leash"
+	case !sameFile(p.LinkPath(), leash):
+		host.Detail = "there is no claude link to this leash"
+	default:
+		host.Detail = "the claude link is not on PATH"
+	}
+	return host
+}
