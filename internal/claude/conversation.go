@@ -50,7 +50,7 @@ func NewConversation(invocation Invocation, mode lifecycle.Mode, now func() time
 		remote:     invocation.options.has("--remote-control"),
 		asked:      map[string]lifecycle.Work{},
 		requests:   map[string]hostRequest{},
-		record:     record{hasHistory: invocation.resumes()},
+		record:     record{history: history{hasHistory: invocation.resumes()}},
 	}
 }
 
@@ -96,7 +96,7 @@ func (c *Conversation) FromHost(line []byte) {
 	case "control_response":
 		c.hostReplied(m)
 	case "control_cancel_request":
-		if id := m.id("request_id"); m.valid() && !c.requests[id].rule.effect.lasts() {
+		if id := m.id("request_id"); m.valid() && !c.requests[id].rule.action.lasts() {
 			delete(c.requests, id)
 		}
 	case "keep_alive":
@@ -194,10 +194,8 @@ func (c *Conversation) system(m message) (forHost bool) {
 	case "init":
 		c.noteActivity()
 		c.turn.begin(c.now())
-		if !c.record.prompted {
-			// An agent's initial prompt, which each new claude would run again.
-			c.record.block("a turn that began without a prompt")
-		}
+		c.record.unprompted = c.record.unprompted || !c.record.prompted
+		c.record.noteVersion(m)
 		c.record.hasHistory = true
 		c.record.noteSession(m)
 		c.noteMode(m.text("permissionMode"))

@@ -12,45 +12,12 @@ const (
 	noValue arity = iota
 	// oneValue takes the next word, whatever it looks like.
 	oneValue
-	// optionalValue takes the next word unless that is a flag. An unknown flag is read this way too.
+	// optionalValue takes the next word unless that is a flag.
 	optionalValue
 	manyValues
 )
 
-func arityOf(flag string) arity {
-	switch flag {
-	case "--print", "--continue", "--fork-session", "--verbose", "--debug-to-stderr", "--help", "--version", "--background",
-		"--allow-dangerously-skip-permissions", "--dangerously-skip-permissions", "--await-claim", "--await-initialize", "--bare",
-		"--brief", "--chrome", "--no-chrome", "--disable-slash-commands", "--enable-auth-status", "--ide", "--include-hook-events",
-		"--include-partial-messages", "--init", "--init-only", "--maintenance", "--no-session-persistence", "--replay-user-messages",
-		"--reply-on-resume", "--restricted", "--safe-mode", "--session-mirror", "--strict-mcp-config", "--tmux":
-		return noValue
-	case "--advisor", "--agent", "--agents", "--append-system-prompt", "--append-system-prompt-file", "--debug-file", "--effort",
-		"--fallback-model", "--input-format", "--json-schema", "--managed-settings", "--max-budget-usd", "--max-thinking-tokens",
-		"--max-turns", "--model", "--name", "--output-format", "--permission-mode", "--permission-prompt-tool", "--plugin-dir",
-		"--plan-mode-instructions", "--append-subagent-system-prompt", "--prefill", "--resume-drops-turn", "--resume-session-at",
-		"--session-id", "--setting-sources", "--settings", "--system-prompt", "--system-prompt-file", "--thinking":
-		return oneValue
-	case "--add-dir", "--allowedTools", "--betas", "--channels", "--dangerously-load-development-channels", "--disallowedTools",
-		"--file", "--mcp-config", "--tools":
-		return manyValues
-	}
-	return optionalValue
-}
-
-// longName maps each spelling of a flag to one.
-func longName(flag string) string {
-	for _, alias := range [...][2]string{
-		{"-p", "--print"}, {"-c", "--continue"}, {"-r", "--resume"}, {"-w", "--worktree"}, {"-n", "--name"}, {"-d", "--debug"},
-		{"-h", "--help"}, {"-v", "--version"}, {"-d2e", "--debug-to-stderr"}, {"--bg", "--background"}, {"--rc", "--remote-control"},
-		{"--allowed-tools", "--allowedTools"}, {"--disallowed-tools", "--disallowedTools"},
-	} {
-		if flag == alias[0] {
-			return alias[1]
-		}
-	}
-	return flag
-}
+func arityOf(flag string) arity { return rowFor(flag).takes }
 
 // option is a flag with its values or, with no name, a plain word. words is how it was written.
 type option struct {
@@ -78,14 +45,14 @@ func parseOptions(args []string) options {
 			continue
 		}
 		// Short flags can be joined, and the last can have its value attached: -pc, -rID.
-		for len(word) > 2 && word[1] != '-' && arityOf(longName(word[:2])) == noValue && word[2] != '-' {
-			parsed, word = append(parsed, option{name: longName(word[:2]), words: []string{word[:2]}}), "-"+word[2:]
+		for len(word) > 2 && word[1] != '-' && arityOf(canonicalName(word[:2])) == noValue && word[2] != '-' {
+			parsed, word = append(parsed, option{name: canonicalName(word[:2]), words: []string{word[:2]}}), "-"+word[2:]
 		}
 		flag, value, attached := strings.Cut(word, "=")
-		if word[1] != '-' && len(word) > 2 && longName(word) == word {
+		if word[1] != '-' && len(word) > 2 && canonicalName(word) == word {
 			flag, value, attached = word[:2], word[2:], true
 		}
-		next := option{name: longName(flag), values: []string{value}, words: []string{word}, fromEnd: len(args)}
+		next := option{name: canonicalName(flag), values: []string{value}, words: []string{word}, fromEnd: len(args)}
 		if args = args[1:]; !attached {
 			taken := valueCount(arityOf(next.name), args)
 			next.values, next.words, args = args[:taken], append(next.words, args[:taken]...), args[taken:]
@@ -108,6 +75,15 @@ func valueCount(takes arity, following []string) int {
 
 func (o options) has(names ...string) bool {
 	return slices.ContainsFunc(o, func(one option) bool { return slices.Contains(names, one.name) })
+}
+
+// hasPrompt reports whether a plain word follows the flags. An empty one is no prompt, and the ACP adapter passes one.
+func (o options) hasPrompt() bool {
+	// Words before the first flag belong to a wrapper.
+	firstFlag := slices.IndexFunc(o, func(one option) bool { return one.name != "" })
+	return firstFlag >= 0 && slices.ContainsFunc(o[firstFlag:], func(one option) bool {
+		return one.name == "" && strings.Join(one.values, "") != ""
+	})
 }
 
 // value returns the last value given for a flag.

@@ -45,7 +45,7 @@ func (i Invocation) subcommand() string {
 		return ""
 	}
 	switch word := i.options[first].words[0]; word {
-	case "agents", "attach", "auth", "auto-mode", "config", "daemon", "doctor", "gateway", "import", "install", "kill", "logs", "mcp",
+	case "accept-program", "agents", "attach", "auth", "auto-mode", "config", "daemon", "doctor", "gateway", "import", "install", "kill", "logs", "mcp",
 		"plugin", "plugins", "purge", "remote-control", "respawn", "rm", "setup-token", "stop", "ultrareview", "update", "upgrade":
 		return word
 	}
@@ -78,7 +78,7 @@ func (i Invocation) Mode(env proc.Env, stdoutIsTerminal bool) lifecycle.Mode {
 
 // Session is the ID that claude will write to, if the arguments tell.
 func (i Invocation) Session() SessionID {
-	if i.subcommand() != "" || i.options.has("--help", "--version") {
+	if i.subcommand() != "" || i.options.has("--help", "--version") || i.onlyReadsSession() {
 		return ""
 	}
 	if resumed := i.options.value("--resume"); isUUID(resumed) && !i.options.has("--fork-session") {
@@ -90,8 +90,16 @@ func (i Invocation) Session() SessionID {
 	return parseSessionID(i.options.value("--session-id"))
 }
 
+// onlyReadsSession is true where this claude writes to no transcript. It hands the session to the background
+// service or the desktop app, which have their own rules for one that is open, or it saves nothing.
+func (i Invocation) onlyReadsSession() bool {
+	return i.options.has("--background", "--desktop") || i.resumes() && i.options.has("--no-session-persistence")
+}
+
 // PicksSession reports whether claude will take up an existing session that the arguments do not identify.
-func (i Invocation) PicksSession() bool { return i.Session() == "" && i.resumes() && !i.Forks() }
+func (i Invocation) PicksSession() bool {
+	return i.Session() == "" && i.resumes() && !i.Forks() && !i.onlyReadsSession()
+}
 
 // Forks reports whether claude will copy a session, whose ID it may show before it has its own.
 func (i Invocation) Forks() bool { return i.options.has("--fork-session") }

@@ -29,6 +29,7 @@ func TestTheSessionInTheArguments(t *testing.T) {
 			"claude", "claude --resume", "claude --resume name", "claude --resume ../../x", "claude --session-id ../x", "claude --continue",
 			"claude --resume ID1 --fork-session", "claude --fork-session -r ID1", "claude -p -- --resume ID1", "claude --resume --model ID1",
 			"claude --system-prompt --resume ID1", "claude mcp add x -r ID1", "claude --resume ID1 --help",
+			"claude --resume ID1 --bg", "claude --desktop -r ID1", "claude -p --no-session-persistence --resume ID1",
 		},
 	} {
 		for _, line := range lines {

@@ -125,7 +125,7 @@ func TestTheTableHasEveryRequestOfTheSDK(t *testing.T) {
 			if found == nil {
 				t.Fatalf("%s does not declare %s", sdk, name)
 			}
-			if subtypes = append(subtypes, string(found[1])); ruleFor(string(found[1])).effect == 0 {
+			if subtypes = append(subtypes, string(found[1])); rowFor(string(found[1])).action == noRow {
 				t.Errorf("ruleFor does not know %s of %s", found[1], sdk)
 			}
 		}

@@ -2,6 +2,7 @@ package claude
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -17,25 +18,26 @@ const (
 // record is what the wire has shown of the session's state. It never leaves memory.
 type record struct {
 	session SessionID
-	// hasHistory is true once there is a conversation; prompted, once this run has added to it.
-	hasHistory, prompted bool
+	history
 	// ranCode is true after a tool call or a slash command. Either can load a skill, or run a hook that adds rules.
 	ranCode bool
 	goal    bool
+	// unprompted is true if a turn began before the first prompt, as an agent's initial prompt makes one.
+	unprompted bool
+	version    [3]int
 	// obstacle says why the session cannot be restored.
 	obstacle string
 
 	initialize []byte
-	replays    []replay
+	replays    []replayedRequest
 	// model is the host's last choice. Where a command has changed something, claude is asked for the result.
 	model                           string
 	askModel, askEffort, askAdvisor bool
-	renamed                         bool
 
 	permissions permissions
 }
 
-type replay struct {
+type replayedRequest struct {
 	key  string
 	body object
 }
@@ -50,6 +52,15 @@ func (r *record) noteSession(m message) {
 	if id := parseSessionID(m.Get("session_id").Str); id != "" {
 		r.session = id
 	}
+}
+
+func (r *record) noteVersion(m message) {
+	_, _ = fmt.Sscanf(m.Get("claude_code_version").Str, "%d.%d.%d", &r.version[0], &r.version[1], &r.version[2])
+}
+
+// skipsInitialPrompt is true of a claude that does not run its agent's initial prompt when it resumes.
+func (r *record) skipsInitialPrompt() bool {
+	return slices.Compare(r.version[:], []int{2, 1, 358}) >= 0
 }
 
 func (r *record) notePrompt(m message) {
@@ -94,13 +105,14 @@ func (r *record) modelChanged() {
 }
 
 // noteRequest takes a request that claude has accepted.
-func (r *record) noteRequest(rule requestRule, body, reply message) {
+func (r *record) noteRequest(rule row, body, reply message) {
 	r.permissions.limited = r.permissions.limited || rule.limits
 	key := body.id("subtype")
 	switch key {
 	case "initialize":
 		if r.initialize == nil {
 			r.initialize = body.raw()
+			r.noteVersion(reply)
 			r.permissions.noteMode(reply.text("current_permission_mode"))
 		} else if !bytes.Equal(r.initialize, body.raw()) {
 			r.block("a second initialize request")
@@ -117,7 +129,7 @@ func (r *record) noteRequest(rule requestRule, body, reply message) {
 	case "rename_session":
 		r.renamed = true
 	}
-	if rule.effect != replayed {
+	if rule.action != replay {
 		return
 	}
 	if rule.per != "" {
@@ -129,7 +141,7 @@ func (r *record) noteRequest(rule requestRule, body, reply message) {
 // addReplay keeps only the latest of each kind, in the order in which they were last sent.
 func (r *record) addReplay(key string, body message) {
 	merged := object{}
-	if at := slices.IndexFunc(r.replays, func(earlier replay) bool { return earlier.key == key }); at >= 0 {
+	if at := slices.IndexFunc(r.replays, func(earlier replayedRequest) bool { return earlier.key == key }); at >= 0 {
 		merged = maps.Clone(r.replays[at].body)
 		r.replays = slices.Delete(slices.Clone(r.replays), at, at+1)
 	}
@@ -154,7 +166,7 @@ func (r *record) addReplay(key string, body message) {
 	default:
 		merged = body.object()
 	}
-	r.replays = slices.Insert(slices.Clone(r.replays), place, replay{key, merged})
+	r.replays = slices.Insert(slices.Clone(r.replays), place, replayedRequest{key, merged})
 	if len(r.replays) > maxOpen || r.size() > maxRecordSize {
 		r.block("more settings than the leash records")
 		r.replays = nil

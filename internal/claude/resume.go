@@ -4,10 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"claude-leash/internal/proc"
 )
@@ -29,121 +25,74 @@ type ResumePlan = Revival
 type Revival struct {
 	Folder string
 
+	invocation Invocation
+	options    options
+	hasHistory bool
+	config     ConfigFolder
+	session    SessionID
+	// snapshot is empty for a session without a wire.
 	snapshot Snapshot
-	options  options
-	config   ConfigFolder
-	session  SessionID
 }
 
-// Plan works out the plan, or says what stands in its way.
+// Plan works out the plan, or says in plain words what stands in its way. It reads files.
 func (s Snapshot) Plan(around Surroundings) (ResumePlan, error) {
-	plan := ResumePlan{Folder: around.LaunchFolder, snapshot: s, config: around.Config, session: around.Session}
-	o := s.invocation.options
-	// A resume finds its way back into a worktree. Until a prompt has written that down, it takes the name.
-	needsWorktree := o.has("--worktree") && !s.record.prompted
-	_, worktree, _ := strings.Cut(around.WorkFolder, "/.claude/worktrees/")
-	o = s.applySettings(s.withoutOneTimeOptions(o))
-	if needsWorktree {
-		o = o.with("--worktree", worktree)
+	plan, obstacle := newPlan(s.invocation, s.record.history, around)
+	if obstacle = cmp.Or(s.record.obstacle, s.obstacle(), obstacle); obstacle != "" {
+		return ResumePlan{}, errors.New(obstacle)
 	}
+	o := s.settings().apply(plan.options)
 	if s.listed {
 		o = s.grants.applyArguments(o)
 	}
-	plan.options = s.record.permissions.applyMode(o)
+	plan.snapshot, plan.options = s, s.record.permissions.applyMode(o)
+	return plan, nil
+}
 
-	obstacle := cmp.Or(s.record.obstacle, s.startObstacle(around))
+func (s Snapshot) settings() (changed settings) {
+	if s.record.askModel {
+		changed.model = &s.model
+	} else if s.record.model != "" {
+		changed.model = &s.record.model
+	}
+	if s.record.askEffort {
+		changed.effort = &s.effort
+	}
+	if s.record.askAdvisor {
+		changed.advisor = &s.advisor
+	}
+	return changed
+}
+
+func (s Snapshot) obstacle() string {
 	switch {
-	case obstacle != "":
+	case s.invocation.options.hasPrompt():
+		return "a prompt among the arguments would be sent again"
+	case s.hasAgent() && s.record.hasHistory && !s.record.skipsInitialPrompt():
+		return "it has a main agent, and a claude before 2.1.358 would run that agent's initial prompt again"
+	case s.record.unprompted && !s.hasAgent():
+		return "its first turn began without a prompt, and would begin again"
 	case s.sessionHooks || s.record.goal:
-		obstacle = "hooks that the session added"
-	case needsWorktree && (worktree == "" || strings.ContainsAny(worktree, "/+")):
-		obstacle = "a worktree whose name is not known"
+		return "it has hooks that a skill, an agent or a goal added, which a new claude would lack"
 	case s.record.askModel && s.model == "":
-		obstacle = "a model that claude does not name"
-	case around.Session == "" || plan.Folder == "":
-		obstacle = "a session whose ID or folder is not known"
-	case s.record.hasHistory && (o.has("--no-session-persistence") || !around.Config.HasTranscript(around.Session)):
-		obstacle = "a conversation without a transcript"
-	default:
-		return plan, nil
-	}
-	return ResumePlan{}, errors.New(obstacle)
-}
-
-func (s Snapshot) withoutOneTimeOptions(o options) options {
-	o = o.without("--resume", "--continue", "--from-pr", "--teleport", "--fork-session", "--session-id",
-		"--worktree", "--tmux", "--init", "--maintenance", "--file", "--reply-on-resume")
-	// The cut is not in the transcript until a prompt has been added after it.
-	if s.record.prompted || s.invocation.options.has("--fork-session") {
-		o = o.without("--resume-session-at", "--resume-drops-turn")
-	}
-	if s.record.renamed || s.record.hasHistory {
-		o = o.without("--name")
-	}
-	return o
-}
-
-func (s Snapshot) applySettings(o options) options {
-	set := func(name, value string, changed bool) {
-		if changed {
-			if o = o.without(name); value != "" {
-				o = o.with(name, value)
-			}
-		}
-	}
-	set("--model", s.record.model, s.record.model != "")
-	set("--model", s.model, s.record.askModel)
-	set("--effort", s.effort, s.record.askEffort)
-	set("--advisor", s.advisor, s.record.askAdvisor)
-	return o
-}
-
-// startObstacle finds what the first claude was given that a second cannot have.
-func (s Snapshot) startObstacle(around Surroundings) string {
-	o := s.invocation.options
-	if o.has("--await-claim", "--sdk-url") {
-		return "a claude that was started to be claimed or attached"
-	}
-	if o.has("--agent") || s.mainAgent || view(s.record.initialize).Get("agent").Str != "" {
-		return "a main agent, whose initial prompt would run again"
-	}
-	if firstFlag := slices.IndexFunc(o, func(one option) bool { return one.name != "" }); firstFlag >= 0 && o[firstFlag:].has("") {
-		return "a prompt among the arguments"
-	}
-	for _, entry := range around.Env {
-		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "CLAUDE_") && strings.HasSuffix(name, "_FILE_DESCRIPTOR") {
-			return "a secret that claude can read only once"
-		}
-	}
-	for _, one := range o {
-		if !slices.Contains([]string{"--mcp-config", "--settings", "--agents", "--system-prompt-file", "--append-system-prompt-file"}, one.name) {
-			continue
-		}
-		for _, path := range one.values {
-			if strings.HasPrefix(strings.TrimSpace(path), "{") {
-				continue
-			}
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(around.LaunchFolder, path)
-			}
-			if file, err := os.Stat(path); err != nil || !file.Mode().IsRegular() {
-				return "a file for " + one.name + " that cannot be read again"
-			}
-		}
+		return "claude does not say which model it has changed to"
 	}
 	return ""
+}
+
+func (s Snapshot) hasAgent() bool {
+	return s.invocation.options.has("--agent") || s.mainAgent || view(s.record.initialize).Get("agent").Str != ""
 }
 
 // Argv is the command line of the new claude. It fails rather than go on with an empty conversation.
 func (r ResumePlan) Argv() ([]string, error) {
 	flag := "--resume"
 	if !r.config.HasTranscript(r.session) {
-		if r.snapshot.record.hasHistory {
+		if r.hasHistory {
 			return nil, fmt.Errorf("the transcript of session %s cannot be found", r.session)
 		}
 		flag = "--session-id"
 	}
-	return r.snapshot.invocation.withOptions(r.options.with(flag, string(r.session))).Argv, nil
+	return r.invocation.withOptions(r.options.with(flag, string(r.session))).Argv, nil
 }
 
 // Restore gives a new claude the state that no argument carries, checks its permissions, and calls done.

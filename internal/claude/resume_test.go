@@ -189,7 +189,8 @@ func TestWhatKeepsASessionFromParking(t *testing.T) {
 		{"--verbose hello", plays(), "a prompt among"},
 		{"--await-claim", plays(), "claimed"},
 		{"--agent a", plays("hi"), "main agent"},
-		{"", replies("get_settings", `{"effective":{"agent":"a"}}`), "main agent"},
+		{"", replies("get_settings", `{"effective":{"agent":"a"}}`, "hi"), "main agent"},
+		{"--from-the-future", plays(), "does not know the flag --from-the-future"},
 		{"", func(s *scene) { s.FromClaude([]byte(`{"type":"system","subtype":"init"}`)) }, "without a prompt"},
 		{"--worktree", func(s *scene) { s.around.WorkFolder = "/made/by/a/hook" }, "worktree"},
 		{"", func(s *scene) { s.around.Env = []string{"CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR=3"} }, "only once"},
@@ -205,7 +206,15 @@ func TestWhatKeepsASessionFromParking(t *testing.T) {
 	}
 }
 
-func TestNoSurveyBeginsWhileARequestIsOpen(t *testing.T) {
+func TestAnEmptyWordIsNoPrompt(t *testing.T) {
+	s := newScene(t, "")
+	s.invocation = Parse([]string{"claude", "--replay-user-messages", ""})
+	if args, _, err := s.wake(); args != "--replay-user-messages  --session-id=ID" || err != nil {
+		t.Errorf("the session wakes with %q (%v)", args, err)
+	}
+}
+
+func TestNoCheckpointBeginsWhileARequestIsOpen(t *testing.T) {
 	s := newScene(t, "")
 	s.FromHost([]byte(`{"type":"control_request","request_id":"slow","request":{"subtype":"set_model","model":"b"}}`))
 	if s.Checkpoint(func(Snapshot) {}) {

@@ -1,0 +1,71 @@
+package claude
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+)
+
+// Command is a built-in slash command that claude has run.
+type Command struct {
+	// Name begins with the slash.
+	Name, Args string
+	// Output is what claude printed in answer, where that is known.
+	Output string
+}
+
+// TerminalState is what the transcript and the registry show of a session that has no wire.
+type TerminalState struct {
+	// Commands are the built-in ones since the run began, in order. Skills and custom commands are left out.
+	Commands []Command
+	// HasHistory is true once there is a conversation; Prompted, once this run has added to it.
+	HasHistory, Prompted bool
+	// Model, Effort and PermissionMode are the values in force, or empty where they are not known.
+	Model, Effort, PermissionMode string
+	// Folders are those that the session has added.
+	Folders []string
+}
+
+// PlanTerminal works out how to wake a terminal session, or says in plain words what stands in the way.
+// It reads files. Give it the run's first command line each time, and not that of a woken claude.
+func (i Invocation) PlanTerminal(state TerminalState, around Surroundings) (ResumePlan, error) {
+	renamed := slices.ContainsFunc(state.Commands, func(c Command) bool { return canonicalName(c.Name) == "/rename" })
+	plan, obstacle := newPlan(i, history{state.HasHistory, state.Prompted, renamed}, around)
+	for _, command := range state.Commands {
+		obstacle = cmp.Or(obstacle, state.obstacle(command, i.options))
+	}
+	if obstacle == "" && state.HasHistory && i.options.has("--agent") {
+		obstacle = "it has a main agent, whose initial prompt could run again"
+	}
+	if obstacle != "" {
+		return ResumePlan{}, errors.New(obstacle)
+	}
+	var changed settings
+	if state.Model != "" {
+		changed.model = &state.Model
+	}
+	if state.Effort != "" {
+		changed.effort = &state.Effort
+	}
+	// A prompt among the arguments has been answered.
+	o := changed.apply(plan.options.without(""))
+	plan.options = (&permissions{mode: state.PermissionMode}).applyMode(o).with("--add-dir", state.Folders...)
+	return plan, nil
+}
+
+func (s TerminalState) obstacle(command Command, o options) string {
+	name := canonicalName(command.Name)
+	switch {
+	case s.Model == "" && (name == "/model" || name == "/config" && strings.Contains(strings.ToLower(command.Args+command.Output), "model")):
+		return "the model that " + name + " chose is not known"
+	case name == "/effort" && s.Effort == "":
+		return "the level that /effort chose is not known"
+	// These three save their choice, but the flag would override it.
+	case name == "/advisor" && o.has("--advisor"), name == "/autocompact" && o.has("--autocompact"), name == "/fast" && o.has("--fast-mode"):
+		return "the value that " + name + " chose is not known"
+	case name == "/goal" && command.Args != "":
+		return "the command /goal adds hooks that a new claude would lack"
+	}
+	return rowFor(name).obstacle("command", name)
+}
