@@ -50,7 +50,7 @@ func (p Policy) Demand(pools []Pool, awake int) Demand {
 	return Demand{}
 }
 
-// Peer is a leashed run of the same config folder.
+// Peer is a leashed run of the same config folder. The zero Peer is one that does not answer.
 type Peer struct {
 	Mode  Mode
 	State State
@@ -63,7 +63,7 @@ type Peer struct {
 // One that is already parking comes before them all, so that no other parks for the memory that it is about to free.
 func ParkOrder(peers []Peer) (order []int, awake int) {
 	for i, peer := range peers {
-		if peer.Mode == Command || peer.State == StateParked || peer.State == StateEnding {
+		if peer.Mode == Command || peer.State == "" || peer.State == StateParked || peer.State == StateEnding {
 			continue
 		}
 		if awake++; peer.Candidate || peer.Parking {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"syscall"
 	"time"
 
@@ -13,6 +14,9 @@ import (
 	"claude-leash/internal/proc"
 	"claude-leash/internal/state"
 )
+
+// ErrUnknownOp is the answer of a leash that is older than the request. Its words are part of the protocol.
+var ErrUnknownOp = errors.New("this leash does not know the request")
 
 // Send asks a run, and waits for at most timeout.
 func (a Address) Send(folder state.Folder, request Request, timeout time.Duration) (Response, error) {
@@ -32,7 +36,9 @@ func (a Address) Send(folder state.Folder, request Request, timeout time.Duratio
 	if _, otherType := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !otherType {
 		return Response{}, err
 	}
-	if response.Error != "" {
+	if strings.HasPrefix(response.Error, ErrUnknownOp.Error()) {
+		return Response{}, ErrUnknownOp
+	} else if response.Error != "" {
 		return Response{}, fmt.Errorf("refused: %s", response.Error)
 	}
 	return response, nil

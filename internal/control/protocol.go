@@ -3,6 +3,8 @@
 package control
 
 import (
+	"time"
+
 	"claude-leash/internal/claude"
 	"claude-leash/internal/proc"
 	"claude-leash/internal/teardown"
@@ -24,6 +26,8 @@ const (
 	OpStop Op = "stop"
 	// OpYield has the holder judge the conflict itself, because only it knows its state at that instant.
 	OpYield Op = "yield"
+	// OpPark is answered when the run is parked, or has found that it cannot be.
+	OpPark Op = "park"
 )
 
 // Request is a client's line.
@@ -32,6 +36,11 @@ type Request struct {
 	Op      Op  `json:"op"`
 	// IfIdle makes a stop depend on the session being quiet.
 	IfIdle bool `json:"if_idle,omitempty"`
+	// Brief asks for a status without Members, which costs no reading of the process tree.
+	Brief bool `json:"brief,omitempty"`
+	// IfNeeded makes a park depend on the run's own settings, given its own memory and this number of Awake sessions.
+	IfNeeded bool `json:"if_needed,omitempty"`
+	Awake    int  `json:"awake,omitempty"`
 	// Session and Newcomer belong to a yield.
 	Session  claude.SessionID   `json:"session,omitempty"`
 	Newcomer lifecycle.Newcomer `json:"newcomer,omitzero"`
@@ -45,6 +54,9 @@ type Response struct {
 	// Accepted says that a stop or a yield has ended the run.
 	Accepted bool  `json:"accepted,omitempty"`
 	Freed    Freed `json:"freed,omitzero"`
+	// Park is what came of a park, or of a stop with IfIdle. Why goes with a refusal.
+	Park lifecycle.ParkResult `json:"park,omitempty"`
+	Why  string               `json:"why,omitempty"`
 }
 
 // Status describes a run.
@@ -65,6 +77,26 @@ type Status struct {
 	IdleSeconds    float64  `json:"idle_seconds"`
 	FreedInSeconds float64  `json:"freed_in_seconds"`
 	Members        []Member `json:"members"`
+
+	// Config is claude's config folder, which an SDK may have replaced by a temporary one.
+	Config claude.ConfigFolder `json:"config,omitempty"`
+	// StateSeconds is how long State has held. An older leash does not say.
+	StateSeconds *float64 `json:"state_seconds,omitempty"`
+	// Parks is true if the run is to park, and not to end, after FreedInSeconds.
+	Parks bool `json:"parks,omitempty"`
+	// Obstacle is why it cannot park, where that is known.
+	Obstacle string `json:"obstacle,omitempty"`
+	// Candidate is true if a shortage may park it now, and Parking if it has begun to park.
+	Candidate bool `json:"candidate,omitempty"`
+	Parking   bool `json:"parking,omitempty"`
+	// ParkedFor is why a parked run was parked.
+	ParkedFor lifecycle.Demand `json:"parked_for,omitzero"`
+}
+
+// Peer is what the choice of a session to park needs to know.
+func (s Status) Peer() lifecycle.Peer {
+	idle := time.Duration(s.IdleSeconds * float64(time.Second))
+	return lifecycle.Peer{Mode: s.Mode, State: s.State, Idle: idle, Candidate: s.Candidate, Parking: s.Parking}
 }
 
 // Member is a process of a run's tree.
@@ -84,7 +116,7 @@ func MembersOf(judged []teardown.Member) []Member {
 	return members
 }
 
-// Freed is what a stop has achieved.
+// Freed is what a stop or a park has achieved.
 type Freed struct {
 	Processes int    `json:"processes"`
 	Memory    uint64 `json:"memory_bytes"`

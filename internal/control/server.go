@@ -95,8 +95,8 @@ func readRequest(from io.Reader) (Request, error) {
 	if json.Unmarshal(line, &request) != nil {
 		return Request{}, errors.New("a request is one line of JSON")
 	}
-	if request.Op != OpStatus && request.Op != OpStop && request.Op != OpYield {
-		return Request{}, fmt.Errorf("this leash does not know the request %q", request.Op)
+	if request.Op != OpStatus && request.Op != OpStop && request.Op != OpYield && request.Op != OpPark {
+		return Request{}, fmt.Errorf("%w %q", ErrUnknownOp, request.Op)
 	}
 	return request, nil
 }

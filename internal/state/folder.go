@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"claude-leash/internal/claude"
+	"claude-leash/internal/proc"
 )
 
 // Folder is the state folder. The empty one cannot be used, and everything copes with that.
@@ -16,6 +17,9 @@ type Folder string
 
 // In returns the state folder of a config folder, whether or not it exists.
 func In(config claude.ConfigFolder) Folder { return Folder(config.Join("leash")) }
+
+// Of returns the state folder of a process with this environment.
+func Of(env proc.Env) Folder { return In(claude.UserConfigFolderOf(env)) }
 
 func (f Folder) join(name string) string {
 	if f == "" {
@@ -29,6 +33,9 @@ func (f Folder) Locks() string { return f.join("locks") }
 
 // Runs holds one control socket for each run.
 func (f Folder) Runs() string { return f.join("runs") }
+
+// ReliefLock is held by the one leash that is parking sessions early.
+func (f Folder) ReliefLock() string { return f.join("relief.lock") }
 
 // Create makes the folder, for this user alone.
 func (f Folder) Create() error {

@@ -1,9 +1,7 @@
 package state
 
 import (
-	"bufio"
 	"bytes"
-	"encoding/json"
 	"os"
 	"syscall"
 	"time"
@@ -58,8 +56,11 @@ type Record struct {
 	Status    *int   `json:"status"`
 	Processes int    `json:"processes"`
 	Memory    uint64 `json:"memory_bytes"`
-	// Limit is the setting that was passed: max_command_memory, or min_free_memory.
+	// Limit is max_command_memory, where that was passed.
 	Limit uint64 `json:"limit_bytes"`
+	// Demand is why a session was parked, and WokenBy what woke it.
+	lifecycle.Demand
+	WokenBy string `json:"woken_by"`
 }
 
 // Log writes the records of one run.
@@ -81,6 +82,7 @@ func (l Log) Write(records ...Record) error {
 		for _, field := range [...][2]string{
 			{"session", string(l.Session)}, {"program", record.Program}, {"why", record.Why}, {"mode", string(record.Mode)},
 			{"cwd", record.Folder}, {"state", string(record.State)}, {"reason", string(record.Reason)},
+			{"cause", string(record.Cause)}, {"woken_by", record.WokenBy},
 		} {
 			if field[1] != "" {
 				line.Str(field[0], field[1])
@@ -100,6 +102,12 @@ func (l Log) Write(records ...Record) error {
 		}
 		if record.Limit != 0 {
 			line.Uint64("limit_bytes", record.Limit)
+		}
+		switch record.Cause {
+		case lifecycle.CauseShortage:
+			line.Uint64("available_bytes", record.Available).Uint64("floor_bytes", record.Floor).Bool("cgroup", record.Cgroup)
+		case lifecycle.CauseMaxAwake:
+			line.Int("awake", record.Awake).Int("max_awake", record.MaxAwake)
 		}
 		line.Send()
 	}
@@ -140,28 +148,4 @@ func Records(result teardown.Result) []Record {
 // WriteEnding records the teardown of a process that this one did not supervise to its end.
 func (l Log) WriteEnding(pid int, reason lifecycle.Reason, result teardown.Result) {
 	_ = l.Write(append(Records(result), Record{Event: EventEnd, PID: pid, Reason: reason, Processes: result.Processes, Memory: result.Memory})...)
-}
-
-// ReadLog calls visit with each record and its line, oldest first. It skips lines that a full disk has torn.
-func (f Folder) ReadLog(visit func(Record, []byte)) error {
-	for _, name := range []string{oldLogName, logName} {
-		file, err := os.Open(f.join(name))
-		if os.IsNotExist(err) {
-			continue
-		} else if err != nil {
-			return err
-		}
-		lines := bufio.NewScanner(file)
-		lines.Buffer(nil, 2*maxLogSize)
-		for lines.Scan() {
-			if record := (Record{}); json.Unmarshal(lines.Bytes(), &record) == nil && record.Event != "" {
-				visit(record, lines.Bytes())
-			}
-		}
-		file.Close()
-		if err := lines.Err(); err != nil {
-			return err
-		}
-	}
-	return nil
 }

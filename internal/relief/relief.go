@@ -1,0 +1,52 @@
+// Package relief parks the quiet sessions of a config folder when memory is short or too many are awake.
+// There is no daemon: whichever leash notices takes a lock, and asks the others one at a time.
+package relief
+
+import (
+	"time"
+
+	"claude-leash/internal/control"
+	"claude-leash/internal/state"
+	"claude-leash/internal/sysmem"
+	"claude-leash/lifecycle"
+)
+
+const (
+	parkTimeout = 30 * time.Second
+	// settleTime lets the system's figures catch up with a park.
+	settleTime = 100 * time.Millisecond
+)
+
+// Coordinator is one leash's part in this. Its Run must not be called again before it has returned.
+type Coordinator struct {
+	Policy lifecycle.Policy
+	lock   lock
+}
+
+// Run parks sessions until there is no demand or no candidate. It is busy, and does nothing, while another leash is at it.
+func (c *Coordinator) Run(folder state.Folder) (busy bool) {
+	addresses := control.ListLocal(folder)
+	if c.Policy.Demand(sysmem.Pools(), len(addresses)).Cause == "" {
+		return false
+	}
+	if !c.lock.tryAcquire(folder.ReliefLock()) {
+		return true
+	}
+	defer c.lock.release()
+
+	peers := make([]lifecycle.Peer, len(addresses))
+	control.AskStatuses(folder, addresses, true, func(i int, status control.Status) { peers[i] = status.Peer() })
+	order, awake := lifecycle.ParkOrder(peers)
+	for _, i := range order {
+		if c.Policy.Demand(sysmem.Pools(), awake).Cause == "" {
+			break
+		}
+		c.lock.renew()
+		response, err := addresses[i].Send(folder, control.Request{Op: control.OpPark, IfNeeded: true, Awake: awake}, parkTimeout)
+		if err != nil && !addresses[i].Front.Alive() || response.Park == lifecycle.ParkDone || response.Status.State == lifecycle.StateParked {
+			awake--
+			time.Sleep(settleTime)
+		}
+	}
+	return false
+}
