@@ -20,13 +20,13 @@ type sabotage struct {
 
 var sabotages = []sabotage{
 	{"ignores the keep variable", wrongKill, "lifecycle/spare.go", "case process.Keep:", "case false:"},
-	{"signals the host's group", wrongKill, "supervisor/front.go", "exitAs(*f.status)", "_ = syscall.Kill(0, syscall.SIGTERM); exitAs(*f.status)"},
+	{"signals the host's group", wrongKill, "supervisor/internal/front/front.go", "\tf.serve()", "f.serve(); _ = syscall.Kill(0, syscall.SIGTERM)"},
 	{"parks a session that has work", wrongKill, "internal/teardown/tree.go", "member.Origin == lifecycle.OriginBash &&", "false &&"},
 	{"adopts no orphans", survivor, "internal/proc/table_linux.go", "unix.PR_SET_CHILD_SUBREAPER, 1,", "unix.PR_SET_CHILD_SUBREAPER, 0,"},
 	{"starts beside the holder", twoHolders, "lifecycle/conflict.go", "case holder.Background:", "case true:"},
 	{"drops held messages", lostMessage, "supervisor/relay/input.go", "s.deliver(message.line)\n\t\t}\n\t}\n", "\n\t\t}\n\t}\n"},
 	{"delivers held messages twice", doubledMessage, "supervisor/relay/input.go", "s.deliver(message.line)\n\t\t}\n\t}\n", "s.deliver(message.line); s.deliver(message.line)\n\t\t}\n\t}\n"},
-	{"misses the loss of its reader", hang, "supervisor/host.go", "go awaitHangup(lifecycle.PeerLost)", ""},
+	{"misses the loss of its reader", hang, "supervisor/internal/guardian/host.go", "go awaitHangup(lifecycle.PeerLost)", ""},
 }
 
 // source returns the file's path, and its broken text.

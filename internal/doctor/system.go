@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -61,7 +62,7 @@ func (t *tree) seesWrites() bool {
 		return false
 	}
 	// Where no watch can be had, the leash polls.
-	if proc.WatchFile(path, func() { changed <- struct{}{} }) != nil {
+	if proc.WatchFile(context.Background(), path, func() { changed <- struct{}{} }) != nil {
 		return true
 	}
 	return os.WriteFile(path, []byte("changed"), 0o600) == nil && within(func() { <-changed })

@@ -1,6 +1,10 @@
 package proc
 
-import "golang.org/x/sys/unix"
+import (
+	"context"
+
+	"golang.org/x/sys/unix"
+)
 
 // queue is a kqueue (bsd/sys/event.h). No child inherits one.
 type queue int
@@ -65,23 +69,29 @@ func AwaitHangup(fd int) bool {
 	}
 }
 
-// WatchFile calls changed after each write to the file, for as long as the file exists (filt_vnode_common in bsd/vfs/vfs_vnops.c).
-func WatchFile(path string, changed func()) error {
-	const gone = unix.NOTE_DELETE | unix.NOTE_REVOKE
+// WatchFile calls changed after each write to the file, until ctx ends (filt_vnode_common in bsd/vfs/vfs_vnops.c).
+func WatchFile(ctx context.Context, path string, changed func()) error {
 	fd, err := unix.Open(path, unix.O_EVTONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
 	if err != nil {
 		return err
 	}
-	writes, err := watching(fd, unix.EVFILT_VNODE, unix.NOTE_WRITE|unix.NOTE_EXTEND|gone)
+	writes, err := watching(fd, unix.EVFILT_VNODE, unix.NOTE_WRITE|unix.NOTE_EXTEND)
 	if err != nil {
 		unix.Close(fd)
 		return err
 	}
+	// Only an event ends a wait, so the queue stays open until this one has come.
+	context.AfterFunc(ctx, func() {
+		_ = writes.add(0, unix.EVFILT_USER, 0)
+		_ = writes.add(0, unix.EVFILT_USER, unix.NOTE_TRIGGER)
+	})
 	go func() {
 		defer unix.Close(fd)
-		defer writes.close()
 		for ; ; changed() {
-			if event, err := writes.next(); err != nil || event.Fflags&gone != 0 {
+			if event, err := writes.next(); err != nil {
+				return
+			} else if event.Filter == unix.EVFILT_USER {
+				writes.close()
 				return
 			}
 		}

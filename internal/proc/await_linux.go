@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"context"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -32,8 +33,8 @@ func AwaitHangup(fd int) bool {
 	return awaitEvent(fd, 0)&(unix.POLLHUP|unix.POLLERR) != 0
 }
 
-// WatchFile calls changed after each write to the file, for as long as this process lives.
-func WatchFile(path string, changed func()) error {
+// WatchFile calls changed after each write to the file, until ctx ends.
+func WatchFile(ctx context.Context, path string, changed func()) error {
 	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
 	if err != nil {
 		return err
@@ -43,8 +44,8 @@ func WatchFile(path string, changed func()) error {
 		events.Close()
 		return err
 	}
+	context.AfterFunc(ctx, func() { events.Close() })
 	go func() {
-		defer events.Close()
 		for buffer := make([]byte, 512); ; changed() {
 			if _, err := events.Read(buffer); err != nil {
 				return

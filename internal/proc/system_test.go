@@ -179,7 +179,7 @@ func TestAMovedFolderIsNotADeletedOne(t *testing.T) {
 func TestAWriteToAWatchedFileIsReported(t *testing.T) {
 	path, changes := filepath.Join(t.TempDir(), "entry"), make(chan struct{}, 8)
 	check(t, os.WriteFile(path, nil, 0o600))
-	check(t, WatchFile(path, func() { changes <- struct{}{} }))
+	check(t, WatchFile(t.Context(), path, func() { changes <- struct{}{} }))
 	check(t, os.WriteFile(path, []byte("new"), 0o600))
 	within(t, "the change", func() { <-changes })
 }

@@ -1,9 +1,11 @@
-package supervisor
+package guardian
 
 import (
 	"fmt"
+	"os"
 	"strings"
 
+	"claude-leash/internal/claude"
 	"claude-leash/internal/teardown"
 	"claude-leash/internal/text"
 	"claude-leash/lifecycle"
@@ -12,20 +14,20 @@ import (
 const maxNamedLeftovers = 5
 
 // explain words an ending that was the leash's own choice.
-func (g *guardian) explain(outcome lifecycle.Outcome) string {
+func (r run) explain(outcome lifecycle.Outcome, session claude.SessionID, folder string, failure error) string {
 	line := fmt.Sprintf("%s: %s", outcome.Reason, outcome.Reason.InWords())
 	switch outcome.Reason {
 	case lifecycle.Deadline:
-		line += " of " + text.Duration(g.settings.MaxRuntime)
+		line += " of " + text.Duration(r.settings.MaxRuntime)
 	case lifecycle.FolderGone:
-		line += ": " + g.workFolder.Path
+		line += ": " + folder
 	case lifecycle.Idle:
-		if g.mode == lifecycle.Terminal {
-			line += "; to resume: " + g.resumeCommand()
+		if r.mode == lifecycle.Terminal {
+			line += "; to resume: " + r.resumeCommand(session)
 		}
 	case lifecycle.HeldElsewhere, lifecycle.NotStarted, lifecycle.WakeFailed:
-		if g.trouble != nil {
-			line = g.trouble.Error()
+		if failure != nil {
+			line = failure.Error()
 		}
 	}
 	if outcome.PromptLost {
@@ -34,15 +36,15 @@ func (g *guardian) explain(outcome lifecycle.Outcome) string {
 	return line
 }
 
-func (g *guardian) resumeCommand() string {
-	command := "cd " + text.ShellWord(g.launchFolder) + " && "
+func (r run) resumeCommand(session claude.SessionID) string {
+	command := "cd " + text.ShellWord(r.launchFolder) + " && "
 	// The shell may have set it for that one command.
-	if g.tree.Inherited.Get("CLAUDE_CONFIG_DIR") != "" {
-		command += "CLAUDE_CONFIG_DIR=" + text.ShellWord(string(g.config)) + " "
+	if os.Getenv("CLAUDE_CONFIG_DIR") != "" {
+		command += "CLAUDE_CONFIG_DIR=" + text.ShellWord(string(r.config)) + " "
 	}
 	command += "claude"
-	if g.config.HasTranscript(g.session) {
-		command += " --resume " + string(g.session)
+	if r.config.HasTranscript(session) {
+		command += " --resume " + string(session)
 	}
 	return command
 }

@@ -1,4 +1,4 @@
-package supervisor
+package guardian
 
 import (
 	"time"
@@ -6,13 +6,14 @@ import (
 	"claude-leash/internal/control"
 	"claude-leash/internal/teardown"
 	"claude-leash/lifecycle"
+	"claude-leash/supervisor/internal/child"
 )
 
-// answer serves a request on the control socket, from a fresh look at the tree. It runs off the event loop.
+// answer serves a request on the control socket, from a fresh reading of the tree. It runs off the event loop.
 func (g *guardian) answer(request control.Request) control.Response {
 	responses := make(chan control.Response, 1)
-	g.post(func() {
-		g.look(true, func(members []teardown.Member) { g.respond(request, g.status(members), responses) })
+	g.queue.post(func() {
+		g.probe(true, func(seen child.Observation) { g.respond(request, g.status(seen.Members), responses) })
 	})
 	return <-responses
 }
@@ -22,12 +23,12 @@ func (g *guardian) respond(request control.Request, status control.Status, to ch
 	switch request.Op {
 	case control.OpYield:
 		holder := lifecycle.Holder{Mode: g.mode, State: status.State}
-		if response.Accepted = request.Session.Is(g.session) && lifecycle.ResolveConflict(holder, request.Newcomer) == lifecycle.Replace; response.Accepted {
-			g.step(lifecycle.Evicted{Reason: lifecycle.Replaced})
+		if response.Accepted = request.Session.Is(g.session.id) && lifecycle.ResolveConflict(holder, request.Newcomer) == lifecycle.Replace; response.Accepted {
+			g.queue.push(lifecycle.Evicted{Reason: lifecycle.Replaced})
 		}
 	case control.OpStop:
 		if response.Accepted = !request.IfIdle || status.State.Quiet(); response.Accepted {
-			g.step(lifecycle.Evicted{Reason: lifecycle.Stopped})
+			g.queue.push(lifecycle.Evicted{Reason: lifecycle.Stopped})
 			g.whenTornDown(func(last teardown.Result) {
 				response.Freed = control.FreedBy(last)
 				to <- response
@@ -41,15 +42,12 @@ func (g *guardian) respond(request control.Request, status control.Status, to ch
 func (g *guardian) status(members []teardown.Member) control.Status {
 	report := g.machine.Report()
 	status := control.Status{
-		Guardian: g.self.ID, Session: g.session, Name: g.name, Folder: g.workFolder.Path, Mode: g.mode,
-		State: report.State, Why: report.Why, Claiming: g.cancelClaim != nil, Contested: report.Contested,
+		Guardian: g.self.ID, Claude: g.child.Claude(), Session: g.session.id, Name: g.session.name, Folder: g.child.Folder(), Mode: g.mode,
+		State: report.State, Why: report.Why, Claiming: g.session.claiming(), Contested: report.Contested,
 		IdleSeconds: report.Idle.Round(time.Millisecond).Seconds(), FreedInSeconds: -1, Members: control.MembersOf(members),
 	}
 	if report.FreedIn != lifecycle.Never {
 		status.FreedInSeconds = report.FreedIn.Round(time.Millisecond).Seconds()
-	}
-	if claudes := g.child.claudes(); g.child.running {
-		status.Claude = claudes[len(claudes)-1].ID
 	}
 	return status
 }

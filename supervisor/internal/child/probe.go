@@ -1,0 +1,97 @@
+package child
+
+import (
+	"time"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/proc"
+	"claude-leash/internal/teardown"
+	"claude-leash/lifecycle"
+)
+
+// wrapperSearch is how long after the start the registry entry is also looked for below the leader.
+const wrapperSearch = time.Minute
+
+// Observation is what a probe has found. Only Members is set if no claude runs by the time that it is over.
+type Observation struct {
+	lifecycle.Observation
+	Entry   claude.Entry
+	Members []teardown.Member
+}
+
+// Probe reads the registry and, if deep, the process tree. That can block, so it happens off the event loop.
+func (c *Child) Probe(deep bool, done func(Observation)) {
+	of, search := c.processes, deep || time.Since(c.startedAt) < wrapperSearch
+	go func() {
+		registered, seen := c.observe(of, deep, search)
+		c.Post(func() {
+			if !of.running || !c.running {
+				seen = Observation{Members: seen.Members}
+			} else if seen.Registered {
+				c.register(registered)
+			}
+			done(seen)
+		})
+	}()
+}
+
+func (o Options) observe(of processes, deep, search bool) (registered proc.Info, seen Observation) {
+	if registered = of.registered; of.running {
+		registered, seen.Entry = findEntry(o.Tree, of, search)
+	}
+	// An entry that has gone, or is half written, leaves claude's state unknown.
+	lost := of.registered.PID != 0 && seen.Entry.PID == 0 && !o.Mode.HasWire()
+	seen.Observation = lifecycle.Observation{
+		Work:       seen.Entry.Work() | lifecycle.WorkUnseen.When(lost),
+		Registered: seen.Entry.PID != 0,
+		HasStatus:  seen.Entry.Status != "",
+		Stamp:      seen.Entry.StatusAt,
+		Deep:       deep,
+	}
+	if deep {
+		members, work := o.Tree.Scan([]proc.ID{of.leader.ID, registered.ID})
+		seen.Members = members
+		seen.Work |= work
+	}
+	return registered, seen
+}
+
+func (c *Child) register(claude proc.Info) {
+	if claude.ID != c.registered.ID && claude.ID != c.leader.ID {
+		c.identify(claude, false)
+	}
+	c.registered = claude
+}
+
+// WatchEntry calls changed after each write to claude's registry entry, and once for what it may have missed.
+// A second call does nothing. Where the file cannot be watched, the next probe sees the change.
+func (c *Child) WatchEntry(changed func()) {
+	if c.watchingEntry || c.registered.PID == 0 {
+		return
+	}
+	c.watchingEntry = true
+	_ = proc.WatchFile(c.watchers, c.Tree.Config.EntryPath(c.registered.PID), func() { c.Post(changed) })
+	changed()
+}
+
+func findEntry(tree *teardown.Tree, of processes, search bool) (proc.Info, claude.Entry) {
+	if entry, found := tree.Config.EntryOf(of.claude().ID); found {
+		return of.claude(), entry
+	}
+	if search && of.registered.PID == 0 {
+		for _, below := range proc.Descendants(of.leader) {
+			if entry, found := tree.Config.EntryOf(below.ID); found && below.Group == of.leader.PID && !startedByClaude(below, tree.Inherited) {
+				return below, entry
+			}
+		}
+	}
+	return of.registered, claude.Entry{}
+}
+
+// startedByClaude tells a claude that serves as an MCP server from one that a wrapper script runs.
+func startedByClaude(process proc.Info, inherited proc.Env) bool {
+	env, _ := proc.Environ(process.PID)
+	own, _ := claude.StarterOf(env)
+	outer, _ := claude.StarterOf(inherited)
+	return own.Session != outer.Session
+}

@@ -1,0 +1,36 @@
+package child
+
+import (
+	"syscall"
+
+	"claude-leash/internal/proc"
+	"claude-leash/lifecycle"
+)
+
+// Change is what wait has reported of one process.
+type Change struct {
+	PID int
+	// Status is set if the process has ended.
+	Status *lifecycle.Status
+	// StoppedBy is zero if it has ended or been continued.
+	StoppedBy syscall.Signal
+}
+
+// Reap collects every child of this process that has changed, adopted orphans too. Nothing else may wait for them.
+func Reap(report func(Change)) {
+	for {
+		var status syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &status, syscall.WNOHANG|syscall.WUNTRACED|syscall.WCONTINUED, nil)
+		switch {
+		case err == syscall.EINTR:
+		case pid <= 0:
+			return
+		case status.Signaled():
+			report(Change{PID: pid, Status: &lifecycle.Status{Signal: status.Signal()}})
+		case status.Exited():
+			report(Change{PID: pid, Status: &lifecycle.Status{Code: status.ExitStatus()}})
+		default:
+			report(Change{PID: pid, StoppedBy: proc.StopSignal(status)})
+		}
+	}
+}

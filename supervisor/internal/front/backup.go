@@ -1,0 +1,87 @@
+package front
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+
+	"claude-leash/internal/control"
+	"claude-leash/internal/proc"
+	"claude-leash/internal/state"
+	"claude-leash/internal/teardown"
+	"claude-leash/lifecycle"
+	"claude-leash/sessionlock"
+	"claude-leash/supervisor/internal/child"
+	"claude-leash/supervisor/internal/ipc"
+	"claude-leash/supervisor/internal/tty"
+)
+
+// backup is what the front needs to end the run if the guardian cannot.
+type backup struct {
+	address control.Address
+	mode    lifecycle.Mode
+	tree    *teardown.Tree
+
+	claudes  []proc.Info
+	lock     *os.File
+	terminal *tty.Terminal
+	// unfinished is set if the guardian's own teardown fell short.
+	unfinished *lifecycle.TearDown
+}
+
+func (b *backup) update(message ipc.Message) {
+	switch message := message.(type) {
+	case ipc.Lock:
+		b.lock.Close()
+		b.lock = message.File
+	case ipc.Claude:
+		if message.First {
+			b.claudes = nil
+		}
+		b.claudes = append(b.claudes, proc.Info{ID: message.ID, Group: message.Group})
+		b.tree.Container.Include(message.ID)
+	case ipc.Lent:
+		if b.terminal == nil {
+			b.terminal = tty.Open(syscall.Getpgrp(), b.mode)
+		}
+		b.terminal.LentTo(message.Group, message.Modes)
+	case ipc.Unfinished:
+		b.unfinished = &message.Plan
+	}
+}
+
+// cleanUp does the teardown that the guardian has not done, if any. children carries SIGCHLD.
+func (b *backup) cleanUp(guardianKilled bool, children <-chan os.Signal) {
+	if !guardianKilled && b.unfinished == nil {
+		return
+	}
+	log := state.Log{Folder: state.In(b.tree.Config), Run: b.address.String()}
+	if guardianKilled {
+		result := b.tearDown(b.tree.Policy.TearDown(b.mode, lifecycle.LeashKilled, lifecycle.Status{}), children)
+		log.WriteEnding(os.Getpid(), lifecycle.LeashKilled, result)
+	} else {
+		// The guardian has logged the end, and the spared.
+		result := b.tearDown(*b.unfinished, children)
+		_ = log.Write(state.Records(teardown.Result{Killed: result.Killed, Unkillable: result.Unkillable})...)
+	}
+	b.address.Remove(log.Folder)
+	b.lock.Close()
+	sessionlock.Tidy(log.Folder)
+}
+
+func (b *backup) tearDown(plan lifecycle.TearDown, children <-chan os.Signal) teardown.Result {
+	signal.Ignore(syscall.SIGTTOU)
+	proc.RegainDescriptors()
+	defer b.terminal.TakeBack(true)
+	defer child.Reap(func(child.Change) {})
+	results := make(chan teardown.Result)
+	go func() { results <- b.tree.End(b.claudes, plan) }()
+	for {
+		select {
+		case <-children:
+			child.Reap(func(child.Change) {})
+		case result := <-results:
+			return result
+		}
+	}
+}

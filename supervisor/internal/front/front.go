@@ -1,0 +1,125 @@
+// Package front is the process that the host sees. It stays in the host's process group,
+// forwards signals, mirrors job control and reproduces claude's exit status.
+package front
+
+import (
+	"bufio"
+	"cmp"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/contain"
+	"claude-leash/internal/control"
+	"claude-leash/internal/proc"
+	"claude-leash/internal/teardown"
+	"claude-leash/lifecycle"
+	"claude-leash/supervisor/internal/child"
+	"claude-leash/supervisor/internal/ipc"
+	"claude-leash/supervisor/internal/tty"
+)
+
+type front struct {
+	guardian int
+	conn     *ipc.Conn
+	signals  *forwarder
+	children chan os.Signal
+	backup   backup
+
+	// status is the run's, once the guardian has told it, and guardianStatus the guardian's own.
+	status, guardianStatus *lifecycle.Status
+}
+
+// Run supervises program, and exits as it did. It returns only if it could start nothing.
+func Run(program ipc.Program, policy lifecycle.Policy) error {
+	f, err := newFront(program, policy)
+	if err != nil {
+		return err
+	}
+	if f.guardian, f.conn, err = ipc.StartGuardian(program); err != nil {
+		return err
+	}
+	f.signals.connect(f.conn)
+	_ = os.Chdir("/")
+	f.serve()
+	f.backup.cleanUp(f.status == nil, f.children)
+	exitAs(*cmp.Or(f.status, f.guardianStatus))
+	return nil
+}
+
+func newFront(program ipc.Program, policy lifecycle.Policy) (*front, error) {
+	self, err := proc.Self()
+	if err != nil {
+		return nil, err
+	}
+	env, address := proc.Env(os.Environ()), control.AddressOf(self.ID)
+	container, err := contain.Adopt(self, contain.Marker(address.String()))
+	if err != nil {
+		return nil, err
+	}
+	f := &front{signals: newForwarder(), children: make(chan os.Signal, 1), backup: backup{
+		address: address, mode: tty.ModeOf(claude.Parse(program.Argv)),
+		tree: &teardown.Tree{Container: container, Policy: policy, Config: claude.ConfigFolderOf(env), Inherited: env},
+	}}
+	signal.Notify(f.children, syscall.SIGCHLD)
+	return f, nil
+}
+
+// serve returns when the guardian is dead.
+func (f *front) serve() {
+	for messages := f.conn.Receive(); messages != nil || f.guardianStatus == nil; {
+		select {
+		case sig := <-f.signals.caught:
+			f.signals.forward(sig)
+		case <-f.children:
+			child.Reap(f.onChildChanged)
+		case message, open := <-messages:
+			if open {
+				f.onMessage(message)
+			} else {
+				messages = nil
+			}
+		}
+	}
+}
+
+func (f *front) onChildChanged(change child.Change) {
+	if change.PID == f.guardian && f.guardianStatus == nil {
+		f.guardianStatus = change.Status
+	}
+}
+
+func (f *front) onMessage(message ipc.Message) {
+	switch message := message.(type) {
+	case ipc.Suspend:
+		f.signals.suspend(message)
+	case ipc.Ask:
+		go func() { f.conn.Send(ipc.Answer{Yes: readYes()}) }()
+	case ipc.Exit:
+		f.status = &message.Status
+		f.conn.Send(ipc.Goodbye{})
+	default:
+		f.backup.update(message)
+	}
+}
+
+func readYes() bool {
+	line, err := bufio.NewReader(os.Stdin).ReadString('\n')
+	if err != nil {
+		os.Stderr.WriteString("\n")
+	}
+	answer := strings.ToLower(strings.TrimSpace(line))
+	return err == nil && (answer == "y" || answer == "yes")
+}
+
+// exitAs ends this process the way another ended. PID 1 cannot die of its own signal, and exits with its code.
+func exitAs(status lifecycle.Status) {
+	if status.Signal != 0 {
+		// A core of the leash would overwrite claude's.
+		_ = syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{})
+		proc.Raise(status.Signal)
+	}
+	os.Exit(status.ShellCode())
+}

@@ -1,0 +1,113 @@
+package guardian
+
+import (
+	"cmp"
+	"os"
+	"syscall"
+	"time"
+
+	"claude-leash/internal/proc"
+	"claude-leash/internal/state"
+	"claude-leash/internal/teardown"
+	"claude-leash/internal/text"
+	"claude-leash/lifecycle"
+	"claude-leash/supervisor/internal/child"
+	"claude-leash/supervisor/internal/ipc"
+)
+
+const (
+	goodbyeInterval = 20 * time.Millisecond
+	goodbyeAttempts = 100
+)
+
+func (g *guardian) tearDown(plan lifecycle.TearDown) {
+	parking := g.machine.Phase() == lifecycle.Parking
+	g.session.cancelClaim()
+	g.host.Drain(parking)
+	if !parking {
+		proc.RegainDescriptors()
+	}
+	stopped := g.child.Stop(plan)
+	go func() {
+		result := <-stopped
+		// A claim may be in the middle of ending another holder.
+		g.session.claims.Wait()
+		g.host.Detach()
+		g.queue.post(func() { g.tornDown(plan, result) })
+	}()
+}
+
+func (g *guardian) tornDown(plan lifecycle.TearDown, result teardown.Result) {
+	child.Reap(g.onChildChanged)
+	if result.Incomplete {
+		// Claude can be killed without reading anything. Its group may have spared members, and is left to the front.
+		g.child.Signal(syscall.SIGKILL)
+		g.conn.Send(ipc.Unfinished{Plan: plan})
+	}
+	g.job.Finish(g.child.Status())
+	g.setChild(g.child.Next())
+	g.ending.last, g.session.guarded = result, proc.ID{}
+	records := state.Records(result)
+	if g.machine.Phase() == lifecycle.Parking {
+		records = append(records, state.Record{Event: state.EventState, State: lifecycle.Parking, Processes: result.Processes, Memory: result.Memory})
+	}
+	if len(records) > 0 {
+		g.records.write(records...)
+	}
+	g.queue.push(lifecycle.TornDown{})
+}
+
+func (g *guardian) whenTornDown(tell func(teardown.Result)) {
+	if g.ending.released {
+		tell(g.ending.last)
+	} else {
+		g.ending.waiters = append(g.ending.waiters, tell)
+	}
+}
+
+func (g *guardian) flush(timeout time.Duration) {
+	// If the front has to finish the teardown, the lock lasts until it has.
+	if !g.ending.last.Incomplete {
+		g.session.release()
+	}
+	for _, tell := range g.ending.waiters {
+		tell(g.ending.last)
+	}
+	g.ending.released, g.ending.waiters = true, nil
+	go func() {
+		if g.mode == lifecycle.Editor {
+			g.host.stream.Seal()
+		}
+		g.host.Flush(timeout)
+		g.queue.postEvent(lifecycle.Flushed{})
+	}()
+}
+
+func (g *guardian) exit(outcome lifecycle.Outcome) {
+	code, last := outcome.Status.ShellCode(), g.ending.last
+	g.records.write(state.Record{Event: state.EventEnd, PID: g.front.PID, Reason: outcome.Reason, Status: &code, Processes: last.Processes, Memory: last.Memory})
+	if outcome.Explain {
+		text.Notice(g.explain(outcome, g.session.id, g.child.Folder(), cmp.Or(g.session.refusal, g.ending.failure)))
+	} else if line := describeLeftovers(last, g.settings.Leftovers); line != "" {
+		text.Notice(line)
+	}
+	g.records.close()
+	g.conn.Send(ipc.Exit{Status: outcome.Status})
+	g.awaitGoodbye()
+	os.Exit(0)
+}
+
+// awaitGoodbye continues a front that is stopped, or about to stop, for it would never exit.
+func (g *guardian) awaitGoodbye() {
+	for attempt := 0; attempt < goodbyeAttempts && g.fromFront != nil; {
+		select {
+		case message, open := <-g.fromFront:
+			if !open || message == (ipc.Goodbye{}) {
+				return
+			}
+		case <-time.After(goodbyeInterval):
+			_ = g.front.Signal(syscall.SIGCONT)
+			attempt++
+		}
+	}
+}

@@ -1,0 +1,78 @@
+// Package guardian is the event loop of one run: it feeds events to lifecycle, and carries out its actions.
+package guardian
+
+import (
+	"time"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/config"
+	"claude-leash/internal/control"
+	"claude-leash/internal/proc"
+	"claude-leash/internal/state"
+	"claude-leash/internal/teardown"
+	"claude-leash/lifecycle"
+	"claude-leash/supervisor/internal/child"
+	"claude-leash/supervisor/internal/ipc"
+	"claude-leash/supervisor/internal/tty"
+)
+
+// run is what never changes, so any goroutine may read it.
+type run struct {
+	settings     *config.Settings
+	program      ipc.Program
+	invocation   claude.Invocation
+	mode         lifecycle.Mode
+	config       claude.ConfigFolder
+	launchFolder string
+	self, front  proc.Info
+	address      control.Address
+	began        time.Time
+}
+
+// guardian belongs to the event loop. Other goroutines post to its queue.
+type guardian struct {
+	run
+	machine *lifecycle.Machine
+	queue   *queue
+	conn    *ipc.Conn
+	// fromFront is nil once the front has died.
+	fromFront <-chan ipc.Message
+
+	host     *host
+	child    *child.Child
+	job      *tty.Job
+	keyboard tty.Keyboard
+	session  *session
+	records  *records
+
+	parking parking
+	ending  ending
+}
+
+// parking is what it takes to start claude again.
+type parking struct {
+	plan claude.ResumePlan
+	// checkpoints counts the attempts, so that a late answer to an old one is dropped.
+	checkpoints int
+	// obstacle is the last reason not to park that was logged.
+	obstacle string
+}
+
+// ending is what the guardian has to say when the run is over.
+type ending struct {
+	// failure is why claude could not be started or woken.
+	failure error
+	last    teardown.Result
+	// released is true once the last teardown is over. waiters want to know when.
+	released bool
+	waiters  []func(teardown.Result)
+}
+
+func (g *guardian) setChild(next *child.Child) {
+	g.child = next
+	g.job.Control(next)
+}
+
+func (g *guardian) logState(why string) {
+	g.records.write(state.Record{Event: state.EventState, State: g.machine.Phase(), Why: why})
+}

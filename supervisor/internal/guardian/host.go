@@ -1,0 +1,94 @@
+package guardian
+
+import (
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/proc"
+	"claude-leash/lifecycle"
+	"claude-leash/supervisor/relay"
+)
+
+// streams stands between the host's stdin and stdout and claude's.
+type streams interface {
+	// Attach returns the streams for a new claude, or nil for one that it inherits. The caller closes them.
+	Attach() (stdin, stdout *os.File, err error)
+	// Drain prepares for claude's end, and Detach takes its last output.
+	Drain(parking bool)
+	Detach()
+	Flush(timeout time.Duration)
+}
+
+// inherited is for a claude that uses the host's own streams.
+type inherited struct{}
+
+func (inherited) Attach() (stdin, stdout *os.File, err error) { return nil, nil, nil }
+func (inherited) Drain(bool)                                  {}
+func (inherited) Detach()                                     {}
+func (inherited) Flush(time.Duration)                         {}
+
+// host is the run's connection to the program that started it.
+type host struct {
+	streams
+	// onPty is true if claude's streams are a terminal of the leash's own.
+	onPty bool
+
+	// stream is nil outside stream mode. changed wakes the event loop to fetch its news, and news is the last.
+	stream  *relay.Stream
+	changed chan struct{}
+	news    relay.News
+}
+
+func connectHost(invocation claude.Invocation, mode lifecycle.Mode, wantsPty bool, events *queue) *host {
+	h := &host{streams: inherited{}, changed: make(chan struct{}, 1)}
+	readerGone := func() { go events.postEvent(lifecycle.Lost{Reason: lifecycle.PeerLost}) }
+	switch {
+	case mode.HasWire():
+		h.stream = relay.NewStream(claude.NewConversation(invocation, mode, time.Now), h.wakeLoop, readerGone)
+		h.streams = h.stream
+	case wantsPty && !term.IsTerminal(unix.Stdin) && !term.IsTerminal(unix.Stdout):
+		// With -p, claude reads no input from a terminal, so a piped prompt would be lost.
+		h.streams, h.onPty = relay.NewPty(!invocation.Prints() || fileType(unix.Stdin) == unix.S_IFCHR, readerGone), true
+	}
+	return h
+}
+
+func (h *host) wakeLoop() {
+	select {
+	case h.changed <- struct{}{}:
+	default:
+	}
+}
+
+func fileType(fd int) uint32 {
+	var stat unix.Stat_t
+	_ = unix.Fstat(fd, &stat)
+	return uint32(stat.Mode) & unix.S_IFMT
+}
+
+// watchHost waits for the loss of stdout's other end and, in an editor run, of the front's parent.
+func watchHost(front proc.ID, mode lifecycle.Mode, events *queue) {
+	awaitHangup := func(reason lifecycle.Reason) {
+		if proc.AwaitHangup(unix.Stdout) {
+			events.postEvent(lifecycle.Lost{Reason: reason})
+		}
+	}
+	if kind := fileType(unix.Stdout); kind == unix.S_IFIFO || kind == unix.S_IFSOCK {
+		go awaitHangup(lifecycle.PeerLost)
+	} else if term.IsTerminal(unix.Stdout) {
+		go awaitHangup(lifecycle.Hangup)
+	}
+	if mode != lifecycle.Editor {
+		return
+	}
+	if above := proc.Ancestors(front.PID); len(above) > 0 {
+		go func() {
+			above[0].AwaitExit()
+			events.postEvent(lifecycle.Lost{Reason: lifecycle.PeerLost})
+		}()
+	}
+}

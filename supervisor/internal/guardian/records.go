@@ -1,0 +1,59 @@
+package guardian
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"claude-leash/internal/control"
+	"claude-leash/internal/state"
+	"claude-leash/internal/text"
+)
+
+// records is the guardian's use of the state folder: the log and the control socket. It supervises without them, too.
+type records struct {
+	log     state.Log
+	address control.Address
+	answer  func(control.Request) control.Response
+	server  *control.Server
+	warned  bool
+}
+
+func (r *records) open() {
+	err := r.log.Folder.Create()
+	if err != nil {
+		r.log.Folder = ""
+	} else {
+		r.server, err = control.Listen(r.log.Folder, r.address, r.answer)
+	}
+	r.warn(err)
+}
+
+// repair mends a state folder that was deleted under the run.
+func (r *records) repair() {
+	if r.server != nil && !r.server.Reachable() {
+		go r.server.Close()
+		r.server = nil
+		r.open()
+	}
+}
+
+func (r *records) close() {
+	if r.server != nil {
+		r.server.Close()
+	}
+}
+
+func (r *records) warn(err error) {
+	if err != nil && !r.warned {
+		r.warned = true
+		text.Notice(fmt.Sprintf("cannot use the state folder (%v); supervising without it", err))
+	}
+}
+
+func (r *records) write(records ...state.Record) {
+	// A folder that has been deleted since the start is somebody's clean-up, and no news to them.
+	if err := r.log.Write(records...); !errors.Is(err, fs.ErrNotExist) {
+		r.warn(err)
+	}
+}

@@ -1,0 +1,73 @@
+package guardian
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/config"
+	"claude-leash/internal/contain"
+	"claude-leash/internal/control"
+	"claude-leash/internal/proc"
+	"claude-leash/internal/state"
+	"claude-leash/internal/teardown"
+	"claude-leash/lifecycle"
+	"claude-leash/sessionlock"
+	"claude-leash/supervisor/internal/child"
+	"claude-leash/supervisor/internal/ipc"
+	"claude-leash/supervisor/internal/tty"
+)
+
+// Run supervises what the front has named in args. It returns only if it could start nothing.
+func Run(args []string, settings *config.Settings) error {
+	signals, children := make(chan os.Signal, 8), make(chan os.Signal, 1)
+	proc.Catch(signals, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT)
+	signal.Notify(children, syscall.SIGCHLD)
+	g, err := newGuardian(args, settings)
+	if err != nil {
+		return err
+	}
+	proc.Rename("claude-leash")
+	// A front that is stopped with its job could not take over.
+	proc.ContinueOnExit(g.front.PID)
+	watchHost(g.front.ID, g.mode, g.queue)
+	g.records.open()
+	g.loop(signals, children)
+	return nil
+}
+
+func newGuardian(args []string, settings *config.Settings) (g *guardian, err error) {
+	env := proc.Env(os.Environ())
+	g = &guardian{run: run{settings: settings, config: claude.ConfigFolderOf(env), began: time.Now()}, queue: newQueue()}
+	if g.front, g.conn, g.program, err = ipc.Accept(args); err != nil {
+		return nil, err
+	}
+	if g.self, err = proc.Self(); err != nil {
+		return nil, err
+	}
+	g.address = control.AddressOf(g.front.ID)
+	container, err := contain.Adopt(g.self, contain.Marker(g.address.String()))
+	if err != nil {
+		return nil, err
+	}
+	g.invocation = claude.Parse(g.program.Argv)
+	if g.mode = tty.ModeOf(g.invocation); g.mode == lifecycle.Editor {
+		g.invocation = g.invocation.WithDebug(settings.ClaudeDebug)
+	}
+	folder, _ := proc.WorkingDir(g.self.PID)
+	g.launchFolder = folder.Path
+
+	g.records = &records{log: state.Log{Folder: state.In(g.config), Run: g.address.String()}, address: g.address, answer: g.answer}
+	g.session = &session{
+		queue: g.queue, records: g.records, front: g.conn,
+		acquirer: sessionlock.Acquirer{Config: g.config, Self: g.address, Policy: settings.Policy, Mode: g.mode},
+	}
+	g.session.setID(g.invocation.Session())
+	g.host = connectHost(g.invocation, g.mode, settings.Pty, g.queue)
+	g.job = tty.NewJob(g.front, g.mode, g.conn.Send, g.queue.push)
+	tree := &teardown.Tree{Container: container, Policy: settings.Policy, Config: g.config, Inherited: env}
+	g.setChild(child.New(child.Options{Tree: tree, Mode: g.mode, Post: g.queue.post, Identified: g.onIdentified}, folder))
+	return g, nil
+}

@@ -1,0 +1,61 @@
+package guardian
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/contain"
+	"claude-leash/internal/proc"
+	"claude-leash/internal/state"
+	"claude-leash/lifecycle"
+	"claude-leash/supervisor/internal/child"
+	"claude-leash/supervisor/internal/ipc"
+)
+
+func (g *guardian) claim() {
+	if g.session.id == "" {
+		g.queue.push(lifecycle.Granted{LateID: g.invocation.PicksSession()})
+		return
+	}
+	canAsk := g.machine.Phase() == lifecycle.Claiming && g.job.InForeground() && term.IsTerminal(unix.Stdin) && term.IsTerminal(unix.Stderr)
+	g.session.claim(g.child.Group(), canAsk)
+}
+
+func (g *guardian) start() {
+	g.spawn(g.invocation.Argv, "", func() {})
+	_ = os.Chdir("/")
+	g.records.write(state.Record{Event: state.EventStart, PID: g.front.PID, Mode: g.mode, Folder: g.launchFolder})
+}
+
+// spawn starts claude in folder, or here. attached is called once its streams exist.
+func (g *guardian) spawn(argv []string, folder string, attached func()) {
+	command := child.Command{
+		Path: g.program.Path, Argv: argv, Folder: folder, Stdio: [3]uintptr{0, 1, 2}, OwnSession: g.host.onPty,
+		Env: contain.Marker(g.address.String()).AddTo(os.Environ()).With(claude.TriedVariable, g.program.Trail),
+	}
+	stdin, stdout, err := g.host.Attach()
+	if err == nil {
+		for fd, file := range []*os.File{stdin, stdout} {
+			if file != nil {
+				command.Stdio[fd] = file.Fd()
+				defer file.Close()
+			}
+		}
+		attached()
+		err = g.job.Start(func() error { return g.child.Start(command) })
+	}
+	if err != nil {
+		failure := &claude.StartError{Program: g.program.Path, Cause: err}
+		g.ending.failure = failure
+		g.queue.push(lifecycle.StartFailed{Code: failure.Code()})
+	}
+}
+
+// onIdentified tells those who may have to end a claude which process it is.
+func (g *guardian) onIdentified(claude proc.Info, first bool) {
+	g.session.guard(claude.ID)
+	g.conn.Send(ipc.Claude{ID: claude.ID, Group: claude.Group, First: first})
+}

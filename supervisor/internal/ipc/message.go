@@ -1,0 +1,74 @@
+// Package ipc is all that the front and the guardian share: how one starts the other, and their messages.
+// Both are the same binary, so none of this is a format that has to stay.
+package ipc
+
+import (
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"claude-leash/internal/proc"
+	"claude-leash/lifecycle"
+)
+
+// Message is what one leash process tells the other.
+type Message interface{ message() }
+
+// The front sends these.
+type (
+	// Signal passes on a signal that the front has caught.
+	Signal struct{ Signal syscall.Signal }
+	// Unstoppable answers Suspend for a job that the kernel would not have stopped.
+	Unstoppable struct{}
+	// Answer is the user's reply to Ask.
+	Answer struct{ Yes bool }
+	// Goodbye answers Exit.
+	Goodbye struct{}
+)
+
+// The guardian sends these.
+type (
+	// Lock shares the session's lock, so that it lasts if the guardian is killed.
+	Lock struct {
+		File *os.File `json:"-"`
+	}
+	// Claude names a process that gets the first signal of a teardown. One that is not First runs below a wrapper script.
+	Claude struct {
+		ID    proc.ID
+		Group int
+		First bool
+	}
+	// Lent says that Group has been given the terminal, which had Modes until then.
+	Lent struct {
+		Group int
+		Modes unix.Termios
+	}
+	// Suspend has the front stop as claude has, unless it has caught more SIGCONTs than Continues.
+	Suspend struct {
+		Signal     syscall.Signal
+		WholeGroup bool
+		Continues  int
+	}
+	// Ask has the front read a yes or a no, for only the front is in the terminal's foreground.
+	Ask struct{}
+	// Unfinished has the front repeat a teardown that could not read the whole tree.
+	Unfinished struct{ Plan lifecycle.TearDown }
+	// Exit gives the front its exit status.
+	Exit struct{ Status lifecycle.Status }
+)
+
+// kinds numbers the messages.
+var kinds = [...]Message{Signal{}, Unstoppable{}, Answer{}, Goodbye{}, Lock{}, Claude{}, Lent{}, Suspend{}, Ask{}, Unfinished{}, Exit{}}
+
+func (Signal) message()      {}
+func (Unstoppable) message() {}
+func (Answer) message()      {}
+func (Goodbye) message()     {}
+func (Lock) message()        {}
+func (Claude) message()      {}
+func (Lent) message()        {}
+func (Suspend) message()     {}
+func (Ask) message()         {}
+func (Unfinished) message()  {}
+func (Exit) message()        {}

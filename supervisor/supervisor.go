@@ -1,0 +1,75 @@
+// Package supervisor runs claude under two processes. The front is the one that the host sees. The guardian below it
+// runs claude, feeds events to lifecycle and carries out its actions. Each tears down if the other dies.
+package supervisor
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"syscall"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/config"
+	"claude-leash/internal/proc"
+	"claude-leash/internal/text"
+	"claude-leash/lifecycle"
+	"claude-leash/supervisor/internal/front"
+	"claude-leash/supervisor/internal/guardian"
+	"claude-leash/supervisor/internal/ipc"
+)
+
+// Run runs claude under the leash, and exits as claude did. An empty name means the real claude, wherever it is.
+func Run(name string, args []string) {
+	settings := loadSettings()
+	for _, warning := range settings.Warnings {
+		text.Notice(warning)
+	}
+	finder := claude.NewFinder(os.Environ(), settings.Claude)
+	path, missing := finder.Program(name)
+	if missing != nil {
+		fail(missing, missing.Code())
+	}
+	program := ipc.Program{Path: path, Trail: finder.Trail(path), Argv: append([]string{cmp.Or(name, "claude")}, args...)}
+
+	env := proc.Env(os.Environ())
+	if finder.Reentered() {
+		env = env.With(claude.TriedVariable, program.Trail)
+	} else if !claude.Parse(program.Argv).IsBackgroundService() {
+		err := front.Run(program, settings.Policy)
+		if isShortage(err) {
+			fail(fmt.Errorf("cannot supervise: %w", err), lifecycle.CodeFailure)
+		}
+		text.Notice(fmt.Sprintf("cannot supervise (%v), so claude runs without the leash", err))
+	}
+	failure := &claude.StartError{Program: path, Cause: syscall.Exec(path, program.Argv, env)}
+	fail(failure, failure.Code())
+}
+
+// Guard is the main function of the guardian. args are as the front wrote them.
+func Guard(args []string) {
+	if err := guardian.Run(args, loadSettings()); !errors.Is(err, ipc.ErrNoFront) {
+		text.Notice("cannot supervise: " + err.Error())
+	}
+	os.Exit(lifecycle.CodeFailure)
+}
+
+// isShortage tells what passes, and is no reason to leave a claude unwatched, from a system on which the leash cannot work.
+func isShortage(err error) bool {
+	errno, _ := errors.AsType[syscall.Errno](err)
+	return slices.Contains([]syscall.Errno{syscall.EMFILE, syscall.ENFILE, syscall.EAGAIN, syscall.ENOMEM}, errno)
+}
+
+func loadSettings() *config.Settings {
+	settings, err := config.Load()
+	if err != nil {
+		fail(err, lifecycle.CodeBadSetting)
+	}
+	return settings
+}
+
+func fail(err error, code int) {
+	text.Notice(err.Error())
+	os.Exit(code)
+}
