@@ -107,7 +107,8 @@ func NamesProgram(args []string) bool {
 }
 
 // Program finds a program that was named on the command line. With no name, or one that leads back
-// to the leash, it finds claude: by the setting, on PATH, or in its usual places.
+// to the leash, it finds claude: by the setting, in the ACP adapter that started the leash, on PATH,
+// or in its usual places.
 func (f Finder) Program(name string) (string, *StartError) {
 	names := []string{name, f.setting}
 	if name == "claude" {
@@ -126,7 +127,11 @@ func (f Finder) Program(name string) (string, *StartError) {
 			return path, nil
 		}
 	}
-	return f.search("claude", f.onPath("claude"), f.usualPlaces())
+	var bundled []string
+	if name == "" && f.isLeash(f.env.Get(adapterVariable)) {
+		bundled = adapterClaudes(os.Getppid())
+	}
+	return f.search("claude", bundled, f.onPath("claude"), f.usualPlaces())
 }
 
 func (f Finder) search(name string, candidates ...[]string) (string, *StartError) {
