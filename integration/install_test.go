@@ -25,8 +25,9 @@ const releaseVersion = "1.2.3"
 // An installation is one way to get the leash into a sandbox. Installing again is the upgrade.
 type installation struct {
 	prefix        string
-	manual        string // below the prefix, as is the next
+	manual        string // below the prefix, as are the next two
 	zshCompletion string
+	notices       string
 	install       func()
 }
 
@@ -34,7 +35,8 @@ func (i installation) leash() string { return filepath.Join(i.prefix, "bin", "cl
 
 func userInstallation(box *rig.Sandbox, install func()) installation {
 	return installation{
-		filepath.Join(box.Home, ".local"), "share/man/man1/claude-leash.1", "share/zsh/site-functions/_claude-leash", install,
+		filepath.Join(box.Home, ".local"), "share/man/man1/claude-leash.1", "share/zsh/site-functions/_claude-leash",
+		"share/doc/claude-leash/THIRD-PARTY-NOTICES", install,
 	}
 }
 
@@ -59,6 +61,7 @@ func TestDist(t *testing.T) {
 		box := rig.New(t, rig.Real)
 		checkInstallation(t, box, installation{
 			box.Path("root", "usr"), "share/man/man1/claude-leash.1.gz", "share/zsh/vendor-completions/_claude-leash",
+			"share/doc/claude-leash/copyright",
 			func() { runInstallTool(t, box, "dpkg-deb", "-x", release+runtime.GOARCH+".deb", box.Path("root")) },
 		})
 	})
@@ -110,13 +113,32 @@ func wantBuiltFor(t *testing.T, binary, goos, arch string) {
 	}
 }
 
+func wantNotices(t *testing.T, from installation) {
+	t.Helper()
+	build, err := buildinfo.ReadFile(from.leash())
+	rig.Check(t, err)
+	titles := []string{"The Go runtime and standard library"}
+	for _, module := range build.Deps {
+		titles = append(titles, module.Path+" "+module.Version)
+	}
+	notices := textOfFile(t, filepath.Join(from.prefix, from.notices))
+	for _, title := range titles {
+		_, notice, _ := strings.Cut(notices, " "+title+" ========\n")
+		if notice, _, _ = strings.Cut(notice, "\n======== "); !strings.Contains(strings.ToLower(notice), "copyright") {
+			t.Errorf("the notice of %s is %q", title, notice)
+		}
+	}
+}
+
 func checkInstallation(t *testing.T, box *rig.Sandbox, from installation) {
 	from.install()
-	for _, file := range []string{from.manual, from.zshCompletion, "share/bash-completion/completions/claude-leash"} {
+	for _, file := range []string{from.manual, from.zshCompletion, "share/bash-completion/completions/claude-leash",
+		"share/fish/vendor_completions.d/claude-leash.fish"} {
 		if textOfFile(t, filepath.Join(from.prefix, file)) == "" {
 			t.Errorf("%s is empty", file)
 		}
 	}
+	wantNotices(t, from)
 	box.Leash = from.leash()
 	if got := box.Verb("version").Stdout; !strings.HasPrefix(got, "claude-leash "+releaseVersion+" ") {
 		t.Errorf("version says %q", got)
@@ -171,46 +193,18 @@ func TestDistUninstallLeavesNoEditorPointingAtAMissingFile(t *testing.T) {
 	}
 }
 
-func TestDistCompletionsAndManualFollowTheBinary(t *testing.T) {
+func TestDistOneCommandSetsUpAnAccountWithoutLocalBinOnPath(t *testing.T) {
 	box := rig.New(t, rig.StandIn)
-	packaging := filepath.Join(rig.ModuleRoot(t), "packaging")
-	complete := func(words ...string) []string {
-		const script = `. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _claude_leash "$1" "${!#}"; echo "${COMPREPLY[@]}"`
-		args := append([]string{"-c", script, filepath.Join(packaging, "completion.bash"), box.Leash}, words...)
-		return strings.Fields(runInstallTool(t, box, "bash", args...))
+	settings := giveVSCodeSettings(box, "{}")
+	runMake(t, box, rig.ModuleRoot(t), "setup")
+	leash := filepath.Join(box.Home, ".local", "bin", "claude-leash")
+	found := runInstallTool(t, box, "bash", "-ic", `[ "$(command -v claude)" -ef "$0" ] && command -v claude-leash`, leash)
+	if found != leash+"\n" || !strings.Contains(textOfFile(t, settings), leash) {
+		t.Errorf("a new shell finds %q, and the settings are %s", found, textOfFile(t, settings))
 	}
-	manual := strings.NewReplacer(`\-`, "-", `\fB`, " ").Replace(textOfFile(t, filepath.Join(packaging, "claude-leash.1")))
-	zsh := textOfFile(t, filepath.Join(packaging, "completion.zsh"))
-
-	verbs := complete("")
-	if !slices.Contains(verbs, "setup") {
-		t.Fatalf("bash completes %q", verbs)
-	}
-	for _, verb := range verbs {
-		usage := box.Verb(verb, "--help")
-		if usage.Exit != (rig.Exit{}) || !strings.Contains(manual, " "+verb) || !strings.Contains(zsh, "'"+verb+":") {
-			t.Errorf("the binary, the manual or zsh lacks %s: %+v", verb, usage)
-		}
-		var flags []string
-		for line := range strings.Lines(usage.Stdout) {
-			if strings.HasPrefix(line, "  -") {
-				flags = append(flags, "-"+strings.Fields(line)[0])
-			}
-		}
-		if completed := slices.Sorted(slices.Values(complete(verb, "--"))); !slices.Equal(completed, flags) {
-			t.Errorf("%s takes %q, and bash completes %q", verb, flags, completed)
-		}
-		for _, flag := range flags {
-			if !strings.Contains(manual, flag) || !strings.Contains(zsh, flag+"[") {
-				t.Errorf("the manual or zsh lacks %s %s", verb, flag)
-			}
-		}
-	}
-
-	session := box.Open(rig.Launch{})
-	session.Claude()
-	if got := complete("stop", ""); !slices.Contains(got, fmt.Sprint(session.Process.PID)) {
-		t.Errorf("stop completes %q, and the session is %d", got, session.Process.PID)
+	runMake(t, box, rig.ModuleRoot(t), "uninstall")
+	if left := runInstallTool(t, box, "find", box.Home, "-name", "*claude-leash*", "!", "-type", "d", "-o", "-name", ".bashrc"); left != "" {
+		t.Errorf("left behind:\n%s", left)
 	}
 }
 

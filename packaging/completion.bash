@@ -5,16 +5,18 @@ _claude_leash_pids() {
 }
 
 _claude_leash() {
-	local words=
+	local words='' verbs='status ps park stop sweep log config setup doctor version help'
 	if ((COMP_CWORD == 1)); then
-		words='ps stop sweep log config setup doctor version help'
+		words=$verbs
 	else
 		case ${COMP_WORDS[1]} in
-		ps) words='--json --tree' ;;
-		stop) words="--idle $(_claude_leash_pids "$1")" ;;
+		status) words='--json' ;;
+		ps) words='--json --tree --watch' ;;
+		park | stop) words="--idle $(_claude_leash_pids "$1")" ;;
 		sweep) words='--yes --json' ;;
-		log) words="--json $(_claude_leash_pids "$1")" ;;
-		setup) words='--undo --dry-run' ;;
+		log) words="--all --json --follow --lines $(_claude_leash_pids "$1")" ;;
+		setup) words='--shell --undo --dry-run' ;;
+		help) words=$verbs ;;
 		esac
 	fi
 	# shellcheck disable=SC2207 # the bash of macOS has no mapfile

@@ -8,18 +8,21 @@ _claude_leash_pids() {
   _wanted sessions expl session compadd -a pids
 }
 
+local -a verbs=(
+  'status:show what is protected, awake, parked and freed'
+  'ps:list every claude, and why it is alive'
+  'park:park sessions now'
+  'stop:end sessions'
+  'sweep:find abandoned processes'
+  'log:show what ended, and why'
+  'config:show the settings in force'
+  'setup:point the editors and the shell at the leash'
+  'doctor:check the installation'
+  'version:show what was built'
+  'help:show the verbs, or explain one'
+)
+
 if (( CURRENT == 2 )); then
-  local -a verbs=(
-    'ps:list every claude, and why it is alive'
-    'stop:end sessions'
-    'sweep:find abandoned processes'
-    'log:show what ended, and why'
-    'config:show the settings in force'
-    'setup:point the editors and the shell at the leash'
-    'doctor:check the installation'
-    'version:show what was built'
-    'help:show the verbs'
-  )
   _describe verb verbs || _files
   return
 fi
@@ -27,12 +30,17 @@ fi
 shift words
 (( CURRENT-- ))
 case $words[1] in
-  ps) _arguments '--json[print JSON]' '--tree[show each process]' ;;
-  stop) _arguments '(*)--idle[stop every leashed session that is not at work]' '(--idle)*:session:_claude_leash_pids' ;;
+  status) _arguments '--json[print JSON]' ;;
+  ps) _arguments '--json[print JSON]' '--tree[show each process]' '--watch[redraw until interrupted]' ;;
+  park | stop) _arguments '(*)--idle[every leashed session that is not at work]' '(--idle)*:session:_claude_leash_pids' ;;
   sweep) _arguments '--yes[kill what is found]' '--json[print JSON]' ;;
-  log) _arguments '--json[print JSON]' '::session:_claude_leash_pids' ;;
-  setup) _arguments '--undo[take back what setup did]' '--dry-run[change nothing]' ;;
-  config | doctor | version | help) _message 'no arguments' ;;
+  log)
+    _arguments '--all[include one-shot commands]' '--json[print JSON]' \
+      '(-f --follow)'{-f,--follow}'[wait for new entries]' \
+      '(-n --lines)'{-n,--lines}'[show only the last entries]:count:' '::session:_claude_leash_pids' ;;
+  setup) _arguments '--shell[edit the start-up files of bash, zsh and fish]' '--undo[take back what setup did]' '--dry-run[change nothing]' ;;
+  help) _describe verb verbs ;;
+  config | doctor | version) _message 'no arguments' ;;
   --) shift words; (( CURRENT-- )); _normal ;;
   *) _default ;;
 esac

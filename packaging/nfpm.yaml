@@ -28,3 +28,11 @@ contents:
   - src: packaging/completion.zsh
     dst: /usr/share/zsh/vendor-completions/_claude-leash
     file_info: {mode: 0644}
+  - src: packaging/completion.fish
+    dst: /usr/share/fish/vendor_completions.d/claude-leash.fish
+    file_info: {mode: 0644}
+  # Slim images drop every other file in /usr/share/doc.
+  - src: ${STAGE}/claude-leash/share/doc/claude-leash/THIRD-PARTY-NOTICES
+    dst: /usr/share/doc/claude-leash/copyright
+    expand: true
+    file_info: {mode: 0644}

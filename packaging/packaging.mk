@@ -9,7 +9,9 @@ INSTALL_ROOT = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 MANUAL = share/man/man1/claude-leash.1
 BASH_COMPLETION = share/bash-completion/completions/claude-leash
 ZSH_COMPLETION = share/zsh/site-functions/_claude-leash
-INSTALLED = bin/claude-leash $(MANUAL) $(BASH_COMPLETION) $(ZSH_COMPLETION)
+FISH_COMPLETION = share/fish/vendor_completions.d/claude-leash.fish
+NOTICES = share/doc/claude-leash/THIRD-PARTY-NOTICES
+INSTALLED = bin/claude-leash $(MANUAL) $(BASH_COMPLETION) $(ZSH_COMPLETION) $(FISH_COMPLETION) $(NOTICES)
 
 RELEASE = $(VERSION:v%=%)
 # dpkg wants a digit first, and must sort untagged builds < 1.0-rc1 < 1.0 < 1.0-3-gabc.
@@ -22,10 +24,13 @@ SHA256SUM = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 
 # $(call install_shared,ROOT)
 define install_shared
-	mkdir -p "$(1)/$(dir $(MANUAL))" "$(1)/$(dir $(BASH_COMPLETION))" "$(1)/$(dir $(ZSH_COMPLETION))"
+	mkdir -p $(foreach file,$(INSTALLED),"$(1)/$(dir $(file))")
 	install -m 644 packaging/claude-leash.1 "$(1)/$(MANUAL)"
 	install -m 644 packaging/completion.bash "$(1)/$(BASH_COMPLETION)"
 	install -m 644 packaging/completion.zsh "$(1)/$(ZSH_COMPLETION)"
+	install -m 644 packaging/completion.fish "$(1)/$(FISH_COMPLETION)"
+	sh packaging/notices.sh "$(1)/bin/claude-leash" > "$(1)/$(NOTICES)"
+	chmod 644 "$(1)/$(NOTICES)"
 endef
 
 .PHONY: setup install uninstall dist dist-clean test-dist
