@@ -123,6 +123,20 @@ func TestDoctorSeesWhatStandsBeforePath(t *testing.T) {
 	}
 }
 
+func TestAStartupFileThatStopsEarlyIsNamed(t *testing.T) {
+	t.Parallel()
+	box := newShellUser(t, "bash")
+	profile := filepath.Join(box.Home, ".profile")
+	box.WriteFile(profile, "if true; then\r\n\ttrue\r\nfi\r\n", 0o644)
+	result := box.Verb("setup", "--shell")
+	wantStatus(t, result, 1)
+	wantWords(t, result.Stderr, profile+" ends line 1 with CRLF")
+
+	box.WriteFile(profile, "PATH=~/.local/bin:$PATH\nreturn\n", 0o644)
+	wantStatus(t, box.Verb("setup", "--shell"), 0)
+	wantWords(t, box.Verb("doctor").Stdout, "FAIL  bash (login)", "a return or an exec in ", profile, "ok    bash (non-login)")
+}
+
 func TestSetupAtATerminalOffersToEditTheStartupFiles(t *testing.T) {
 	t.Parallel()
 	for typed, want := range map[string]bool{"\n": true, "yes\n": true, "n\n": false, rig.CtrlD: false} {

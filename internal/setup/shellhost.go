@@ -45,9 +45,30 @@ func (p Places) NewShellHosts(leash string) []Host {
 		if err != nil {
 			return Host{name, Unknown, "gave no answer: " + err.Error(), "run \"type claude\" in a new terminal; it should name " + p.LinkPath(), true}
 		}
-		return p.shellHost(name, found, leash)
+		host := p.shellHost(name, found, leash)
+		if host.Protection == Unprotected && found.Override == "" && sameFile(p.LinkPath(), leash) {
+			if files := p.startupFilesIfSetUp(kind, leash); files != nil {
+				host.Advice = "the shell does not get to setup's lines; look for an error, a return or an exec in " + strings.Join(files, " and ")
+			}
+		}
+		return host
 	}
 	return []Host{ask(string(kind)+" (login)", true), ask(string(kind)+" (non-login)", false)}
+}
+
+// startupFilesIfSetUp lists a shell's files if another setup would change none of them.
+func (p Places) startupFilesIfSetUp(kind shell.Kind, leash string) (paths []string) {
+	preview := operation{Options: Options{Leash: leash, DryRun: true}, places: p}
+	for _, file := range p.shells.StartupFiles() {
+		if file.Shell != kind {
+			continue
+		}
+		if preview.editStartupFile(file).Outcome != AlreadySet {
+			return nil
+		}
+		paths = append(paths, file.Path)
+	}
+	return paths
 }
 
 func (p Places) shellHost(name string, found shell.Resolution, leash string) Host {

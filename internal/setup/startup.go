@@ -35,6 +35,9 @@ func (o *operation) editStartupFile(startup shell.StartupFile) Step {
 	if err != nil {
 		return step.failed(err)
 	}
+	if err := shell.CheckEncoding(startup.Shell, file.Text); err != nil {
+		return step.failed(fmt.Errorf("%s %w", step.Path, err))
+	}
 	if shell.EndsWith(file.Text, lines) {
 		return step.as(AlreadySet)
 	}
@@ -49,10 +52,7 @@ func (o *operation) editStartupFile(startup shell.StartupFile) Step {
 		entry = next.StartupFiles[i]
 		next.StartupFiles = slices.Delete(next.StartupFiles, i, i+1)
 	}
-	text, addedNewline, err := shell.Append(shell.Remove(file.Text, entry.AddedNewline), lines)
-	if err != nil {
-		return step.failed(fmt.Errorf("%s %w", step.Path, err))
-	}
+	text, addedNewline := shell.Append(shell.Remove(file.Text, entry.AddedNewline), lines)
 	if entry.AddedNewline = addedNewline; !file.Exists() {
 		entry.Created = file.Target
 	}

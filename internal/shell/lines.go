@@ -46,20 +46,30 @@ func isAdded(line string) bool {
 	return strings.HasSuffix(strings.TrimRight(line, " \t\r\n"), marker) && strings.TrimLeft(line, " \t") == line
 }
 
+// CheckEncoding says why a shell would stop before the end of a start-up file that is saved like this.
+func CheckEncoding(kind Kind, text string) error {
+	if strings.Contains(text, "\x00") {
+		return errors.New("is UTF-16 or binary, which a shell cannot read; save it as UTF-8")
+	}
+	for i, line := range strings.Split(text, "\n") {
+		if kind != Fish && strings.HasSuffix(line, "\r") && !strings.Contains(line, "#") {
+			return fmt.Errorf("ends line %d with CRLF, which %s reads as part of the command; save it with LF line ends", i+1, kind)
+		}
+	}
+	return nil
+}
+
 // Append ends a start-up file with lines, and takes out those that setup added before. addedNewline reports that
 // the user's last line had none.
-func Append(text, lines string) (result string, addedNewline bool, err error) {
-	if strings.Contains(text, "\x00") {
-		return "", false, errors.New("is UTF-16 or binary, which a shell cannot read; save it as UTF-8")
-	}
+func Append(text, lines string) (result string, addedNewline bool) {
 	if text = Remove(text, false); text == "" {
-		return lines, false, nil
+		return lines, false
 	}
 	if addedNewline = !strings.HasSuffix(text, "\n"); addedNewline {
 		text += "\n"
 	}
 	// The blank line also ends a command whose last line ends in a backslash.
-	return text + "\n" + lines, addedNewline, nil
+	return text + "\n" + lines, addedNewline
 }
 
 // EndsWith reports whether lines are still the last commands of a start-up file.

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -12,12 +13,12 @@ func FuzzAppendAndRemove(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if strings.Contains(text, marker) || strings.Contains(text, "\x00") {
+		if strings.Contains(text, marker) {
 			return
 		}
-		changed, addedNewline, err := Append(text, added)
-		if err != nil || !strings.HasPrefix(changed, text) || !EndsWith(changed, added) {
-			t.Fatalf("got %q, %v", changed, err)
+		changed, addedNewline := Append(text, added)
+		if !strings.HasPrefix(changed, text) || !EndsWith(changed, added) {
+			t.Fatalf("got %q", changed)
 		}
 		if got := Remove(changed, addedNewline); got != text {
 			t.Errorf("%q reverted to %q", changed, got)
@@ -40,9 +41,20 @@ func TestRemoveKeepsWhatTheUserWroteSince(t *testing.T) {
 	}
 }
 
-func TestAppendRefusesUTF16(t *testing.T) {
-	if _, _, err := Append("\xff\xfea\x00\n\x00", added); err == nil || !strings.Contains(err.Error(), "UTF-16") {
-		t.Errorf("got %v", err)
+func TestCheckEncodingNamesWhatAShellCannotRead(t *testing.T) {
+	for _, c := range []struct {
+		kind       Kind
+		text, want string
+	}{
+		{Fish, "\xff\xfea\x00\n\x00", "UTF-16"},
+		{Bash, "# a\r\nif a; then\r\n", "line 2 with CRLF"},
+		{Zsh, "a\nb\r\nc\n", "line 2 with CRLF"},
+		{Fish, "a\r\n", "<nil>"},
+		{Bash, "a # b\r\nbind '\r'\n", "<nil>"},
+	} {
+		if err := CheckEncoding(c.kind, c.text); !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("%s, %q: got %v, want %s", c.kind, c.text, err, c.want)
+		}
 	}
 }
 
