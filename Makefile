@@ -2,18 +2,29 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 GO_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X claude-leash/internal/verbs.version=$(VERSION)"
 
 REAL = integration/real
-LINT_TAGS = dist,broken
+RELEASED = $(shell cat .ci/released)
+LINT_TAGS = dist,soak
 
-.PHONY: build deps lint test demo
+# go test, with one set of binaries for all packages.
+# -count=1: go cannot see that the integration tests depend on those binaries.
+GO_TEST = builds=$$(mktemp -d) && trap 'rm -rf "$$builds"' EXIT INT TERM && LEASH_TEST_BUILDS=$$builds go test -count=1
+
+.PHONY: build deps programs released lint quick test demo
 
 build:
 	$(GO_BUILD) -o bin/claude-leash .
 
-# The real claude and Agent SDK, for the tests.
-deps: $(REAL)/node_modules/.package-lock.json
+# All that the tests need: the system's programs, the released commit, and the real claude with its hosts.
+deps: released $(REAL)/node_modules/.package-lock.json
 
-$(REAL)/node_modules/.package-lock.json: $(REAL)/package-lock.json
-	@command -v npm >/dev/null || { echo "the tests need node and npm: install them and put them on PATH" >&2; exit 1; }
+programs:
+	@.ci/install
+
+# A shallow clone lacks it. If it cannot be had, only the tests that need it fail.
+released: programs
+	-@git cat-file -e $(RELEASED) 2>/dev/null || git fetch --depth=1 origin $(RELEASED)
+
+$(REAL)/node_modules/.package-lock.json: $(REAL)/package-lock.json | programs
 	cd $(REAL) && npm ci --ignore-scripts --no-audit --no-fund
 
 lint:
@@ -21,10 +32,13 @@ lint:
 	go vet -tags $(LINT_TAGS) ./...
 	go tool staticcheck -tags $(LINT_TAGS) ./...
 
-# -count=1: go cannot see that the integration tests depend on the binary that they build.
+# The unit tests and the stand-in claude. Most of these tests wait, so many run at once.
+quick:
+	$(GO_TEST) -short -parallel 48 ./...
+
 # -p 1: the packages that start real claudes each expect the cores to themselves.
 test: deps
-	go test -count=1 -p 1 -timeout 20m $(if $(filter 1,$(LEASH_TEST_RACE)),-race) ./...
+	$(GO_TEST) -p 1 -timeout 30m $(if $(filter 1,$(LEASH_TEST_RACE)),-race) ./...
 
 demo:
 	@go run ./integration/demo

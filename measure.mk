@@ -1,4 +1,4 @@
-.PHONY: fuzz bench soak soak-broken
+.PHONY: fuzz bench soak test-soak soak-broken
 
 FUZZ_TIME ?= 30s
 
@@ -22,6 +22,10 @@ soak:
 	@go run ./integration/soak $(if $(SOAK_COUNT),-count $(SOAK_COUNT)) $(if $(SOAK_SEED),-seed $(SOAK_SEED)) \
 		$(if $(SOAK_REPEAT),-repeat $(SOAK_REPEAT)) $(if $(SOAK_PARALLEL),-parallel $(SOAK_PARALLEL))
 
+# The scenarios that every change must pass.
+test-soak:
+	go test -count=1 -tags soak -run FixedSeeds ./integration/soak
+
 # Shows that each check of the soak fails on a leash that is broken on purpose.
 soak-broken:
-	go test -count=1 -v -tags broken -run BrokenLeash ./integration/soak
+	go test -count=1 -v -timeout 30m -tags soak -run BrokenLeash ./integration/soak

@@ -13,7 +13,7 @@ import (
 
 // asInit makes the leash PID 1 of a new namespace, which needs no privilege.
 func asInit(t *testing.T, box *rig.Sandbox, args ...string) []string {
-	return append([]string{rig.Tool(t, "unshare"), "--user", "--map-root-user", "--pid", "--fork", "--mount-proc", "setsid", box.Leash}, args...)
+	return append([]string{rig.Unshare(t), "--user", "--map-root-user", "--pid", "--fork", "--mount-proc", "setsid", box.Leash}, args...)
 }
 
 func TestAsPID1TheStatusIsClaudes(t *testing.T) {

@@ -189,7 +189,7 @@ func TestAStepWithAReadOnlyHomeIsStillSupervised(t *testing.T) {
 	commands := "claude -p hello"
 	if os.Getuid() == 0 {
 		// Nothing is read-only to root, until it gives up its privileges.
-		commands = rig.Quote(rig.Tool(t, "unshare"), "--user") + " " + commands
+		commands = rig.Quote(rig.Unshare(t), "--user") + " " + commands
 	}
 	result := runStep(t, box, commands)
 	wantStatus(t, result, 0)

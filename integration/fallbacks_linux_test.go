@@ -92,7 +92,7 @@ func underHidepid(t *testing.T, box *rig.Sandbox, program rig.Program, statusFil
 	script := rig.Quote(rig.Tool(t, "mount"), "-t", "proc", "-o", "hidepid=ptraceable", "proc", "/proc") + " || exit\n" +
 		rig.Quote(rig.Tool(t, "setpriv"), "--bounding-set=-all", "--inh-caps=-all") + ` "$@"` + "\n" +
 		"echo $? >" + rig.Quote(statusFile) + "\nexec " + box.Linger(rig.Linger{Name: "init"})
-	unshare := []string{rig.Tool(t, "unshare"), "--user", "--map-root-user", "--mount", "--pid", "--kill-child", "/bin/sh", "-c", script, "sh"}
+	unshare := []string{rig.Unshare(t), "--user", "--map-root-user", "--mount", "--pid", "--kill-child", "/bin/sh", "-c", script, "sh"}
 	program.Argv = append(unshare, program.Argv...)
 	return program
 }

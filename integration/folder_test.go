@@ -50,6 +50,7 @@ func TestARunEndsWhenItsFolderGoes(t *testing.T) {
 
 // This test and the next take their first steps before t.Parallel, because the folder is checked only every few seconds.
 func TestWhichWorkOutlivesItsFolder(t *testing.T) {
+	rig.SkipIfQuick(t, "waits for two rounds of folder checks")
 	inTurn, withTask, doomed := rig.New(t, rig.StandIn), rig.New(t, rig.StandIn), rig.New(t, rig.StandIn)
 	turnHost, finishTurn := silentAPICall(t, inTurn)
 	rig.Check(t, deleteFolder(inTurn.Project))

@@ -2,7 +2,6 @@ package integration
 
 import (
 	"testing"
-	"time"
 
 	"claude-leash/integration/rig"
 	"claude-leash/integration/standin/spec"
@@ -22,27 +21,13 @@ func TestAnEditorRunThatStaysAfterEOFEndsInSilence(t *testing.T) {
 	}
 }
 
-func TestAnyOtherRunGetsAMinuteAfterEOFAndItsWork(t *testing.T) {
-	// The minute passes while this test waits for its turn.
+// The minute that such a run gets is tested in lifecycle, where time costs nothing.
+func TestAnyOtherRunFinishesItsWorkAfterEOF(t *testing.T) {
+	t.Parallel()
 	box := rig.New(t, rig.StandIn)
 	working, _, tree := openWithTask(box, rig.Launch{SDK: true})
 	working.CloseInput()
-	stuck := box.Open(rig.Launch{SDK: true, Env: rig.WithQuirks(rig.Quirks{IgnoreEOF: true})}, "hello")
-	stuck.Result()
-	closed := time.Now()
-	stuck.CloseInput()
-	t.Parallel()
-
-	rig.Eventually(t, "half of the minute", func() bool {
-		if !stuck.Process.Alive() && time.Since(closed) < time.Minute {
-			t.Fatalf("ended after only %v", time.Since(closed))
-		}
-		return time.Since(closed) > time.Minute/2
-	})
-	stuck.WantExit(124)
-	wantNotice(t, stuck.Stderr())
-	box.AwaitEnd("input-closed")
-
+	outlast(t, "3s") // longer than an editor run gets
 	box.WantAlive(tree...)
 	box.Release("task")
 	working.WantExit(0)

@@ -112,6 +112,7 @@ func TestWithoutTheLeashSixResumesLeaveSevenClaudes(t *testing.T) {
 }
 
 func TestOfFiftyNewcomersExactlyOneIsLeft(t *testing.T) {
+	rig.SkipIfQuick(t, "starts hundreds of processes")
 	t.Parallel()
 	race := func(launch rig.Launch) func(*testing.T, *rig.Sandbox) {
 		return func(t *testing.T, box *rig.Sandbox) {

@@ -22,6 +22,7 @@ func descriptorsOf(t *testing.T, processes ...rig.Process) (count int) {
 }
 
 func TestAHundredParksLeakNothing(t *testing.T) {
+	rig.SkipIfQuick(t, "takes many rounds")
 	t.Parallel()
 	type holdings struct {
 		descriptors, goroutines int
@@ -46,7 +47,11 @@ func TestAHundredParksLeakNothing(t *testing.T) {
 		}
 		awaitParked(t, box)
 		held := holdings{descriptors: descriptorsOf(t, host.Process, guardian)}
-		held.memory = box.AwaitState(host.Process, "parked").MemoryBytes
+		// A descriptor that is about to be closed is missing from one of several counts.
+		for range 5 {
+			held.memory = box.AwaitState(host.Process, "parked").MemoryBytes
+			held.descriptors = min(held.descriptors, descriptorsOf(t, host.Process, guardian))
+		}
 		// The runtime answers this signal with the stack of each goroutine.
 		guardian.Signal(syscall.SIGABRT)
 		host.Wait()

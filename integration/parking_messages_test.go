@@ -82,6 +82,7 @@ func TestAPromptFollowedByEOFIsStillAnswered(t *testing.T) {
 }
 
 func TestAMessageTooLongToHoldWakesTheSession(t *testing.T) {
+	rig.SkipIfQuick(t, "sends 65 MB")
 	t.Parallel()
 	box := parkingBox(t, rig.StandIn)
 	host, _ := openParked(t, box, rig.Launch{})

@@ -74,6 +74,7 @@ func overlongLine() string {
 }
 
 func TestAnOverlongLineIsForwarded(t *testing.T) {
+	rig.SkipIfQuick(t, "sends 64 MB")
 	t.Parallel()
 	host := startEcho(rig.New(t, rig.StandIn), false)
 	data := overlongLine() + "{\"type\":\"keep_alive\"}\n"
@@ -82,6 +83,7 @@ func TestAnOverlongLineIsForwarded(t *testing.T) {
 }
 
 func TestAnOverlongLineCountsAsWork(t *testing.T) {
+	rig.SkipIfQuick(t, "sends 64 MB")
 	t.Parallel()
 	box := rig.New(t, rig.StandIn)
 	exitWhenIdle(box, "2s")

@@ -89,6 +89,7 @@ func TestTransparency(t *testing.T) {
 }
 
 func TestTransparencyOfEveryExitStatus(t *testing.T) {
+	rig.SkipIfQuick(t, "takes many rounds")
 	t.Parallel()
 	box := rig.New(t, rig.StandIn)
 	// The race detector would make so many starts slow.

@@ -15,9 +15,12 @@ jobs:
       matrix:
         os: [ubuntu-latest, macos-latest]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 45
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
+        with:
+          # The released commit is built and compared with this one.
+          fetch-depth: 0
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
@@ -25,17 +28,11 @@ jobs:
         with:
           node-version: 20
 
-      - name: Install what the tests need on Linux
+      - name: Allow user namespaces, which the tests of PID 1 and hidepid need
         if: runner.os == 'Linux'
-        run: |
-          sudo apt-get update
-          sudo apt-get install --yes --no-install-recommends tmux less procps zsh tini dumb-init openssh-client
-          # Ubuntu keeps user namespaces from ordinary users. The tests of PID 1 and hidepid need one.
-          sudo sysctl --ignore --write kernel.apparmor_restrict_unprivileged_userns=0
-      - name: Install what the tests need on macOS
-        if: runner.os == 'macOS'
-        run: brew install tmux
+        run: sudo sysctl --ignore --write kernel.apparmor_restrict_unprivileged_userns=0
 
-      - run: make test
-      - run: make test-tracker
+      - run: .ci/run
         if: runner.os == 'Linux'
+      - run: make test
+        if: runner.os == 'macOS'

@@ -7,7 +7,11 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 )
+
+// sharedBuildsVar names an empty folder in which several test packages share their builds. Its maker removes it.
+const sharedBuildsVar = "LEASH_TEST_BUILDS"
 
 // Race reports whether the leash under test is built with the race detector.
 func Race() bool { return os.Getenv("LEASH_TEST_RACE") == "1" }
@@ -20,12 +24,17 @@ var (
 		}
 		return filepath.Dir(strings.TrimSpace(string(goMod))), nil
 	})
-	buildDir = sync.OnceValues(func() (string, error) { return makeTempDir("leash-build") })
+	buildDir = sync.OnceValues(func() (string, error) {
+		if shared := os.Getenv(sharedBuildsVar); shared != "" {
+			return openToAll(shared)
+		}
+		return makeTempDir("leash-build")
+	})
 
 	staticLeash = sync.OnceValues(func() (string, error) { return build(".", "static/claude-leash", false) })
 	racyLeash   = sync.OnceValues(func() (string, error) { return build(".", "race/claude-leash", true) })
 	standIn     = sync.OnceValues(func() (string, error) { return build("./integration/standin", "standin/claude", false) })
-	systemTools = sync.OnceValues(linkSystemTools)
+	systemTools = sync.OnceValues(func() (string, error) { return makeOnce("tools", linkSystemTools) })
 )
 
 func need(t T, find func() (string, error)) string {
@@ -41,19 +50,9 @@ func ModuleRoot(t T) string { return need(t, moduleRoot) }
 // StaticLeash returns the leash as it is released, without the race detector, for measurements.
 func StaticLeash(t T) string { return need(t, staticLeash) }
 
-// Tool returns the path of a program of the machine's, and fails the test if there is none.
-func Tool(t T, name string) string {
-	t.Helper()
-	path, err := exec.LookPath(name)
-	if err != nil {
-		t.Fatalf("this test needs %s: install it and put it on PATH", name)
-	}
-	return path
-}
-
 // RemoveBuilds deletes the binaries. [Main] calls it.
 func RemoveBuilds() {
-	if dir, err := buildDir(); err == nil {
+	if dir, err := buildDir(); err == nil && os.Getenv(sharedBuildsVar) == "" {
 		os.RemoveAll(dir)
 	}
 }
@@ -64,43 +63,68 @@ func makeTempDir(prefix string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return openToAll(dir)
+}
+
+func openToAll(dir string) (string, error) {
 	if err := os.Chmod(dir, 0o755); err != nil {
 		return "", err
 	}
 	return filepath.EvalSymlinks(dir)
 }
 
+// makeOnce returns the folder of that name among the builds, which only the first process to ask for it fills.
+func makeOnce(name string, fill func(dir string) error) (string, error) {
+	builds, err := buildDir()
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(builds, name)
+	lock, err := os.Create(dir + ".lock")
+	if err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+		return "", err
+	}
+	if err := os.Mkdir(dir, 0o755); os.IsExist(err) {
+		return dir, nil
+	} else if err != nil {
+		return "", err
+	}
+	if err := fill(dir); err != nil {
+		os.RemoveAll(dir)
+		return "", err
+	}
+	return dir, nil
+}
+
+// build compiles a package of the checkout. name is the binary's folder and file.
 func build(pkg, name string, race bool) (string, error) {
 	root, err := moduleRoot()
 	if err != nil {
 		return "", err
 	}
-	dir, err := buildDir()
-	if err != nil {
-		return "", err
-	}
-	path := filepath.Join(dir, name)
+	folder, file := filepath.Split(name)
+	dir, err := makeOnce(folder, func(dir string) error { return compile(root, pkg, filepath.Join(dir, file), race) })
+	return filepath.Join(dir, file), err
+}
+
+func compile(root, pkg, path string, race bool) error {
 	cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-buildvcs=false", "-ldflags=-s -w", "-o", path, pkg)
 	cmd.Dir, cmd.Env = root, append(os.Environ(), "CGO_ENABLED=0")
 	if race {
 		cmd.Env = append(cmd.Env, "CGO_ENABLED=1")
 	}
 	if out, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("building %s: %w\n%s", name, err, out)
+		return fmt.Errorf("building %s: %w\n%s", path, err, out)
 	}
-	return path, nil
+	return nil
 }
 
-// linkSystemTools makes a folder for PATH with the system's programs, but never a claude.
-func linkSystemTools() (string, error) {
-	dir, err := buildDir()
-	if err != nil {
-		return "", err
-	}
-	dir = filepath.Join(dir, "tools")
-	if err := os.Mkdir(dir, 0o755); err != nil {
-		return "", err
-	}
+// linkSystemTools fills a folder for PATH with the system's programs, but never a claude.
+func linkSystemTools(dir string) error {
 	for _, source := range []string{"/usr/bin", "/bin"} {
 		entries, _ := os.ReadDir(source) // one of the two is enough
 		for _, entry := range entries {
@@ -109,9 +133,9 @@ func linkSystemTools() (string, error) {
 			}
 			err := os.Symlink(filepath.Join(source, entry.Name()), filepath.Join(dir, entry.Name()))
 			if err != nil && !os.IsExist(err) {
-				return "", err
+				return err
 			}
 		}
 	}
-	return dir, nil
+	return nil
 }

@@ -37,6 +37,7 @@ func (c Claude) Path(t T) string {
 	if c == StandIn {
 		return need(t, standIn)
 	}
+	SkipIfQuick(t, "needs the real claude")
 	modules := filepath.Join(ModuleRoot(t), "integration", "real", "node_modules")
 	if c != Real {
 		modules = filepath.Join(modules, c.sdkPackage(), "node_modules")

@@ -3,6 +3,7 @@ package rig
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"claude-leash/integration/process"
 	"claude-leash/integration/standin/spec"
@@ -15,7 +16,6 @@ func (s *Sandbox) Alive() []Process {
 	if err != nil {
 		s.t.Errorf("reading the process table: %v", err)
 	}
-	marker := spec.SandboxVar + "=" + s.Root
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var alive []Process
@@ -23,7 +23,7 @@ func (s *Sandbox) Alive() []Process {
 	for _, info := range all {
 		switch {
 		case info.Start < s.since:
-		case s.members[info.Process] || slices.Contains(info.Environ(), marker) || slices.Contains(info.Args(), marker):
+		case s.members[info.Process] || sandboxOf(info.Process) == s.Root:
 			alive = append(alive, info.Process)
 		default:
 			children[info.Parent] = append(children[info.Parent], info.Process)
@@ -34,6 +34,25 @@ func (s *Sandbox) Alive() []Process {
 		alive = append(alive, children[alive[i].PID]...)
 	}
 	return alive
+}
+
+// marked remembers each process's sandbox, because every sandbox reads the whole process table, and often.
+var marked sync.Map
+
+// sandboxOf returns the root that a process's marker names, or "".
+func sandboxOf(p Process) string {
+	if root, known := marked.Load(p); known {
+		return root.(string)
+	}
+	for _, read := range []func() []string{p.Environ, p.Args} {
+		for _, word := range read() {
+			if root, isMarker := strings.CutPrefix(word, spec.SandboxVar+"="); isMarker {
+				marked.Store(p, root)
+				return root
+			}
+		}
+	}
+	return ""
 }
 
 // Track makes a process that the test started a member, and returns it. Only one

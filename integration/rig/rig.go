@@ -15,6 +15,8 @@
 //
 //	LEASH_TEST_RACE=1       builds the leash with the race detector; a report fails the test
 //	LEASH_TEST_WITHOUT=...  is passed to the leash as CLAUDE_LEASH_WITHOUT
+//
+// Under `go test -short`, a test that asks for a real claude is skipped.
 package rig
 
 import (

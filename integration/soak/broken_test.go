@@ -1,4 +1,4 @@
-//go:build linux && broken
+//go:build linux && soak
 
 package main
 
@@ -17,11 +17,11 @@ import (
 // brokenTimeout is above the 10 s for which a newcomer may rightly wait.
 const brokenTimeout = 20 * time.Second
 
-// The seeds are those of the quick share, which a sound leash passes.
+// The seeds are the fixed ones, which a sound leash passes.
 func TestEachCheckFailsOnABrokenLeash(t *testing.T) {
 	for _, s := range sabotages {
 		t.Run(s.name, func(t *testing.T) {
-			b := newBatch(t, 1, quickShare)
+			b := newBatch(t, 1, fixedSeeds)
 			b.Leash, b.Timeout = s.build(t), brokenTimeout
 			for result := range b.outcomes(t.Context()) {
 				if at := slices.IndexFunc(result.Violations, func(v violation) bool { return v.Check == s.breaks }); at >= 0 {

@@ -1,0 +1,23 @@
+//go:build linux && soak
+
+package main
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestTheFixedSeedsKeepThePromises(t *testing.T) {
+	var happened []string
+	for result := range newBatch(t, 1, fixedSeeds).outcomes(t.Context()) {
+		if happened = append(happened, result.Happened...); len(result.Violations) > 0 {
+			t.Error(result)
+		}
+	}
+	// Scenarios in which nothing comes about would pass too.
+	for _, what := range []string{"a wake", "a rival", "a process spared", "work kept alive", "fault: signal", "fault at teardown"} {
+		if !slices.Contains(happened, what) {
+			t.Errorf("no scenario had %s", what)
+		}
+	}
+}
