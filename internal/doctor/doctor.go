@@ -14,30 +14,10 @@ import (
 
 	"claude-leash/internal/claude"
 	"claude-leash/internal/config"
+	"claude-leash/internal/proc"
 	"claude-leash/internal/setup"
 	"claude-leash/internal/state"
 )
-
-const timeout = 20 * time.Second
-
-// Result is how a check went.
-type Result int
-
-const (
-	Passed Result = iota
-	Note          // the user may want to act, but the installation is sound
-	Failed
-)
-
-// Check is one finding, with what to do about it unless it passed.
-type Check struct {
-	Result                   Result
-	Subject, Finding, Remedy string
-}
-
-func passed(subject, finding string) Check { return Check{Passed, subject, finding, ""} }
-
-func failed(subject, finding, remedy string) Check { return Check{Failed, subject, finding, remedy} }
 
 // Checks runs every check, and yields each as it ends.
 func Checks() iter.Seq[Check] {
@@ -176,8 +156,11 @@ func checkHost(host setup.Host) Check {
 	return failed(host.Name, host.Detail, host.Advice)
 }
 
-func sameFile(a, b string) bool {
-	first, err := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return err == nil && secondErr == nil && os.SameFile(first, second)
+func checkStandInTree() []Check {
+	t := &tree{members: map[role]proc.Info{}}
+	defer t.remove()
+	if err := t.start(); err != nil {
+		return []Check{failed("teardown", "the stand-in tree did not start: "+err.Error(), "check that TMPDIR is writable; else "+reportIt)}
+	}
+	return append(t.checkSystemCalls(), t.checkTeardown())
 }

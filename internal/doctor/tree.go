@@ -22,15 +22,6 @@ type tree struct {
 	members                map[role]proc.Info
 }
 
-func checkStandInTree() []Check {
-	t := &tree{members: map[role]proc.Info{}}
-	defer t.remove()
-	if err := t.start(); err != nil {
-		return []Check{failed("teardown", "the stand-in tree did not start: "+err.Error(), "check that TMPDIR is writable; else "+reportIt)}
-	}
-	return append(t.checkSystemCalls(), t.checkTeardown())
-}
-
 func (t *tree) start() (err error) {
 	leash, err := os.Executable()
 	if err != nil {

@@ -7,8 +7,6 @@ import (
 	"slices"
 )
 
-const settingsName = "settings.json"
-
 // CodeServer is the name of that editor, here and in setup's record.
 const CodeServer = "code-server"
 
@@ -107,8 +105,12 @@ func desktop(name, folder string) []Editor {
 	if !isFolder(folder) {
 		return nil
 	}
-	main := Editor{name, filepath.Join(folder, "User", settingsName), WrapperKey}
-	return append([]Editor{main}, main.profiles()...)
+	main := filepath.Join(folder, "User", settingsName)
+	found := []Editor{{name, main, WrapperKey}}
+	for _, profile := range profiles(main) {
+		found = append(found, Editor{name + ", profile " + profile.name, profile.settingsPath, WrapperKey})
+	}
+	return found
 }
 
 // zed leaves out a Zed that has no Claude agent, because an entry in its settings would install one.

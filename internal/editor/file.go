@@ -6,6 +6,8 @@ import (
 	"claude-leash/internal/userfile"
 )
 
+const settingsName = "settings.json"
+
 // File is a settings file. Changes stay in memory until Save.
 type File struct {
 	userfile.File

@@ -32,7 +32,7 @@ func syntaxErrorAfter(before, reason string) syntaxError {
 // document is the text of a settings file with its structure.
 type document struct {
 	text string
-	// skeleton is text, byte for byte, with comments and white space as spaces, but for a \n that ends each
+	// skeleton is text, byte for byte, with comments and white space as spaces, except for a \n that ends each
 	// line break outside a comment. That hides from hujson all that it rejects and the editors accept.
 	skeleton string
 	root     hujson.Value // has no Value if the text holds only comments and white space

@@ -3,32 +3,11 @@ package setup
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 
 	"claude-leash/internal/editor"
 	"claude-leash/internal/text"
 )
-
-// Protection says whether a host starts claude through the leash.
-type Protection string
-
-// The values are those of status --json.
-const (
-	Protected   Protection = "protected"
-	Unprotected Protection = "unprotected"
-	Unknown     Protection = "unknown" // the leash cannot read this host's setting
-)
-
-// Host is a program of this account that starts claude.
-type Host struct {
-	Name       string     `json:"name"`
-	Protection Protection `json:"protection"`
-	Detail     string     `json:"detail"`
-	Advice     string     `json:"advice,omitempty"` // what protects it
-	// Manual is set where setup cannot do it for the user.
-	Manual bool `json:"manual,omitempty"`
-}
 
 // Hosts lists the editors that have run in this account, and then the shell. It starts no process.
 func Hosts() ([]Host, error) {
@@ -41,14 +20,6 @@ func Hosts() ([]Host, error) {
 		return nil, err
 	}
 	return append(places.EditorHosts(leash), places.ShellHost(leash)), nil
-}
-
-// Command is how the user can type the leash: its name, or its path where PATH does not lead to it.
-func Command(leash string) string {
-	if found, err := exec.LookPath(leashName); err == nil && sameFile(found, leash) {
-		return leashName
-	}
-	return text.ShellWord(leash)
 }
 
 // EditorHosts is Hosts without the shell.

@@ -4,6 +4,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+
+	"claude-leash/internal/text"
 )
 
 const leashName = "claude-leash"
@@ -50,4 +52,12 @@ func IsLeash(wrapper, leash string) bool {
 func isRemovedLeash(path string) bool {
 	_, err := os.Stat(path)
 	return filepath.Base(path) == leashName && os.IsNotExist(err)
+}
+
+// Command is how the user can type the leash: its name, or its path where PATH does not lead to it.
+func Command(leash string) string {
+	if found, err := exec.LookPath(leashName); err == nil && sameFile(found, leash) {
+		return leashName
+	}
+	return text.ShellWord(leash)
 }

@@ -91,7 +91,7 @@ func (o *operation) revertStartupFile(entry startupRecord) Step {
 		return step.failed(err)
 	}
 	if text == "" && entry.Created == file.Target {
-		return o.carryOut(step.as(Deleted), func() error { return os.Remove(file.Target) })
+		return o.perform(step.as(Deleted), func() error { return os.Remove(file.Target) })
 	}
-	return o.carryOut(step.as(PathRemoved), func() error { return file.Replace(text) })
+	return o.perform(step.as(PathRemoved), func() error { return file.Replace(text) })
 }

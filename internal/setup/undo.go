@@ -80,9 +80,9 @@ func (o *operation) revertFile(history []fileRecord) Step {
 		return step.failed(err)
 	}
 	if created && file.Empty() {
-		return o.carryOut(step.as(Deleted), func() error { return os.Remove(file.Target) })
+		return o.perform(step.as(Deleted), func() error { return os.Remove(file.Target) })
 	}
-	return o.carryOut(step.as(Reverted), file.Save)
+	return o.perform(step.as(Reverted), file.Save)
 }
 
 func (o *operation) removeLink() Step {
@@ -90,17 +90,7 @@ func (o *operation) removeLink() Step {
 	if target, _ := os.Readlink(step.Path); target != o.record.LinkTarget {
 		return step.as(AlreadyGone)
 	}
-	return o.carryOut(step.as(Deleted), func() error { return os.Remove(step.Path) })
-}
-
-func (o *operation) carryOut(step Step, change func() error) Step {
-	if o.DryRun {
-		return step
-	}
-	if err := change(); err != nil {
-		return step.failed(err)
-	}
-	return step
+	return o.perform(step.as(Deleted), func() error { return os.Remove(step.Path) })
 }
 
 // setByUser finds the editors that removing the leash would break even after the undo.

@@ -2,7 +2,6 @@
 package shell
 
 import (
-	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -84,8 +83,8 @@ func (a Account) zshFolder() string {
 		program, _ = exec.LookPath(string(Zsh))
 	}
 	answers, _ := query(program, nil, []string{"HOME=" + a.Home}, `print -r -- $ZDOTDIR`)
-	if folder := cmp.Or(answers...); filepath.IsAbs(folder) {
-		return folder
+	if len(answers) == 1 && filepath.IsAbs(answers[0]) {
+		return answers[0]
 	}
 	return a.Home
 }
