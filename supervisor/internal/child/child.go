@@ -6,6 +6,7 @@ import (
 	"syscall"
 	"time"
 
+	"claude-leash/internal/claude"
 	"claude-leash/internal/proc"
 	"claude-leash/internal/teardown"
 	"claude-leash/lifecycle"
@@ -15,6 +16,8 @@ import (
 type Options struct {
 	Tree *teardown.Tree
 	Mode lifecycle.Mode
+	// Transcript outlives each claude, so that a wake does not read the conversation again.
+	Transcript *claude.Transcript
 	// Post runs a task on the owner's event loop. Every method is called there, and so is every callback.
 	Post func(task func())
 	// Identified is told of the process that was started, which is first, and of the claude below it if that is a wrapper script.

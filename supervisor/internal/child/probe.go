@@ -19,7 +19,7 @@ type Observation struct {
 	Members []teardown.Member
 }
 
-// Probe reads the registry and, if deep, the process tree. That can block, so it happens off the event loop.
+// Probe reads the registry and, if deep, the transcript and the process tree. That can block, so it happens off the event loop.
 func (c *Child) Probe(deep bool, done func(Observation)) {
 	of, search := c.processes, deep || time.Since(c.startedAt) < wrapperSearch
 	go func() {
@@ -47,6 +47,9 @@ func (o Options) observe(of processes, deep, search bool) (registered proc.Info,
 		HasStatus:  seen.Entry.Status != "",
 		Stamp:      seen.Entry.StatusAt,
 		Deep:       deep,
+	}
+	if of.running {
+		seen.Work |= scheduledWork(o.Transcript, seen.Entry.Session, deep)
 	}
 	if deep {
 		members, work := o.Tree.Scan([]proc.ID{of.leader.ID, registered.ID})

@@ -68,6 +68,6 @@ func newGuardian(args []string, settings *config.Settings) (g *guardian, err err
 	g.host = connectHost(g.invocation, g.mode, settings.Pty, g.queue)
 	g.job = tty.NewJob(g.front, g.mode, g.conn.Send, g.queue.push)
 	tree := &teardown.Tree{Container: container, Policy: settings.Policy, Config: g.config, Inherited: env}
-	g.setChild(child.New(child.Options{Tree: tree, Mode: g.mode, Post: g.queue.post, Identified: g.onIdentified}, folder))
+	g.setChild(child.New(child.Options{Tree: tree, Mode: g.mode, Transcript: claude.NewTranscript(g.config), Post: g.queue.post, Identified: g.onIdentified}, folder))
 	return g, nil
 }
