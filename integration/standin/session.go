@@ -95,6 +95,7 @@ func (c *claude) detectOverlap() {
 // record appends to the transcript. The caller holds c.mu.
 func (c *claude) record(entry spec.Object) {
 	entry["sessionId"], entry["pid"] = c.session, os.Getpid()
+	entry["timestamp"] = time.Now().UTC()
 	appendLine(c.transcriptPath(c.session), spec.JSON(entry))
 }
 
@@ -104,6 +105,14 @@ func (c *claude) remember(message spec.Object) {
 	defer c.mu.Unlock()
 	c.history = append(c.history, message)
 	c.record(spec.Object{"type": message["role"], "message": message})
+}
+
+// rememberResult adds a tool's result, with the fields that the wire carries as tool_use_result.
+func (c *claude) rememberResult(message, outcome spec.Object) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.history = append(c.history, message)
+	c.record(spec.Object{"type": "user", "message": message, "toolUseResult": outcome})
 }
 
 func (c *claude) sessionID() string {

@@ -77,7 +77,7 @@ func (c *claude) followModel(ctx context.Context) (string, error) {
 			call := decode[toolCall](block.Raw)
 			outcome := c.runTool(ctx, call)
 			message := spec.Object{"role": "user", "content": []spec.Object{{"type": "tool_result", "tool_use_id": call.ID, "content": spec.JSON(outcome)}}}
-			c.remember(message)
+			c.rememberResult(message, outcome)
 			c.tell("user", spec.Object{"message": message, "parent_tool_use_id": nil, "tool_use_result": outcome})
 		}
 	}
