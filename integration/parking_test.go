@@ -51,8 +51,9 @@ func wantParksUnnoticed(t *testing.T, box *rig.Sandbox, run *rig.Run, gate *rig.
 	box.WantOnly(run.Process, front, guardian)
 	wantEmptyRegistry(t, box)
 	parked := box.AwaitState(front, "parked").MemoryBytes
-	if t.Logf("%d KB awake, %d KB parked", awake>>10, parked>>10); parked == 0 || parked*20 >= awake {
-		t.Errorf("parked, the session holds more than 1/20 of what it held awake")
+	// An awake claude's share of its own code shrinks with each claude of another test, so the ratio says little.
+	if t.Logf("%d KB awake, %d KB parked", awake>>10, parked>>10); parked == 0 || parked > 10<<20 || parked*3 > awake {
+		t.Errorf("parked, the session holds over 10 MB, or over a third of what it held awake")
 	}
 	messages := run.Messages()
 	for _, later := range messages[slices.IndexFunc(messages, func(m rig.Message) bool { return m.Is(rig.KindResult) })+1:] {

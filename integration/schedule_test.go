@@ -78,7 +78,7 @@ func TestARestoredScheduleFires(t *testing.T) {
 	}
 	rig.Eventually(t, "the last half minute", func() bool { return time.Until(due) < 30*time.Second || fired() })
 	rig.Eventually(t, "the scheduled turn", fired)
-	awaitParked(t, box)
+	rig.Eventually(t, "claude to be freed", func() bool { return len(box.Registry()) == 0 })
 }
 
 func TestAScheduleKeepsATerminalAwakeUntilItIsDeleted(t *testing.T) {
