@@ -42,7 +42,8 @@ type Machine struct {
 	phaseSince Instant
 	actions    []Action
 
-	contested, suspended bool
+	// started is false while the first claim is under way, when nothing reads what the host writes.
+	started, contested, suspended bool
 	// shown is the state that users see, and shownSince when it began.
 	shown      State
 	shownSince Instant
@@ -131,6 +132,7 @@ func (Tick) applyTo(*Machine) {}
 func (e Granted) applyTo(m *Machine) {
 	switch {
 	case m.phase == Claiming:
+		m.started = true
 		m.enter(Running)
 		m.beginWatching(e.LateID)
 		m.do(Start{})

@@ -35,7 +35,7 @@ type Outcome struct {
 	Status Status
 	// Explain asks for a line on stderr.
 	Explain bool
-	// PromptLost says that a prompt came too late to be served.
+	// PromptLost says that a prompt came too late to be served, or may be waiting unread.
 	PromptLost bool
 }
 
@@ -45,6 +45,9 @@ func (m *Machine) outcome() Outcome {
 		return Outcome{Reason: m.reason, Status: Status{Code: code}, Explain: true, PromptLost: m.promptLost}
 	}
 	chosen := func(code int) Outcome {
+		if m.mode.HasWire() && !m.started {
+			return Outcome{Reason: m.reason, Status: Status{Code: code}, Explain: true, PromptLost: true}
+		}
 		if m.mode == Editor && !m.turnCut && !m.promptLost {
 			return Outcome{Reason: m.reason}
 		}

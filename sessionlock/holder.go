@@ -116,7 +116,8 @@ func (c Acquirer) registeredHolder(id claude.SessionID) *Holder {
 	var background *Holder
 	for _, entry := range c.Config.EntriesFor(id) {
 		info, alive := entry.Process()
-		if !alive || info.Group == c.Group {
+		// Group 0 is any group whose leader is outside this PID namespace.
+		if !alive || c.Group != 0 && info.Group == c.Group {
 			continue
 		}
 		holder := c.leashOf(id, info)

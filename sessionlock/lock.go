@@ -78,6 +78,19 @@ func (l *Lock) valid() bool {
 	return err == nil && currentErr == nil && os.SameFile(held, current)
 }
 
+// Renew returns a new lock if this one's file has been deleted, and else this one. taken says that another run was quicker.
+func (l *Lock) Renew() (lock *Lock, taken bool) {
+	if l == nil || l.valid() {
+		return l, false
+	}
+	lock, err := tryLock(l.file.Name())
+	if err != nil {
+		return l, errors.Is(err, errHeld)
+	}
+	_ = lock.sign(l.holder) // on a full disk the lock holds all the same
+	return lock, false
+}
+
 // sign names the holder. On a full disk the lock holds all the same.
 func (l *Lock) sign(holder control.Address) error {
 	l.holder = holder

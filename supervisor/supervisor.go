@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"syscall"
 
 	"claude-leash/internal/claude"
@@ -38,7 +37,8 @@ func Run(name string, args []string) {
 		env = env.With(claude.TriedVariable, program.Trail)
 	} else if !claude.Parse(program.Argv).IsBackgroundService() {
 		err := front.Run(program, settings.Policy)
-		if isShortage(err) {
+		// A shortage passes, and is no reason to leave a claude unwatched.
+		if proc.IsShortage(err) {
 			fail(fmt.Errorf("cannot supervise: %w", err), lifecycle.CodeFailure)
 		}
 		text.Notice(fmt.Sprintf("cannot supervise (%v), so claude runs without the leash", err))
@@ -53,12 +53,6 @@ func Guard(args []string) {
 		text.Notice("cannot supervise: " + err.Error())
 	}
 	os.Exit(lifecycle.CodeFailure)
-}
-
-// isShortage tells what passes, and is no reason to leave a claude unwatched, from a system on which the leash cannot work.
-func isShortage(err error) bool {
-	errno, _ := errors.AsType[syscall.Errno](err)
-	return slices.Contains([]syscall.Errno{syscall.EMFILE, syscall.ENFILE, syscall.EAGAIN, syscall.ENOMEM}, errno)
 }
 
 func loadSettings() *config.Settings {

@@ -32,6 +32,8 @@ func (e *StartError) Error() string {
 		cause = withPath.Err
 	}
 	switch {
+	case proc.IsShortage(cause):
+		return fmt.Sprintf("cannot start %s: %v", e.Program, cause)
 	case e.Code() != lifecycle.CodeNotFound:
 		return fmt.Sprintf("%s: not executable: %v", e.Program, cause)
 	case e.Program == "claude":
@@ -40,8 +42,11 @@ func (e *StartError) Error() string {
 	return e.Program + ": not found"
 }
 
-// Code is the exit code that a shell would give.
+// Code is the exit code that a shell would give, unless the fault is not the program's.
 func (e *StartError) Code() int {
+	if proc.IsShortage(e.Cause) {
+		return lifecycle.CodeFailure
+	}
 	if errors.Is(e.Cause, fs.ErrNotExist) || errors.Is(e.Cause, syscall.ENOTDIR) {
 		return lifecycle.CodeNotFound
 	}

@@ -20,7 +20,7 @@ var ErrUnknownOp = errors.New("this leash does not know the request")
 
 // Send asks a run, and waits for at most timeout.
 func (a Address) Send(folder state.Folder, request Request, timeout time.Duration) (Response, error) {
-	connection, err := socket(a.socketIn(folder), syscall.Connect)
+	connection, err := a.connect(folder)
 	if err != nil {
 		return Response{}, err
 	}
@@ -42,6 +42,25 @@ func (a Address) Send(folder state.Folder, request Request, timeout time.Duratio
 		return Response{}, fmt.Errorf("refused: %s", response.Error)
 	}
 	return response, nil
+}
+
+// RepairSignal asks a guardian to make its deleted socket again. One that does not know this ignores the signal.
+const RepairSignal = syscall.SIGWINCH
+
+const repairTimeout = time.Second
+
+func (a Address) connect(folder state.Folder) (*os.File, error) {
+	connection, err := socket(a.socketIn(folder), syscall.Connect)
+	if !errors.Is(err, syscall.ENOENT) || folder == "" || !a.Local() {
+		return connection, err
+	}
+	if guardian, found := a.Guardian(); found && guardian.Signal(RepairSignal) == nil {
+		for start := time.Now(); err != nil && guardian.Alive() && time.Since(start) < repairTimeout; {
+			time.Sleep(5 * time.Millisecond)
+			connection, err = socket(a.socketIn(folder), syscall.Connect)
+		}
+	}
+	return connection, err
 }
 
 // Guardian finds the run's second process without asking it.

@@ -24,7 +24,9 @@ const (
 // Server answers on a run's socket.
 type Server struct {
 	listener *os.File
-	clients  chan struct{}
+	// file is the socket as it was made. A later server of the same run may have taken its name.
+	file    os.FileInfo
+	clients chan struct{}
 }
 
 // Listen serves each request by calling answer in a goroutine of its own.
@@ -37,6 +39,7 @@ func Listen(folder state.Folder, address Address, answer func(Request) Response)
 	}
 	_ = os.Chmod(listener.Name(), 0o600)
 	server := &Server{listener: listener, clients: make(chan struct{}, maxClients)}
+	server.file, _ = os.Lstat(listener.Name())
 	go server.accept(answer)
 	return server, nil
 }
@@ -103,13 +106,15 @@ func readRequest(from io.Reader) (Request, error) {
 
 // Reachable is false once the socket has been deleted.
 func (s *Server) Reachable() bool {
-	_, err := os.Lstat(s.listener.Name())
-	return err == nil
+	current, err := os.Lstat(s.listener.Name())
+	return err == nil && os.SameFile(current, s.file)
 }
 
 // Close removes the socket, and gives the replies under way a moment to leave.
 func (s *Server) Close() {
-	os.Remove(s.listener.Name())
+	if s.Reachable() {
+		os.Remove(s.listener.Name())
+	}
 	s.listener.Close()
 	for start := time.Now(); len(s.clients) > 0 && time.Since(start) < lastReplies; {
 		time.Sleep(time.Millisecond)

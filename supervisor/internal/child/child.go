@@ -20,6 +20,8 @@ type Options struct {
 	Transcript *claude.Transcript
 	// Post runs a task on the owner's event loop. Every method is called there, and so is every callback.
 	Post func(task func())
+	// Poll is called now and then while claude is stopped, and should reap. It is nil where a continued child sends SIGCHLD.
+	Poll func()
 	// Identified is told of the process that was started, which is first, and of the claude below it if that is a wrapper script.
 	Identified func(claude proc.Info, first bool)
 }
@@ -33,11 +35,12 @@ type Child struct {
 	cancelWatchers context.CancelFunc
 	watchingEntry  bool
 
-	startedAt  time.Time
-	folder     proc.Folder
-	ownSession bool
-	frozen     bool
-	status     lifecycle.Status
+	startedAt        time.Time
+	folder           proc.Folder
+	ownSession       bool
+	frozen           bool
+	stopped, polling bool
+	status           lifecycle.Status
 }
 
 // processes is a value, so that work off the event loop can take a copy.
@@ -165,5 +168,23 @@ func (c *Child) Apply(change Change) bool {
 	if change.Status != nil {
 		c.running, c.status = false, *change.Status
 	}
+	c.stopped = change.StoppedBy != 0
+	c.pollWhileStopped()
 	return true
+}
+
+const pollInterval = 250 * time.Millisecond
+
+func (c *Child) pollWhileStopped() {
+	if c.Poll == nil || c.polling || !c.stopped || !c.running {
+		return
+	}
+	c.polling = true
+	time.AfterFunc(pollInterval, func() {
+		c.Post(func() {
+			c.polling = false
+			c.Poll()
+			c.pollWhileStopped()
+		})
+	})
 }

@@ -21,15 +21,18 @@ import (
 	"claude-leash/supervisor/internal/tty"
 )
 
+// blockingCalls are the socket, the host, the keyboard and a teardown.
+const blockingCalls = 4
+
 type front struct {
-	guardian int
+	guardian guardian
 	conn     *ipc.Conn
 	signals  *forwarder
 	children chan os.Signal
 	backup   backup
 
-	// status is the run's, once the guardian has told it, and guardianStatus the guardian's own.
-	status, guardianStatus *lifecycle.Status
+	// status is the run's, once the guardian has told it.
+	status *lifecycle.Status
 }
 
 // Run supervises program, and exits as it did. It returns only if it could start nothing.
@@ -38,14 +41,18 @@ func Run(program ipc.Program, policy lifecycle.Policy) error {
 	if err != nil {
 		return err
 	}
-	if f.guardian, f.conn, err = ipc.StartGuardian(program); err != nil {
+	pid, conn, err := ipc.StartGuardian(program)
+	if err != nil {
 		return err
 	}
+	started, _ := proc.Stat(pid)
+	f.guardian.id, f.conn = proc.ID{PID: pid, Start: started.Start}, conn
 	f.signals.connect(f.conn)
 	_ = os.Chdir("/")
+	proc.ReserveThreads(blockingCalls)
 	f.serve()
 	f.backup.cleanUp(f.status == nil, f.children)
-	exitAs(*cmp.Or(f.status, f.guardianStatus))
+	exitAs(*cmp.Or(f.status, f.guardian.status))
 	return nil
 }
 
@@ -69,12 +76,13 @@ func newFront(program ipc.Program, policy lifecycle.Policy) (*front, error) {
 
 // serve returns when the guardian is dead.
 func (f *front) serve() {
-	for messages := f.conn.Receive(); messages != nil || f.guardianStatus == nil; {
+	for messages := f.conn.Receive(); messages != nil || f.guardian.status == nil; {
 		select {
 		case sig := <-f.signals.caught:
 			f.signals.forward(sig)
+			f.guardian.onSignal(sig)
 		case <-f.children:
-			child.Reap(f.onChildChanged)
+			child.Reap(f.guardian.onChange)
 		case message, open := <-messages:
 			if open {
 				f.onMessage(message)
@@ -82,12 +90,6 @@ func (f *front) serve() {
 				messages = nil
 			}
 		}
-	}
-}
-
-func (f *front) onChildChanged(change child.Change) {
-	if change.PID == f.guardian && f.guardianStatus == nil {
-		f.guardianStatus = change.Status
 	}
 }
 

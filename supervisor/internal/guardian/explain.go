@@ -31,7 +31,7 @@ func (r run) explain(outcome lifecycle.Outcome, session claude.SessionID, folder
 		}
 	}
 	if outcome.PromptLost {
-		line += "; the last prompt was not answered, so please send it again"
+		line += "; if your last prompt has no answer, please send it again"
 	}
 	return line
 }

@@ -52,6 +52,9 @@ type guardian struct {
 // parking is what it takes to start claude again.
 type parking struct {
 	plan claude.ResumePlan
+	// argv is the command line of the wake that is under way, unless that is unwakeable.
+	argv       []string
+	unwakeable error
 	// checkpoints counts the attempts, so that a late answer to an old one is dropped.
 	checkpoints int
 	// obstacle is the last reason not to park that was logged.

@@ -18,6 +18,7 @@ type housekeeper struct {
 }
 
 func (h *housekeeper) run(g *guardian) {
+	g.repairState()
 	if g.host.news.Wire.Work != 0 {
 		return
 	}

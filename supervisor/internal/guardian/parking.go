@@ -40,17 +40,28 @@ func (g *guardian) checkpointed(snapshot claude.Snapshot, plan claude.ResumePlan
 	g.queue.push(lifecycle.Checkpointed{Restorable: obstacle == nil, Restricted: snapshot.Restricted()})
 }
 
-func (g *guardian) wake() {
+// prepareWake searches the disk off the event loop, and only then tells the machine that the session is held.
+func (g *guardian) prepareWake() {
 	plan := g.parking.plan
-	argv, err := plan.Argv()
-	if err == nil {
-		_, err = os.Stat(plan.Folder)
-	}
-	if err != nil {
-		g.failWake(err, lifecycle.StartFailed{Code: lifecycle.CodeFailure})
+	go func() {
+		argv, err := plan.Argv()
+		if err == nil {
+			_, err = os.Stat(plan.Folder)
+		}
+		g.queue.post(func() {
+			g.parking.argv, g.parking.unwakeable = argv, err
+			g.queue.push(lifecycle.Granted{})
+		})
+	}()
+}
+
+func (g *guardian) wake() {
+	if g.parking.unwakeable != nil {
+		g.failWake(g.parking.unwakeable, lifecycle.StartFailed{Code: lifecycle.CodeFailure})
 		return
 	}
-	g.spawn(argv, plan.Folder, func() {
+	plan := g.parking.plan
+	g.spawn(g.parking.argv, plan.Folder, func() {
 		g.host.stream.Restore(plan, func(err error) {
 			g.queue.post(func() { g.failWake(err, lifecycle.RestoreFailed{}) })
 		})

@@ -16,7 +16,8 @@ type records struct {
 	address control.Address
 	answer  func(control.Request) control.Response
 	server  *control.Server
-	warned  bool
+	// repairing is true while the folder is being examined.
+	warned, repairing bool
 }
 
 func (r *records) open() {

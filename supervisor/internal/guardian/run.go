@@ -3,6 +3,7 @@ package guardian
 import (
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -34,6 +35,7 @@ func Run(args []string, settings *config.Settings) error {
 	proc.ContinueOnExit(g.front.PID)
 	watchHost(g.front.ID, g.mode, g.queue)
 	g.records.open()
+	g.repairOnRequest()
 	g.loop(signals, children)
 	return nil
 }
@@ -68,6 +70,11 @@ func newGuardian(args []string, settings *config.Settings) (g *guardian, err err
 	g.host = connectHost(g.invocation, g.mode, settings.Pty, g.queue)
 	g.job = tty.NewJob(g.front, g.mode, g.conn.Send, g.queue.push)
 	tree := &teardown.Tree{Container: container, Policy: settings.Policy, Config: g.config, Inherited: env}
-	g.setChild(child.New(child.Options{Tree: tree, Mode: g.mode, Transcript: claude.NewTranscript(g.config), Post: g.queue.post, Identified: g.onIdentified}, folder))
+	options := child.Options{Tree: tree, Mode: g.mode, Transcript: claude.NewTranscript(g.config), Post: g.queue.post, Identified: g.onIdentified}
+	if runtime.GOOS == "darwin" {
+		// XNU sends no SIGCHLD for a continued child (bsd/kern/kern_sig.c), though wait reports it.
+		options.Poll = func() { child.Reap(g.onChildChanged) }
+	}
+	g.setChild(child.New(options, folder))
 	return g, nil
 }

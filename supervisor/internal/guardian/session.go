@@ -46,7 +46,7 @@ func (s *session) guard(claude proc.ID) {
 }
 
 // claim takes the lock off the event loop. group is that of the run's own claude, if one has started.
-func (s *session) claim(group int, canAsk bool) {
+func (s *session) claim(group int, canAsk bool, granted func()) {
 	s.cancelClaim()
 	s.records.repair()
 	ctx, cancel := context.WithCancel(context.Background())
@@ -75,7 +75,7 @@ func (s *session) claim(group int, canAsk bool) {
 		lock, err := acquirer.Claim(ctx, id, held)
 		s.queue.post(func() {
 			if ctx.Err() == nil {
-				s.claimed(lock, err)
+				s.claimed(lock, err, granted)
 			} else if lock != held {
 				lock.Release()
 			}
@@ -83,24 +83,28 @@ func (s *session) claim(group int, canAsk bool) {
 	})
 }
 
-func (s *session) claimed(lock *sessionlock.Lock, err error) {
+func (s *session) claimed(lock *sessionlock.Lock, err error, granted func()) {
 	s.cancelClaim()
 	if holder, refused := errors.AsType[*sessionlock.Holder](err); refused {
 		s.refusal = holder
 		s.queue.push(lifecycle.Refused{})
 		return
 	}
+	s.lockedID = s.id
+	s.hold(lock)
+	granted()
+}
+
+func (s *session) hold(lock *sessionlock.Lock) {
 	if lock != s.lock {
 		if lock != nil {
 			s.front.Send(ipc.Lock{File: lock.File()})
 		}
 		s.lock.Release()
 	}
-	s.lock, s.lockedID = lock, s.id
-	if s.guarded.PID != 0 {
+	if s.lock = lock; s.guarded.PID != 0 {
 		s.lock.Guards(s.guarded)
 	}
-	s.queue.push(lifecycle.Granted{})
 }
 
 func (s *session) claiming() bool { return s.cancel != nil }

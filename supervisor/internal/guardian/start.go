@@ -3,9 +3,6 @@ package guardian
 import (
 	"os"
 
-	"golang.org/x/sys/unix"
-	"golang.org/x/term"
-
 	"claude-leash/internal/claude"
 	"claude-leash/internal/contain"
 	"claude-leash/internal/proc"
@@ -15,18 +12,13 @@ import (
 	"claude-leash/supervisor/internal/ipc"
 )
 
-func (g *guardian) claim() {
-	if g.session.id == "" {
-		g.queue.push(lifecycle.Granted{LateID: g.invocation.PicksSession()})
-		return
-	}
-	canAsk := g.machine.Phase() == lifecycle.Claiming && g.job.InForeground() && term.IsTerminal(unix.Stdin) && term.IsTerminal(unix.Stderr)
-	g.session.claim(g.child.Group(), canAsk)
-}
+// blockingCalls are the front's socket, the host's streams and its parent, a signal, and the probes, checks and teardown.
+const blockingCalls = 9
 
 func (g *guardian) start() {
 	g.spawn(g.invocation.Argv, "", func() {})
 	_ = os.Chdir("/")
+	go proc.ReserveThreads(blockingCalls)
 	g.records.write(state.Record{Event: state.EventStart, PID: g.front.PID, Mode: g.mode, Folder: g.launchFolder})
 }
 
