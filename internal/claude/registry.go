@@ -29,9 +29,11 @@ const (
 type Entry struct {
 	PID int
 	// Session may be a throwaway ID until Status is there.
-	Session               SessionID
-	Folder, Name          string
-	Entrypoint            string
+	Session      SessionID
+	Folder, Name string
+	Entrypoint   string
+	// Viewer is true of a claude that has moved its session to the background, and now only shows it or the list of agents.
+	Viewer                bool
 	Background            bool
 	Status                string
 	StatusAt              int64
@@ -51,6 +53,7 @@ func parseEntry(record []byte) (Entry, bool) {
 		Name:       fields.Get("name").Str,
 		Entrypoint: fields.Get("entrypoint").Str,
 		Background: fields.Get("kind").Str == "bg",
+		Viewer:     fields.Get("parkedJobId").Str != "",
 		Status:     fields.Get("status").Str,
 		StatusAt:   fields.Get("statusUpdatedAt").Int(),
 		remote:     fields.Get("bridgeSessionId").Str != "",

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"claude-leash/internal/proc"
 )
 
 // Command is a built-in slash command that claude has run.
@@ -25,13 +27,17 @@ type TerminalState struct {
 	Model, Effort, PermissionMode string
 	// Folders are those that the session has added.
 	Folders []string
+	// Obstacle is a reason not to park that no command shows.
+	Obstacle string
 }
 
 // PlanTerminal works out how to wake a terminal session, or says in plain words what stands in the way.
 // It reads files. Give it the run's first command line each time, and not that of a woken claude.
 func (i Invocation) PlanTerminal(state TerminalState, around Surroundings) (ResumePlan, error) {
 	renamed := slices.ContainsFunc(state.Commands, func(c Command) bool { return canonicalName(c.Name) == "/rename" })
+	state.HasHistory = state.HasHistory || i.options.has("")
 	plan, obstacle := newPlan(i, history{state.HasHistory, state.Prompted, renamed}, around)
+	obstacle = cmp.Or(state.Obstacle, obstacle)
 	for _, command := range state.Commands {
 		obstacle = cmp.Or(obstacle, state.obstacle(command, i.options))
 	}
@@ -68,4 +74,10 @@ func (s TerminalState) obstacle(command Command, o options) string {
 		return "the command /goal adds hooks that a new claude would lack"
 	}
 	return rowFor(name).obstacle("command", name)
+}
+
+// WakeEnv is the environment for a woken terminal session. It keeps claude from offering to resume an old, long
+// conversation from a summary, which a session that had stayed awake would not do.
+func WakeEnv(env proc.Env) proc.Env {
+	return env.With("CLAUDE_CODE_RESUME_THRESHOLD_MINUTES", "99999999")
 }

@@ -34,6 +34,7 @@ type Transcript struct {
 	mu        sync.Mutex
 	schedules schedules
 	summary   TranscriptSummary
+	changes   changes
 }
 
 // A TranscriptSummary is what the current session's transcript says of it. Claude writes a record up to a moment late.
@@ -45,6 +46,8 @@ type TranscriptSummary struct {
 	named bool
 	// Commands holds the latest use of each slash command, by its name with the slash.
 	Commands map[string]CommandUse
+	// Records is zero while the session has no transcript.
+	Records int
 	// AnsweredAt is when a model last replied.
 	AnsweredAt time.Time
 }
@@ -56,7 +59,9 @@ type CommandUse struct {
 }
 
 // NewTranscript returns a reader that has read nothing yet.
-func NewTranscript(config ConfigFolder) *Transcript { return &Transcript{config: config} }
+func NewTranscript(config ConfigFolder) *Transcript {
+	return &Transcript{config: config, changes: changes{since: time.Now().Truncate(time.Millisecond)}}
+}
 
 // Summary sums up what has been read.
 func (t *Transcript) Summary(now time.Time) TranscriptSummary {
@@ -133,6 +138,8 @@ func (t *Transcript) open() (*os.File, error) {
 func (t *Transcript) note(record message) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.summary.Records++
+	t.changes.note(record)
 	switch record.kind() {
 	case "assistant":
 		for _, block := range record.items("message.content") {

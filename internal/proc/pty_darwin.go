@@ -1,0 +1,32 @@
+package proc
+
+import (
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+)
+
+// Foreground returns the foreground group of a process's controlling terminal. Unlike the ioctl, it works from another session.
+func Foreground(pid int) (int, error) {
+	row, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return 0, err
+	}
+	return int(row.Eproc.Tpgid), nil
+}
+
+// TerminalPath opens the controlling terminal, which fd is, in a way that outlasts a change of session.
+// /dev/tty does not: it looks the terminal up again at each use. The path is empty if there is no other.
+func TerminalPath(fd int) string {
+	var wanted, device unix.Stat_t
+	paths, _ := filepath.Glob("/dev/ttys*")
+	for _, path := range paths {
+		if unix.Fstat(fd, &wanted) == nil && unix.Stat(path, &device) == nil && device.Rdev == wanted.Rdev {
+			return path
+		}
+	}
+	return ""
+}
+
+// DiscardInput drops what a terminal has received and nobody has read.
+func DiscardInput(fd int) { _ = unix.IoctlSetPointerInt(fd, unix.TIOCFLUSH, unix.TCIFLUSH) }
