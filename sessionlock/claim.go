@@ -6,33 +6,8 @@ import (
 	"time"
 
 	"claude-leash/internal/claude"
-	"claude-leash/internal/control"
-	"claude-leash/internal/state"
 	"claude-leash/lifecycle"
 )
-
-const (
-	handOverPause = 5 * time.Millisecond
-	waitingPause  = 100 * time.Millisecond
-)
-
-// Acquirer is a run that wants a session.
-type Acquirer struct {
-	Config claude.ConfigFolder
-	Folder state.Folder
-	Self   control.Address
-	Policy lifecycle.Policy
-	Mode   lifecycle.Mode
-	// Group is the process group of the acquirer's own claude, if that has started.
-	Group int
-
-	// Contested is called when another holder is first seen.
-	Contested func()
-	// Ask puts the question to the user. It is nil where there is none.
-	Ask func(Holder) bool
-	// Unusable is called if the lock cannot be kept. The claim goes on by the registry alone.
-	Unusable func(error)
-}
 
 // Claim returns once no other claude holds the session, or with a *Holder that keeps it.
 // It keeps held, a lock on the same session, if that is still good, and never releases it.
@@ -100,7 +75,7 @@ type contest struct {
 	approved int
 }
 
-// settle applies the conflict table once. It returns how long to pause before the next look, or zero to go ahead.
+// settle applies the conflict table once. It returns how long to pause before the next attempt, or zero to go ahead.
 func (c *contest) settle(holder *Holder) (time.Duration, error) {
 	newcomer := c.newcomer
 	if c.approved != 0 && c.approved == holder.pid {

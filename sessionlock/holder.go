@@ -29,40 +29,40 @@ type Holder struct {
 	address control.Address
 	bare    proc.Info
 	silent  bool
-	// unsettled is true of a holder that is about to make itself known, and is not judged until then.
+	// unsettled is true of a holder that is about to make itself known, and is waited for until then.
 	unsettled bool
 	orphaned  bool
 }
 
 // Describe names the holder: its pid, its host, its folder and what it is doing.
-func (r Holder) Describe() string {
+func (h Holder) Describe() string {
 	switch {
-	case r.pid == 0:
-		return fmt.Sprintf("session %s is locked by a process that does not name itself", r.session)
-	case r.Unreachable:
-		return fmt.Sprintf("session %s is held by pid %d of another container or machine", r.session, r.pid)
+	case h.pid == 0:
+		return fmt.Sprintf("session %s is locked by a process that does not name itself", h.session)
+	case h.Unreachable:
+		return fmt.Sprintf("session %s is held by pid %d of another container or machine", h.session, h.pid)
 	}
-	return fmt.Sprintf("session %s is held by pid %d (host %s, folder %s, %s)", r.session, r.pid, cmp.Or(r.host, "unknown"), cmp.Or(r.folder, "unknown"), r.is)
+	return fmt.Sprintf("session %s is held by pid %d (host %s, folder %s, %s)", h.session, h.pid, cmp.Or(h.host, "unknown"), cmp.Or(h.folder, "unknown"), h.is)
 }
 
-func (r *Holder) Error() string {
+func (h *Holder) Error() string {
 	switch {
-	case r.pid == 0:
-		return r.Describe() + "; see claude-leash ps"
-	case r.Ancestor:
-		return fmt.Sprintf("%s, which started this claude; add --fork-session, or free it from outside with: claude-leash stop %d", r.Describe(), r.pid)
-	case r.orphaned:
-		return fmt.Sprintf("%s; free it with: kill %d", r.Describe(), r.pid)
-	case r.OtherUser:
-		return fmt.Sprintf("%s, which is another user's; free it as that user with: claude-leash stop %d", r.Describe(), r.pid)
-	case r.Unreachable:
-		return fmt.Sprintf("%s; free it there with: claude-leash stop %d", r.Describe(), r.pid)
+	case h.pid == 0:
+		return h.Describe() + "; see claude-leash ps"
+	case h.Ancestor:
+		return fmt.Sprintf("%s, which started this claude; add --fork-session, or free it from outside with: claude-leash stop %d", h.Describe(), h.pid)
+	case h.orphaned:
+		return fmt.Sprintf("%s; free it with: kill %d", h.Describe(), h.pid)
+	case h.OtherUser:
+		return fmt.Sprintf("%s, which is another user's; free it as that user with: claude-leash stop %d", h.Describe(), h.pid)
+	case h.Unreachable:
+		return fmt.Sprintf("%s; free it there with: claude-leash stop %d", h.Describe(), h.pid)
 	}
-	return fmt.Sprintf("%s; free it with: claude-leash stop %d", r.Describe(), r.pid)
+	return fmt.Sprintf("%s; free it with: claude-leash stop %d", h.Describe(), h.pid)
 }
 
-func (r *Holder) pause() time.Duration {
-	if r.unsettled {
+func (h *Holder) pause() time.Duration {
+	if h.unsettled {
 		return 4 * handOverPause
 	}
 	return waitingPause
@@ -176,4 +176,19 @@ func (c Acquirer) evict(holder *Holder, newcomer lifecycle.Newcomer) {
 	case holder.State != lifecycle.StateEnding:
 		_, _ = holder.address.Send(c.Folder, control.Request{Op: control.OpYield, Session: holder.session, Newcomer: newcomer}, answerTimeout)
 	}
+}
+
+// orphanedHolder finds a claude whose leash was killed, and which the registry does not show: it is still starting,
+// or is leaving and has yet to write its last record. Only the lock's word speaks against it, so it is never evicted.
+func (c Acquirer) orphanedHolder(id claude.SessionID, lock *Lock) *Holder {
+	info, alive := lock.livingOrphan()
+	if !alive {
+		return nil
+	}
+	if entry, registered := c.Config.EntryOf(info.ID); registered && (entry.Status != "" || entry.Session.Is(id)) {
+		return nil
+	}
+	holder := newHolder(id, info)
+	holder.is, holder.unsettled, holder.orphaned = "its leash was killed", true, true
+	return holder
 }

@@ -56,7 +56,7 @@ func tryLock(path string) (*Lock, error) {
 		// The last holder may have unlinked the file between the open and the flock.
 		if err == nil && lock.valid() {
 			if last, signed := readRecord(file); signed && last.Holder.Local() {
-				lock.orphan = last.orphan()
+				lock.orphan = findOrphan(last.Holder, last.Claude)
 			}
 			return lock, nil
 		}
@@ -162,4 +162,12 @@ func Probe(folder state.Folder) error {
 	}
 	defer lock.Release()
 	return lock.sign(control.Address{})
+}
+
+func (l *Lock) livingOrphan() (proc.Info, bool) {
+	if l == nil || l.orphan.PID <= 0 {
+		return proc.Info{}, false
+	}
+	info, err := l.orphan.Stat()
+	return info, err == nil && !info.Zombie
 }

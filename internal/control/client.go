@@ -15,9 +15,6 @@ import (
 	"claude-leash/internal/state"
 )
 
-// ErrUnknownOp is the answer of a leash that is older than the request. Its words are part of the protocol.
-var ErrUnknownOp = errors.New("this leash does not know the request")
-
 // Send asks a run, and waits for at most timeout.
 func (a Address) Send(folder state.Folder, request Request, timeout time.Duration) (Response, error) {
 	connection, err := a.connect(folder)

@@ -3,6 +3,7 @@
 package control
 
 import (
+	"errors"
 	"time"
 
 	"claude-leash/internal/claude"
@@ -24,7 +25,7 @@ const (
 	OpStatus Op = "status"
 	// OpStop is answered when the teardown is over.
 	OpStop Op = "stop"
-	// OpYield has the holder judge the conflict itself, because only it knows its state at that instant.
+	// OpYield has the holder resolve the conflict itself, because only it knows its state at that instant.
 	OpYield Op = "yield"
 	// OpPark is answered when the run is parked, or has found that it cannot be.
 	OpPark Op = "park"
@@ -107,10 +108,10 @@ type Member struct {
 	Spared lifecycle.SpareReason `json:"spared,omitempty"`
 }
 
-// MembersOf lists a judged tree.
-func MembersOf(judged []teardown.Member) []Member {
+// MembersOf lists a classified tree.
+func MembersOf(classified []teardown.Member) []Member {
 	var members []Member
-	for _, member := range judged {
+	for _, member := range classified {
 		members = append(members, Member{PID: member.PID, Parent: member.Parent, Name: member.Name, Spared: member.SpareReason})
 	}
 	return members
@@ -132,3 +133,6 @@ func FreedBy(result teardown.Result) Freed {
 func (f Freed) Plus(other Freed) Freed {
 	return Freed{f.Processes + other.Processes, f.Memory + other.Memory, f.Left + other.Left}
 }
+
+// ErrUnknownOp is the answer of a leash that is older than the request. Its words are part of the protocol.
+var ErrUnknownOp = errors.New("this leash does not know the request")
