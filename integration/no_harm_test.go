@@ -93,7 +93,6 @@ func TestQuietWorkSurvivesTheTimeoutAndIsFreedAfterwards(t *testing.T) {
 		{"permission request", newClaudes, openQuestion},
 		{"background task", newClaudes, lingeringCommand(rig.Background)},
 		{"subagent", []rig.Claude{rig.Real}, backgroundSubagent},
-		{"nohup server", everyClaude, lingeringCommand(rig.Nohup)},
 		{"schedule", everyClaude, cronSchedule},
 		{"queued prompt", standInOnly, queuedPrompt},
 		{"slow start", standInOnly, slowStart},

@@ -14,6 +14,8 @@ type ending struct {
 
 	turnCut, promptLost bool
 	hurried             bool
+	// afterPark is true if the run ended during a park's teardown.
+	afterPark bool
 	// cutOffAt is when a command that has lost its reader is ended, or zero.
 	cutOffAt Instant
 }
@@ -104,14 +106,22 @@ func (m *Machine) begin(reason Reason, first syscall.Signal) {
 	m.reason, m.hurried = reason, reason != Exited
 	m.turnCut, m.promptLost = m.hasClaude() && m.wire.Work.has(unanswered), m.promptHeld
 	m.statusFixed = m.statusFixed || !m.hasClaude()
-	tearingDown := m.phase == Parking
-	m.contested = false
+	m.afterPark, m.contested = m.phase == Parking, false
 	m.enter(Ending)
-	if !tearingDown {
-		tearDown := m.policy.TearDown(m.mode, reason, m.status)
-		tearDown.First = first
-		m.do(tearDown)
+	if !m.afterPark {
+		m.tearDown(first)
 	}
+}
+
+func (m *Machine) tearDown(first syscall.Signal) {
+	reason := m.reason
+	// On EOF or SIGINT a parked run exits 0, as its claude would have by itself.
+	if m.statusFixed && m.status == (Status{}) && (reason == InputClosed || reason == Signal) {
+		reason = Exited
+	}
+	tearDown := m.policy.TearDown(m.mode, reason, m.status)
+	tearDown.First = first
+	m.do(tearDown)
 }
 
 // TearDown is how to end a run of this mode for this reason. status is claude's, if it has exited.
@@ -124,11 +134,15 @@ func (p Policy) TearDown(mode Mode, reason Reason, status Status) TearDown {
 	}
 }
 
-func (TornDown) applyTo(m *Machine) {
-	switch m.phase {
-	case Parking:
+func (e TornDown) applyTo(m *Machine) {
+	switch {
+	case m.phase == Parking:
+		m.noteDetached(e.Remains && m.policy.Leftovers != LeftoversKeep)
 		m.parked()
-	case Ending:
+	case m.phase == Ending && m.afterPark && e.Remains:
+		m.afterPark = false
+		m.tearDown(syscall.SIGTERM)
+	case m.phase == Ending:
 		m.enter(Flushing)
 		m.flush()
 	}

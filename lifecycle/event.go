@@ -74,7 +74,10 @@ type (
 	RestoreFailed struct{}
 
 	// TornDown answers TearDown.
-	TornDown struct{}
+	TornDown struct {
+		// Remains is true if a park has left something that the end of the run must still deal with.
+		Remains bool
+	}
 	// Flushed answers Flush.
 	Flushed struct{}
 )

@@ -11,6 +11,8 @@ const (
 type activity struct {
 	wire     Wire
 	observed Observation
+	// detached is true while a process lives that the Bash tool detached, and that the end of the run would kill.
+	detached bool
 
 	// quietSince is the last moment of work, and spokeAt that of the host's last prompt or answer.
 	quietSince, spokeAt Instant
@@ -48,7 +50,7 @@ func (m *Machine) work() Work {
 	case Parking, Parked:
 		return WorkQueued.When(m.promptHeld) | WorkRequest.When(m.held > 0)
 	}
-	work := m.wire.Work | m.observed.Work | WorkSuspended.When(m.suspended) | WorkStarting.When(m.contested)
+	work := m.wire.Work | m.observed.Work | m.detachedWork() | WorkSuspended.When(m.suspended) | WorkStarting.When(m.contested)
 	if m.mode.HasWire() {
 		return work | WorkStarting.When(!m.wire.Started && !m.observed.Registered)
 	}
@@ -86,7 +88,7 @@ func (m *Machine) quietDeadline() Instant {
 	case work == 0 && m.phase != Parked:
 		deadline = after(m.quietSince, m.idleTimeout())
 	case m.mode != Editor:
-	case m.phase == Parked && !m.checkpoint.Restricted,
+	case m.phase == Parked && !m.checkpoint.Restricted && !m.detached,
 		work.has(WorkQuestion) && work&^(WorkQuestion|WorkTurn|WorkBusy) == 0:
 		deadline = after(m.spokeAt, m.policy.MaxSilence)
 	}

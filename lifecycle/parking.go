@@ -104,19 +104,19 @@ func (e Checkpointed) applyTo(m *Machine) {
 	case m.parks() || m.exitsWhenIdle():
 		m.parkedFor = cmp.Or(m.request.Cause, CauseIdle)
 		m.enter(Parking)
-		m.do(m.policy.TearDown(m.mode, Idle, Status{}))
+		m.do(m.parkTearDown())
 	default:
 		m.stayAwake()
 	}
 }
 
 func (m *Machine) parks() bool {
-	return m.checkpoint.Restorable && (m.policy.IdleAction == IdlePark || m.checkpoint.Restricted || m.request.open())
+	return m.checkpoint.Restorable && (m.policy.IdleAction == IdlePark || m.checkpoint.Restricted || m.detached || m.request.open())
 }
 
 // exitsWhenIdle is never true of a restricted session: its host would resume it without the limits.
 func (m *Machine) exitsWhenIdle() bool {
-	return !m.checkpoint.Restricted && !m.request.open() && (m.policy.IdleAction == IdleExit || m.mode == Editor)
+	return !m.checkpoint.Restricted && !m.detached && !m.request.open() && (m.policy.IdleAction == IdleExit || m.mode == Editor)
 }
 
 // parked follows the teardown of a quiet session.

@@ -69,8 +69,10 @@ func (e ParkRequest) applyTo(m *Machine) {
 // parkable reports whether a run of this kind can park at all.
 func (m *Machine) parkable() bool { return m.mode.HasWire() }
 
-// mustNotStop is true of a session whose host would resume it more permissive.
-func (m *Machine) mustNotStop() bool { return m.mode.HasWire() && m.checkpoint.Restricted }
+// mustNotStop is true of a session whose host would resume it more permissive, or whose detached process would end with it.
+func (m *Machine) mustNotStop() bool {
+	return m.mode.HasWire() && m.checkpoint.Restricted || m.detached
+}
 
 // stopsOnRequest is true where a request has found the session quiet, and is to end it.
 func (m *Machine) stopsOnRequest() bool { return m.request.OrStop && !m.mustNotStop() }

@@ -140,7 +140,7 @@ func TestARequestOrAShortageEndsNoRunAndNoWork(t *testing.T) {
 		before := len(w.answers)
 		w.send(ParkRequest{Cause: CauseVerb})
 		w.pass(requestTimeout)
-		parks := w.registry.Work == 0 && w.state.Restorable && w.parkable()
+		parks := w.registry.Work&^WorkDetached == 0 && w.state.Restorable && w.parkable()
 		if w.exit != nil || len(w.answers) <= before || (w.phase == Parked) != parks {
 			t.Fatalf("phase %s, outcome %+v, answers %+v", w.phase, w.exit, w.answers)
 		}

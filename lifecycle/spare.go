@@ -14,16 +14,6 @@ const (
 	KillTimeout = 2 * time.Second
 )
 
-// Origin is the part of claude that started a process.
-type Origin int
-
-const (
-	// OriginOther is an MCP server, or anything unknown.
-	OriginOther Origin = iota
-	OriginHook
-	OriginBash
-)
-
 // Process is what is known about one of claude's descendants.
 type Process struct {
 	Args   []string
@@ -78,4 +68,11 @@ func (p Policy) SpareReason(process Process, keepLeftovers bool) SpareReason {
 		return SpareLeftover
 	}
 	return NotSpared
+}
+
+// CleansUp reports whether a process that a teardown has newly found may be the work of a signal handler, such as rm or git.
+// It then gets the rest of DescendantGrace, and no SIGTERM. signalledAt is zero before the teardown's first signal.
+func (d *Descendant) CleansUp(signalledAt time.Time) bool {
+	// A hook that claude starts as it exits has had claude's grace.
+	return !signalledAt.IsZero() && !d.Born.To.Before(signalledAt) && d.Origin != OriginHook
 }

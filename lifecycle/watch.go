@@ -23,6 +23,8 @@ type watch struct {
 	// treeSeenAt is when the process tree was last read; treeUnseen says that it may have changed since.
 	treeSeenAt Instant
 	treeUnseen bool
+	// nextDetachedProbe is when to see again whether a detached process still lives.
+	nextDetachedProbe Instant
 
 	nextFolderCheck Instant
 	checkingFolder  bool
@@ -40,7 +42,7 @@ func (m *Machine) beginWatching(lateID bool) {
 // nextRound falls on a grid, so that all checks share one wake-up.
 func (m *Machine) nextRound() Instant {
 	interval := longestInterval
-	if timeout := m.idleTimeout(); timeout > 0 && m.phase != Parked {
+	if timeout := m.idleTimeout(); timeout > 0 && (m.phase != Parked || m.detached) {
 		interval = min(max(timeout/4, shortestInterval), longestInterval)
 	}
 	return m.now.Truncate(interval) + interval
@@ -66,21 +68,29 @@ func (m *Machine) confirmed(deadline Instant) Instant {
 func (m *Machine) nextTimeout() Instant { return min(m.quietDeadline(), m.inputClosedDeadline()) }
 
 func (m *Machine) probeDue() Instant {
-	if m.phase != Running || m.probing {
-		return Never
+	switch {
+	case m.probing:
+	case m.phase == Running:
+		return min(m.nextProbe, m.nextTimeout(), m.detachedProbeDue())
+	case m.phase == Parked:
+		return m.detachedProbeDue()
 	}
-	return min(m.nextProbe, m.nextTimeout())
+	return Never
 }
 
 func (m *Machine) probe() {
 	inTurn := (m.wire.Work | m.observed.Work).has(WorkTurn)
-	m.probing = true
-	m.do(Probe{Deep: m.treeUnseen && !inTurn || m.observed.Work.has(WorkProcess) || m.nextTimeout() <= m.now})
+	deep := m.treeUnseen && !inTurn || m.observed.Work.has(WorkProcess) || min(m.nextTimeout(), m.detachedProbeDue()) <= m.now
+	m.probing, m.nextDetachedProbe = true, m.nextRound()
+	m.do(Probe{Deep: deep})
 }
 
 func (e Observation) applyTo(m *Machine) {
 	m.probing = false
-	if !m.hasClaude() {
+	if e.Deep && (m.hasClaude() || m.phase == Parked) {
+		m.noteDetached(e.Work.has(WorkDetached) || m.detached && e.Work.has(WorkUnseen))
+	}
+	if e.Work &^= WorkDetached; !m.hasClaude() {
 		return
 	}
 	if !m.mode.HasWire() && e.Stamp != m.observed.Stamp {
@@ -120,14 +130,14 @@ func (e FolderChecked) applyTo(m *Machine) {
 		return
 	}
 	work := m.work()
-	gone := e.Folder == FolderDeleted && !work.has(unanswered|WorkStarting|WorkUnseen) || e.Folder == FolderMoved && work == 0
+	gone := e.Folder == FolderDeleted && !work.has(unanswered|WorkStarting|WorkUnseen) || e.Folder == FolderMoved && work == 0 && !m.detached
 	switch {
 	case gone && m.folderWasGone:
 		m.end(FolderGone)
 	case gone:
 		m.probeSoon()
 		m.nextFolderCheck = m.now + folderRecheck
-	case e.ProgramGone && m.phase == Parked && m.mode == Editor && !m.checkpoint.Restricted:
+	case e.ProgramGone && m.phase == Parked && m.mode == Editor && !m.checkpoint.Restricted && !m.detached:
 		m.end(Idle)
 	}
 	m.folderWasGone = gone

@@ -22,6 +22,8 @@ const (
 	WorkRequest
 	// WorkUnseen is doubt: claude does not say what it is doing.
 	WorkUnseen
+	// WorkDetached is a process that the Bash tool detached. A run that can park does so around it.
+	WorkDetached
 )
 
 const (
@@ -33,7 +35,7 @@ const (
 
 var workNames = [...]string{
 	"question open", "turn running", "prompt queued", "claude busy", "background task", "Bash process alive", "scheduled",
-	"Remote Control", "signing in", "typing", "suspended", "starting", "request open", "status unknown",
+	"Remote Control", "signing in", "typing", "suspended", "starting", "request open", "status unknown", "detached process",
 }
 
 func (w Work) String() string {

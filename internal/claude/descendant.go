@@ -35,7 +35,7 @@ type Starter struct {
 func StarterOf(env proc.Env) (Starter, bool) {
 	starter := Starter{Session: parseSessionID(env.Get(sessionVariable)), Project: env.Get(projectVariable)}
 	// An MCP server has a pid only from a claude further up.
-	if originOf(env, nil) != lifecycle.OriginOther {
+	if origin := originOf(env, nil); origin == lifecycle.OriginHook || origin == lifecycle.OriginBash {
 		starter.PID = env.Get(pidVariable)
 	}
 	return starter, env.Get(startedByVariable) == "1" && starter.Session != ""
@@ -99,6 +99,8 @@ func originOf(env, inherited proc.Env) lifecycle.Origin {
 		return lifecycle.OriginOther
 	case tellsRole && strings.HasSuffix(agent, "_agent"):
 		return lifecycle.OriginBash
+	case !hookOrBash && env.Get(projectVariable) != "":
+		return lifecycle.OriginServer
 	case !hookOrBash:
 		return lifecycle.OriginOther
 	case !tellsRole && (env.Get(projectVariable) == "" || isNew("CLAUDE_CODE_EXECPATH", env, inherited)):
@@ -123,6 +125,11 @@ func IsTaskShell(args []string) bool {
 	return slices.Contains(args, "-c") && slices.ContainsFunc(args, func(arg string) bool {
 		return strings.Contains(arg, "/shell-snapshots/") || strings.Contains(arg, "pwd -P >|")
 	})
+}
+
+// IsTaskOutput reports whether a path is that of the file in which the Bash tool collects a command's output.
+func IsTaskOutput(path string) bool {
+	return filepath.Ext(path) == ".output" && filepath.Base(filepath.Dir(path)) == "tasks" && strings.Contains(path, "/claude-")
 }
 
 // MovedToBackground reports whether the background service has taken over the conversation that started

@@ -27,7 +27,7 @@ type system struct {
 }
 
 func thisSystem() system {
-	return system{proc.List, proc.Stat, proc.Image, proc.LineageOf, proc.ServiceOf, os.Getpid()}
+	return system{proc.List, proc.Stat, new(imageReader).read, proc.LineageOf, proc.ServiceOf, os.Getpid()}
 }
 
 type membership uint8

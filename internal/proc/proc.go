@@ -5,7 +5,6 @@ package proc
 import (
 	"errors"
 	"io/fs"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -126,8 +125,5 @@ func Image(pid int) (args []string, env Env, steady bool, err error) {
 	again, _ := Args(pid)
 	return args, nil, len(args) > 0 && slices.Equal(args, again), nil
 }
-
-// HidesEnvironments is true where an empty environment can be one that the system withholds from its own user.
-const HidesEnvironments = runtime.GOOS == "darwin"
 
 const trackerLimit = "a process that leaves its parent, its session and its environment before the leash has seen it is not ended."

@@ -8,6 +8,12 @@ func Piped(pid, fd int) bool {
 	return len(descriptorInfo(pid, fd, pipeFlavor)) > 0 || len(descriptorInfo(pid, fd, socketFlavor)) > 0
 }
 
+// FileOf returns the path of the file behind a process's descriptor, or "".
+func FileOf(pid, fd int) string { return parseFilePath(descriptorInfo(pid, fd, fileFlavor)) }
+
+// Disconnected is true only on proof that a process's descriptor is a unix socket whose peer is closed.
+func Disconnected(pid, fd int) bool { return socketIsWidowed(descriptorInfo(pid, fd, socketFlavor)) }
+
 // PeerUser returns the user at the other end of a unix socket (uipc_ctloutput in bsd/kern/uipc_usrreq.c).
 func PeerUser(fd int) (int, error) {
 	peer, err := unix.GetsockoptXucred(fd, unix.SOL_LOCAL, unix.LOCAL_PEERCRED)

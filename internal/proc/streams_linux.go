@@ -12,8 +12,26 @@ import (
 
 // Piped reports whether a process's descriptor is a pipe or a socket.
 func Piped(pid, fd int) bool {
-	target, _ := os.Readlink(procPath(pid, "fd/"+strconv.Itoa(fd)))
+	target, _ := os.Readlink(descriptorPath(pid, fd))
 	return strings.HasPrefix(target, "pipe:[") || strings.HasPrefix(target, "socket:[")
+}
+
+func descriptorPath(pid, fd int) string { return procPath(pid, "fd/"+strconv.Itoa(fd)) }
+
+// FileOf returns the path of the file behind a process's descriptor, or "".
+func FileOf(pid, fd int) string {
+	target, _ := os.Readlink(descriptorPath(pid, fd))
+	if !strings.HasPrefix(target, "/") {
+		return ""
+	}
+	return strings.TrimSuffix(target, " (deleted)")
+}
+
+// Disconnected is true only on proof that a process's descriptor is a unix socket whose peer is closed.
+func Disconnected(pid, fd int) bool {
+	link := descriptorPath(pid, fd)
+	target, _ := os.Readlink(link)
+	return strings.HasPrefix(target, "socket:[") && socketHasNoPeer(link)
 }
 
 // PeerUser returns the user at the other end of a unix socket.

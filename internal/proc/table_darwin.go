@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -62,8 +63,8 @@ func (k kinfo) withSession() Info {
 	return k.Info
 }
 
-// refusal explains a failed question, for macOS gives one error whether a process is dead, busy or another user's.
-func refusal(pid int) error {
+// explain gives the reason for a failed call, because macOS gives one error whether a process is dead, busy or another user's.
+func explain(pid int) error {
 	if row, err := readKinfo(pid); errors.Is(err, ErrGone) || row.Zombie {
 		return ErrGone
 	}
@@ -115,7 +116,7 @@ func readProcArgs(pid int) ([]string, Env, error) {
 			return args, env, nil
 		}
 	}
-	return nil, nil, refusal(pid)
+	return nil, nil, explain(pid)
 }
 
 // Args returns a process's command line.
@@ -133,6 +134,21 @@ func Environ(pid int) (Env, error) {
 // Memory returns a process's physical footprint in bytes, or 0 if unknown.
 func Memory(pid int) uint64 { return parseFootprint(resourceUsage(pid)) }
 
+// Footprint is Memory, which on macOS includes compressed pages.
+func Footprint(pid int) uint64 { return Memory(pid) }
+
+// ProportionalFootprint is Memory too: macOS has no figure that divides shared pages.
+func ProportionalFootprint(pid int) uint64 { return Memory(pid) }
+
+// CoreFilter returns "": macOS has no such filter.
+func CoreFilter(int) string { return "" }
+
+// Born returns, twice, the time that the wall clock showed when the process started.
+func (id ID) Born() (earliest, latest time.Time) {
+	born := time.UnixMicro(int64(id.Start))
+	return born, born
+}
+
 // Mine reports whether a process runs as this user.
 func Mine(pid int) bool {
 	row, err := readKinfo(pid)
@@ -149,7 +165,7 @@ func OfAnotherUser(pid int) bool {
 func WorkingDir(pid int) (Folder, error) {
 	folder, err := parseFolder(pidInfo(pid, folderFlavor))
 	if err != nil {
-		return Folder{}, refusal(pid)
+		return Folder{}, explain(pid)
 	}
 	// A deleted directory keeps its link count. But /.vol finds a file by its number wherever it has moved
 	// (vfs_getrealpath in bsd/vfs/vfs_lookup.c), on those volumes where it finds the root, whose number is 2.

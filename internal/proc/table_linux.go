@@ -172,19 +172,6 @@ func Environ(pid int) (Env, error) {
 	return splitStrings(list), err
 }
 
-// Memory returns the resident bytes that a process does not share through files, or 0 if unknown.
-func Memory(pid int) uint64 {
-	var buffer [384]byte
-	record, _ := readProc(pid, "statm", buffer[:0])
-	pages := strings.Fields(string(record))
-	if len(pages) < 3 {
-		return 0
-	}
-	resident, _ := strconv.ParseUint(pages[1], 10, 64)
-	shared, _ := strconv.ParseUint(pages[2], 10, 64)
-	return (resident - min(shared, resident)) * uint64(os.Getpagesize())
-}
-
 // Mine reports whether a process runs as this user, and numbers processes as this one does.
 func Mine(pid int) bool {
 	status, _ := readProc(pid, "status", make([]byte, 0, 2048))

@@ -106,8 +106,9 @@ type flavor struct {
 }
 
 var (
-	// PROC_PIDVNODEPATHINFO, PROC_PIDFDSOCKETINFO and PROC_PIDFDPIPEINFO in bsd/sys/proc_info.h.
+	// PROC_PIDVNODEPATHINFO, PROC_PIDFDVNODEPATHINFO, PROC_PIDFDSOCKETINFO and PROC_PIDFDPIPEINFO in bsd/sys/proc_info.h.
 	folderFlavor = flavor{9, 2352}
+	fileFlavor   = flavor{2, 1200}
 	socketFlavor = flavor{3, 792}
 	pipeFlavor   = flavor{6, 184}
 	// PROC_PIDUNIQIDENTIFIERINFO and PROC_PIDCOALITIONINFO in bsd/sys/proc_info_private.h.
@@ -131,6 +132,15 @@ func parseFolder(record []byte) (Folder, error) {
 		folder.Path = name
 	}
 	return folder, nil
+}
+
+// parseFilePath returns pvip.vip_path of struct vnode_fdinfowithpath, or "".
+func parseFilePath(record []byte) string {
+	const path = 176
+	if !fileFlavor.fits(record) {
+		return ""
+	}
+	return cString(record[path:])
 }
 
 // pipeIsWidowed decodes struct pipe_fdinfo for the two marks that pipeclose (bsd/kern/sys_pipe.c) leaves on the other end.

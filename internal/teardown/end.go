@@ -7,17 +7,20 @@ import (
 	"syscall"
 	"time"
 
+	"claude-leash/internal/bounded"
 	"claude-leash/internal/proc"
 	"claude-leash/lifecycle"
 )
 
 const (
-	shortestPause = 200 * time.Microsecond
-	longestPause  = 10 * time.Millisecond
+	// headStart is how long claude's signal waits for the first reading of the tree.
+	headStart = 100 * time.Millisecond
 	// execTimeout is how long a process may show no command line before it is classified without one.
 	execTimeout = 250 * time.Millisecond
-	// chaseLimit ends the chase of a tree that forks faster than it can be killed.
-	chaseLimit = 10 * time.Second
+	// killLimit gives up on a tree that forks faster than it can be killed.
+	killLimit = 10 * time.Second
+	// unregisterTimeout gives up on a registry that is on a dead mount.
+	unregisterTimeout = 2 * time.Second
 )
 
 // Result is what a teardown did.
@@ -33,62 +36,115 @@ type Result struct {
 	Incomplete bool
 }
 
+// KeptLeftovers reports whether something lives on only because the Bash tool detached it.
+func (r Result) KeptLeftovers() bool {
+	return slices.ContainsFunc(r.Spared, func(member Member) bool { return member.SpareReason == lifecycle.SpareLeftover })
+}
+
 // target is a process that has to go.
 type target struct {
 	Member
 	seenAt, killedAt time.Time
 	signal           syscall.Signal
-	unkillable       bool
+	// cleanup is true of a process that gets no SIGTERM, because a signal handler may have started it.
+	cleanup    bool
+	unkillable bool
 }
 
 type teardown struct {
 	tree *Tree
 	scanOptions
-	targets map[proc.ID]*target
-	spared  []Member
+	// selects is set where only a part of the tree has to go. What is below that part goes too.
+	selects func(Member) bool
+
+	targets     map[proc.ID]*target
+	spared      []Member
+	signalledAt time.Time
 }
 
-// End ends claudes gently and then all that is not spared. No step waits when nothing is left.
+func (t *Tree) newTeardown(claudes []proc.ID, keepLeftovers bool) *teardown {
+	options := scanOptions{claudes: claudes, keepLeftovers: keepLeftovers, attached: map[lifecycle.ProcessID]lifecycle.Origin{}}
+	return &teardown{tree: t, scanOptions: options, targets: map[proc.ID]*target{}}
+}
+
+// End ends claudes gently and then all that is not spared. Every step has a deadline, and none waits when nothing is left.
 func (t *Tree) End(claudes []proc.Info, plan lifecycle.TearDown) Result {
-	d := teardown{tree: t, targets: map[proc.ID]*target{}}
-	d.scanOptions = scanOptions{keepLeftovers: plan.KeepLeftovers, attached: map[proc.ID]lifecycle.Origin{}}
+	d := t.newTeardown(nil, plan.KeepLeftovers)
 	for _, info := range claudes {
 		d.claudes = append(d.claudes, info.ID)
 	}
-
 	if living := slices.DeleteFunc(slices.Clone(claudes), func(info proc.Info) bool { return !info.Alive() }); len(living) > 0 {
-		d.askToLeave(living, plan.First)
+		d.signalClaudes(living, plan.First)
 		repeat(t.Policy.Grace, func() progress { return doneIf(!slices.ContainsFunc(d.claudes, proc.ID.Alive)) })
 		// A hook that has finished meanwhile has detached what it left.
-		maps.DeleteFunc(d.attached, func(_ proc.ID, origin lifecycle.Origin) bool { return origin == lifecycle.OriginHook })
+		maps.DeleteFunc(d.attached, func(_ lifecycle.ProcessID, origin lifecycle.Origin) bool { return origin == lifecycle.OriginHook })
+	} else {
+		t.mu.Lock()
+		for _, info := range claudes {
+			t.noteClaude(evidenceOf(info))
+		}
+		t.mu.Unlock()
 	}
-	complete := repeat(lifecycle.DescendantGrace, func() progress { return d.signalAll(syscall.SIGTERM) }) ||
-		repeat(chaseLimit, func() progress { return d.signalAll(syscall.SIGKILL) })
-
-	for _, id := range slices.Concat(d.claudes, slices.Collect(maps.Keys(d.targets))) {
-		t.Config.Unregister(id)
-	}
-	return d.result(complete)
+	return d.finish(lifecycle.DescendantGrace, d.claudes)
 }
 
-func (d *teardown) askToLeave(claudes []proc.Info, first syscall.Signal) {
+// endPart ends the selected processes with what is below them, while claudes and the rest go on.
+func (t *Tree) endPart(claudes []proc.ID, grace time.Duration, selects func(Member) bool) Result {
+	d := t.newTeardown(claudes, false)
+	d.selects = selects
+	return d.finish(grace, nil)
+}
+
+func (d *teardown) signalClaudes(claudes []proc.Info, first syscall.Signal) {
 	// This reading sees the ancestry and the memory that claude's exit takes away.
-	targets, _ := d.read()
+	var members []Member
+	read := make(chan struct{})
+	go func() {
+		defer close(read)
+		members, _, _ = d.tree.classify(d.scanOptions)
+		for i := range members {
+			members[i].Memory = proc.Memory(members[i].PID)
+		}
+	}()
+	select {
+	case <-read:
+	case <-time.After(headStart):
+	}
 	for _, info := range claudes {
 		d.send(d.target(Member{Info: info}), first)
-		for _, other := range targets {
-			if other.Group == info.Group && other.ID != info.ID {
-				_ = other.Signal(syscall.SIGCONT)
-			}
+	}
+	signalledAt := time.Now()
+	<-read
+	for _, other := range d.sort(members) {
+		if other.signal == 0 && slices.ContainsFunc(claudes, func(info proc.Info) bool { return info.Group == other.Group }) {
+			_ = other.Signal(syscall.SIGCONT)
 		}
 	}
+	d.signalledAt = signalledAt
+}
+
+// finish takes the steps after claude's own: SIGTERM, SIGKILL, and the registry.
+func (d *teardown) finish(grace time.Duration, ended []proc.ID) Result {
+	complete := d.signalAll(syscall.SIGTERM) == done ||
+		repeat(grace, func() progress { return d.signalAll(syscall.SIGTERM) }) ||
+		repeat(killLimit, func() progress { return d.signalAll(syscall.SIGKILL) })
+
+	ended = slices.AppendSeq(slices.Clone(ended), maps.Keys(d.targets))
+	bounded.Run(unregisterTimeout, func() {
+		for _, id := range ended {
+			d.tree.Config.Unregister(id)
+		}
+	})
+	return d.result(complete)
 }
 
 func (d *teardown) target(member Member) *target {
 	known := d.targets[member.ID]
 	if known == nil {
-		known = &target{seenAt: time.Now()}
-		known.Memory = proc.Memory(member.PID)
+		known = &target{seenAt: time.Now(), cleanup: member.evidence != nil && member.evidence.CleansUp(d.signalledAt)}
+		if known.Memory = member.Memory; known.Memory == 0 {
+			known.Memory = proc.Memory(member.PID)
+		}
 		d.targets[member.ID] = known
 	}
 	member.Memory = known.Memory
@@ -96,40 +152,58 @@ func (d *teardown) target(member Member) *target {
 	return known
 }
 
-func (d *teardown) read() (targets []*target, settled bool) {
-	members, settled, err := d.tree.classify(d.scanOptions)
-	if err != nil {
-		return nil, false
-	}
+// sort tells the targets from the spared.
+func (d *teardown) sort(members []Member) (targets []*target) {
 	d.spared = d.spared[:0]
+	selected := map[int]bool{}
 	for _, member := range members {
-		if member.SpareReason == lifecycle.NotSpared {
+		if d.selects != nil && !selected[member.Parent] && d.targets[member.ID] == nil && !d.selects(member) {
+			continue
+		}
+		if selected[member.PID] = true; member.SpareReason == lifecycle.NotSpared {
 			targets = append(targets, d.target(member))
 		} else {
+			member.Memory = 0
 			d.spared = append(d.spared, member)
 			delete(d.targets, member.ID)
 		}
 	}
-	return targets, settled
+	return targets
 }
 
 func (d *teardown) signalAll(sig syscall.Signal) progress {
-	targets, settled := d.read()
-	left := 0
+	members, settled, err := d.tree.classify(d.scanOptions)
+	if err != nil {
+		return waiting
+	}
+	targets, left := d.sort(members), 0
+	if d.signalledAt.IsZero() {
+		d.signalledAt = time.Now()
+	}
 	for _, one := range targets {
-		// A claude that has had its signal gets no second one, which would cut its shutdown short.
-		pending := one.signal == 0 || sig == syscall.SIGKILL
-		if pending && !one.unkillable && (!one.unreadable || time.Since(one.seenAt) > execTimeout) {
+		if one.needs(sig) {
 			d.send(one, sig)
 		}
 		if !one.unkillable {
 			left++
 		}
 	}
-	if !settled && sig == syscall.SIGKILL {
-		return chasing
+	// The rest of a live session comes and goes, and never has to settle.
+	if settled = settled || d.selects != nil && time.Since(d.signalledAt) > execTimeout; !settled && sig == syscall.SIGKILL {
+		return unsettled
 	}
 	return doneIf(settled && left == 0)
+}
+
+func (t *target) needs(sig syscall.Signal) bool {
+	switch {
+	case t.unkillable, t.state == imagePending, t.state == imageChanging && time.Since(t.seenAt) <= execTimeout:
+		return false
+	case sig == syscall.SIGKILL:
+		return true
+	}
+	// A second signal would cut a shutdown short.
+	return t.signal == 0 && !t.cleanup
 }
 
 func (d *teardown) send(to *target, sig syscall.Signal) {
@@ -159,35 +233,4 @@ func (d *teardown) result(complete bool) Result {
 		result.Memory += one.Memory
 	}
 	return result
-}
-
-type progress int
-
-const (
-	waiting progress = iota
-	// chasing is for a tree that changes under the reader: a pause would only let it run.
-	chasing
-	done
-)
-
-func doneIf(condition bool) progress {
-	if condition {
-		return done
-	}
-	return waiting
-}
-
-// repeat calls step, at first quickly, and reports whether it was done within the limit.
-func repeat(limit time.Duration, step func() progress) bool {
-	for start := time.Now(); ; {
-		state, elapsed := step(), time.Since(start)
-		switch {
-		case state == done:
-			return true
-		case elapsed >= limit:
-			return false
-		case state == waiting:
-			time.Sleep(min(max(elapsed/16, shortestPause), longestPause))
-		}
-	}
 }

@@ -1,30 +1,38 @@
-// Package teardown ends a claude and what it started. What to spare is lifecycle's decision.
+// Package teardown reads a run's processes and ends them. Whose they are, and what to spare, is lifecycle's decision.
 package teardown
 
 import (
-	"errors"
-	"maps"
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
+	"claude-leash/internal/bounded"
 	"claude-leash/internal/claude"
 	"claude-leash/internal/contain"
 	"claude-leash/internal/proc"
 	"claude-leash/lifecycle"
 )
 
-// Tree is the processes of one session.
+// scanAttempts is how often a tree is read before its changing counts as work.
+const scanAttempts = 3
+
+// Tree is the processes of one run. No method blocks for long, whatever a process or a mount does.
 type Tree struct {
 	Container contain.Container
 	Policy    lifecycle.Policy
 	Config    claude.ConfigFolder
 	// Inherited is the environment that claude was started with.
 	Inherited proc.Env
+	// Calls has to be told of each session of the run.
+	Calls claude.CallLog
 
-	mu sync.Mutex
-	// spared outlast the ancestry that earned them.
-	spared map[proc.ID]lifecycle.SpareReason
+	mu         sync.Mutex
+	classifier lifecycle.Classifier
+	inspector  inspector
+	history    bounded.Group[struct{}, callHistory]
+	// began is when the run's first claude was born.
+	began time.Time
 }
 
 // Member is a process of the tree, classified.
@@ -35,131 +43,128 @@ type Member struct {
 	// Memory is filled in only by a teardown.
 	Memory uint64
 
-	attached bool
-	// unreadable is true in the middle of an exec, when there is nothing to classify by.
-	unreadable bool
+	evidence *lifecycle.Descendant
+	state    imageState
 }
 
 // Unleashed returns the tree of a claude that runs without a leash. Its orphans are known by their environment.
-func Unleashed(founder proc.Info, policy lifecycle.Policy, config claude.ConfigFolder) *Tree {
-	inherited, _ := proc.Environ(founder.PID)
-	entry, _ := config.EntryOf(founder.ID)
+func Unleashed(root proc.Info, policy lifecycle.Policy, config claude.ConfigFolder) *Tree {
+	inherited, _ := bounded.Call(readTimeout, func() proc.Env {
+		env, _ := proc.Environ(root.PID)
+		return env
+	})
+	entry, _ := config.EntryOf(root.ID)
 	// An MCP server tells only its session, which proves nothing while another claude shares that.
 	shared := entry.Session == "" || slices.ContainsFunc(config.EntriesFor(entry.Session), func(other claude.Entry) bool {
 		_, alive := other.Process()
-		return alive && other.PID != founder.PID
+		return alive && other.PID != root.PID
 	})
 	started := func(p proc.Info, env proc.Env) bool {
 		starter, byClaude := claude.StarterOf(env)
-		ours := starter.PID == strconv.Itoa(founder.PID) || starter.PID == "" && !shared && starter.Session.Is(entry.Session)
+		ours := starter.PID == strconv.Itoa(root.PID) || starter.PID == "" && !shared && starter.Session.Is(entry.Session)
 		return byClaude && ours && claude.ConfigFolderOf(env) == config && proc.Mine(p.PID)
 	}
-	return &Tree{Container: contain.Track(founder, started), Policy: policy, Config: config, Inherited: inherited}
+	tree := &Tree{Container: contain.Track(root, started), Policy: policy, Config: config, Inherited: inherited}
+	tree.Calls.Follow(entry.Session, false)
+	return tree
 }
 
-// scanOptions is one teardown's, or one look's, view of the tree.
-type scanOptions struct {
-	claudes       []proc.ID
-	keepLeftovers bool
-	// attached remembers hooks and tasks whose parent the teardown has ended since.
-	attached map[proc.ID]lifecycle.Origin
+// NoteClaude records what is needed of a claude after its exit. Call it once claude has started up.
+func (t *Tree) NoteClaude(info proc.Info) {
+	evidence := evidenceOf(info)
+	evidence.FilterChanged = filterChanged(info.PID)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.noteClaude(evidence)
 }
 
-// scanAttempts is how often a tree is read before its changing counts as work.
-const scanAttempts = 3
+func (t *Tree) noteClaude(evidence lifecycle.Descendant) {
+	if t.classifier.NoteClaude(evidence); t.began.IsZero() || evidence.Born.From.Before(t.began) {
+		t.began = evidence.Born.From
+	}
+}
+
+// Spare records what another reader of the same processes has spared.
+func (t *Tree) Spare(id proc.ID, reason lifecycle.SpareReason) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.classifier.Spare(lifecycle.ProcessID(id), reason)
+}
 
 // Scan lists the tree as it is now, with the work that it shows. claudes are never spared.
 // A process that forks or execs during the reading may be the one at work.
 func (t *Tree) Scan(claudes []proc.ID) (members []Member, work lifecycle.Work) {
 	for range scanAttempts {
 		var settled bool
-		members, settled, _ = t.classify(scanOptions{claudes, t.Policy.Leftovers == lifecycle.LeftoversKeep, map[proc.ID]lifecycle.Origin{}})
-		if work = workOf(members); work != 0 || settled && !slices.ContainsFunc(members, func(member Member) bool { return member.unreadable }) {
+		members, settled, _ = t.classify(scanOptions{claudes: claudes, keepLeftovers: t.Policy.Leftovers == lifecycle.LeftoversKeep})
+		work = 0
+		for _, member := range members {
+			work |= member.evidence.Work()
+			settled = settled && member.state == imageRead
+		}
+		if settled || work&lifecycle.WorkProcess != 0 {
 			return members, work
 		}
 	}
-	return members, lifecycle.WorkUnseen
+	return members, work | lifecycle.WorkUnseen
 }
 
-func (t *Tree) classify(j scanOptions) (members []Member, settled bool, err error) {
+type scanOptions struct {
+	claudes       []proc.ID
+	keepLeftovers bool
+	attached      map[lifecycle.ProcessID]lifecycle.Origin
+	// cached allows what an earlier scan has read of a process. That is good enough to watch it, and not to end it.
+	cached bool
+}
+
+func (t *Tree) classify(options scanOptions) (members []Member, settled bool, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	scan := lifecycle.Scan{At: time.Now(), KeepLeftovers: options.keepLeftovers, Attached: options.attached, History: sync.OnceValues(t.readHistory)}
 	snapshot, err := t.Container.Members()
 	if err != nil {
 		return nil, false, err
 	}
-	if t.spared == nil {
-		t.spared = map[proc.ID]lifecycle.SpareReason{}
+	images, err := t.inspector.inspectAll(snapshot.Members, options, t.inspect)
+	if err != nil {
+		return nil, false, err
 	}
-	byPID := map[int]Member{}
-	for _, info := range snapshot.Members {
-		member := Member{Info: info, SpareReason: t.spared[info.ID]}
-		if member.SpareReason == lifecycle.NotSpared && !slices.Contains(j.claudes, info.ID) {
-			if member, err = t.examine(info, byPID[info.Parent], j); errors.Is(err, proc.ErrGone) {
-				snapshot.Settled = false
-				continue
-			} else if err != nil {
-				return nil, false, err
-			}
+	for i, info := range snapshot.Members {
+		if images[i].state == imageGone {
+			snapshot.Settled = false
+			continue
 		}
-		if member.SpareReason != lifecycle.NotSpared {
-			t.spared[info.ID] = member.SpareReason
+		evidence := images[i].addTo(evidenceOf(info))
+		if evidence.Claude = slices.Contains(options.claudes, info.ID); evidence.Claude {
+			t.noteClaude(evidence)
 		}
-		if member.attached {
-			j.attached[info.ID] = member.Origin
-		}
-		members, byPID[info.PID] = append(members, member), member
+		scan.Descendants, members = append(scan.Descendants, evidence), append(members, Member{Info: info, state: images[i].state})
 	}
-	maps.DeleteFunc(t.spared, func(id proc.ID, _ lifecycle.SpareReason) bool { return byPID[id.PID].ID != id && !id.Alive() })
+	t.classifier.Classify(t.Policy, scan, func(id lifecycle.ProcessID) bool { return proc.ID(id).Alive() })
+	for i := range members {
+		evidence := &scan.Descendants[i]
+		members[i].evidence, members[i].Origin, members[i].SpareReason = evidence, evidence.Origin, evidence.Spared
+	}
 	return members, snapshot.Settled, nil
 }
 
-func (t *Tree) examine(info proc.Info, parent Member, j scanOptions) (Member, error) {
-	args, env, steady, err := proc.Image(info.PID)
-	if err != nil {
-		return Member{}, err
-	}
-	process := claude.Describe(args, env, t.Inherited)
-	if proc.HidesEnvironments && len(env) == 0 && steady {
-		process.Origin = guessOrigin(info, parent, j.claudes)
-	}
-	process.Parent = parent.SpareReason
-	_, process.Attached = j.attached[info.ID]
-	process.Attached = process.Attached || parent.attached && parent.Session == info.Session || leadsHookOrTask(info, process, parent, j.claudes)
-	process.Background = process.Background || process.Origin == lifecycle.OriginBash && t.Config.MovedToBackground(info, env)
-	return Member{
-		Info: info, Origin: process.Origin, SpareReason: t.Policy.SpareReason(process, j.keepLeftovers),
-		attached: process.Attached, unreadable: !steady,
-	}, nil
+func evidenceOf(info proc.Info) lifecycle.Descendant {
+	evidence := lifecycle.Descendant{ID: lifecycle.ProcessID(info.ID), ParentPID: info.Parent, Group: info.Group, Session: info.Session}
+	evidence.Born.From, evidence.Born.To = info.Born()
+	return evidence
 }
 
-// guessOrigin is for a process whose environment the system withholds. In doubt it is the Bash tool's,
-// which makes it work while claude lives, and a leftover afterwards.
-func guessOrigin(info proc.Info, parent Member, claudes []proc.ID) lifecycle.Origin {
-	switch {
-	case parent.PID != 0 && !slices.Contains(claudes, parent.ID):
-		return parent.Origin
-	case slices.ContainsFunc(claudes, func(id proc.ID) bool { return id.PID == info.Group }):
-		return lifecycle.OriginOther
-	}
-	return lifecycle.OriginBash
+type callHistory struct {
+	calls []lifecycle.Call
+	known bool
 }
 
-// leadsHookOrTask recognises what claude itself started. Once claude is dead, that has to go by its looks.
-func leadsHookOrTask(info proc.Info, process lifecycle.Process, parent Member, claudes []proc.ID) bool {
-	childOfClaude := slices.Contains(claudes, parent.ID)
-	couldBeOrphan := parent.PID == 0 && !slices.ContainsFunc(claudes, proc.ID.Alive)
-	switch {
-	case info.Session != info.PID || !childOfClaude && !couldBeOrphan:
-		return false
-	case process.Origin == lifecycle.OriginBash:
-		return childOfClaude || claude.IsTaskShell(process.Args)
-	}
-	return process.Origin == lifecycle.OriginHook && proc.Piped(info.PID, 0) && proc.Piped(info.PID, 1)
-}
-
-func workOf(members []Member) lifecycle.Work {
-	return lifecycle.WorkProcess.When(slices.ContainsFunc(members, func(member Member) bool {
-		return member.Origin == lifecycle.OriginBash && member.SpareReason == lifecycle.NotSpared
-	}))
+// readHistory is a lifecycle.History. The caller holds t.mu.
+func (t *Tree) readHistory() ([]lifecycle.Call, bool) {
+	since := t.began
+	history, _ := t.history.Call(struct{}{}, historyTimeout, func() (history callHistory) {
+		history.calls, history.known = t.Calls.Read(t.Config, since)
+		return history
+	})
+	return history.calls, history.known
 }

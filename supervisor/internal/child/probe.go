@@ -12,7 +12,7 @@ import (
 // wrapperSearch is how long after the start the registry entry is also looked for below the leader.
 const wrapperSearch = time.Minute
 
-// Observation is what a probe has found. Only Members is set if no claude runs by the time that it is over.
+// Observation is what a probe has found. It says nothing of a claude that started or exited meanwhile.
 type Observation struct {
 	lifecycle.Observation
 	Entry   claude.Entry
@@ -25,7 +25,7 @@ func (c *Child) Probe(deep bool, done func(Observation)) {
 	go func() {
 		registered, seen := c.observe(of, deep, search)
 		c.Post(func() {
-			if !of.running || !c.running {
+			if of.running != c.running {
 				seen = Observation{Members: seen.Members}
 			} else if seen.Registered {
 				c.register(registered)
@@ -38,6 +38,9 @@ func (c *Child) Probe(deep bool, done func(Observation)) {
 func (o Options) observe(of processes, deep, search bool) (registered proc.Info, seen Observation) {
 	if registered = of.registered; of.running {
 		registered, seen.Entry = findEntry(o.Tree, of, search)
+	}
+	if seen.Entry.PID != 0 && of.registered.PID == 0 {
+		o.Tree.NoteClaude(registered)
 	}
 	// An entry that has gone, or is half written, leaves claude's state unknown.
 	lost := of.registered.PID != 0 && seen.Entry.PID == 0 && !o.Mode.HasWire()

@@ -1,9 +1,16 @@
 package child
 
 import (
+	"time"
+
+	"claude-leash/internal/bounded"
+	"claude-leash/internal/proc"
 	"claude-leash/internal/teardown"
 	"claude-leash/lifecycle"
 )
+
+// entryTimeout keeps a registry on a dead mount from holding up a teardown.
+const entryTimeout = 500 * time.Millisecond
 
 // Stop cancels the watchers and begins the teardown. The caller goes on reaping until the result has come.
 func (c *Child) Stop(plan lifecycle.TearDown) <-chan teardown.Result {
@@ -12,7 +19,11 @@ func (c *Child) Stop(plan lifecycle.TearDown) <-chan teardown.Result {
 	result := make(chan teardown.Result, 1)
 	go func(of processes) {
 		if of.running && of.registered.PID == 0 {
-			of.registered, _ = findEntry(c.Tree, of, true)
+			unknown := of
+			of.registered, _ = bounded.Call(entryTimeout, func() proc.Info {
+				registered, _ := findEntry(c.Tree, unknown, true)
+				return registered
+			})
 		}
 		result <- c.Tree.End(of.claudes(), plan)
 	}(c.processes)

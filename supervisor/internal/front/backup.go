@@ -45,6 +45,10 @@ func (b *backup) update(message ipc.Message) {
 			b.terminal = tty.Open(syscall.Getpgrp(), b.mode)
 		}
 		b.terminal.LentTo(message.Group, message.Modes)
+	case ipc.Spared:
+		for _, id := range message.IDs {
+			b.tree.Spare(id, message.Reason)
+		}
 	case ipc.Unfinished:
 		b.unfinished = &message.Plan
 	}

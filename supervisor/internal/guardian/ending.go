@@ -33,16 +33,19 @@ func (g *guardian) tearDown(plan lifecycle.TearDown) {
 		// A claim may be in the middle of ending another holder.
 		g.session.claims.Wait()
 		g.host.Detach()
-		g.queue.post(func() { g.tornDown(plan, result) })
+		g.queue.post(func() { g.tornDown(plan, parking, result) })
 	}()
 }
 
-func (g *guardian) tornDown(plan lifecycle.TearDown, result teardown.Result) {
+func (g *guardian) tornDown(plan lifecycle.TearDown, parking bool, result teardown.Result) {
 	child.Reap(g.onChildChanged)
+	g.shareSpared(result.Spared, parking)
 	if result.Incomplete {
-		// Claude can be killed without reading anything. Its group may have spared members, and is left to the front.
+		// Claude can be killed without reading anything. Its group may have spared members, and is left to the last teardown.
 		g.child.Signal(syscall.SIGKILL)
-		g.conn.Send(ipc.Unfinished{Plan: plan})
+		if !parking {
+			g.conn.Send(ipc.Unfinished{Plan: plan})
+		}
 	}
 	g.job.Finish(g.child.Status())
 	g.setChild(g.child.Next())
@@ -54,7 +57,7 @@ func (g *guardian) tornDown(plan lifecycle.TearDown, result teardown.Result) {
 	if len(records) > 0 {
 		g.records.write(records...)
 	}
-	g.queue.push(lifecycle.TornDown{})
+	g.queue.push(lifecycle.TornDown{Remains: result.Incomplete || result.KeptLeftovers()})
 }
 
 func (g *guardian) whenTornDown(tell func(teardown.Result)) {

@@ -20,7 +20,7 @@ func (g *guardian) loop(signals, children <-chan os.Signal) {
 	timer := time.NewTimer(lifecycle.Never)
 	for housekeeper := new(housekeeper); ; {
 		g.settle()
-		g.child.Tree.Container.SetBusy(g.machine.Spawning())
+		g.updateTree()
 		timer.Reset(g.machine.Deadline() - time.Since(g.began))
 		select {
 		case <-g.host.changed:

@@ -52,6 +52,11 @@ type (
 	}
 	// Ask has the front read a yes or a no, for only the front is in the terminal's foreground.
 	Ask struct{}
+	// Spared names processes that a teardown has spared for good, so that the front would spare them too.
+	Spared struct {
+		Reason lifecycle.SpareReason
+		IDs    []proc.ID
+	}
 	// Unfinished has the front repeat a teardown that could not read the whole tree.
 	Unfinished struct{ Plan lifecycle.TearDown }
 	// Exit gives the front its exit status.
@@ -59,7 +64,7 @@ type (
 )
 
 // kinds numbers the messages.
-var kinds = [...]Message{Signal{}, Unstoppable{}, Answer{}, Goodbye{}, Lock{}, Claude{}, Lent{}, Suspend{}, Ask{}, Unfinished{}, Exit{}}
+var kinds = [...]Message{Signal{}, Unstoppable{}, Answer{}, Goodbye{}, Lock{}, Claude{}, Lent{}, Suspend{}, Ask{}, Spared{}, Unfinished{}, Exit{}}
 
 func (Signal) message()      {}
 func (Unstoppable) message() {}
@@ -70,5 +75,6 @@ func (Claude) message()      {}
 func (Lent) message()        {}
 func (Suspend) message()     {}
 func (Ask) message()         {}
+func (Spared) message()      {}
 func (Unfinished) message()  {}
 func (Exit) message()        {}

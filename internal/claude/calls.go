@@ -1,0 +1,141 @@
+package claude
+
+import (
+	"bufio"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"claude-leash/lifecycle"
+)
+
+// CallLog tells from a run's transcripts when claude may have run a command. It reads them only when it is asked,
+// which is rare. It is safe for concurrent use, and its zero value is ready.
+type CallLog struct {
+	// mu guards sessions and blank, and is never held during a read.
+	mu       sync.Mutex
+	sessions []SessionID
+	blank    bool
+
+	reading sync.Mutex
+	files   map[SessionID]*callFile
+}
+
+// callFile is what has been read of one transcript.
+type callFile struct {
+	path   string
+	offset int64
+	calls  []lifecycle.Call
+	// open has the index of each call that has no result yet, by its ID.
+	open     map[string]int
+	lastTime time.Time
+}
+
+// Follow names the run's present session. A blank one has had no prompt, and so has no transcript.
+func (l *CallLog) Follow(session SessionID, blank bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.blank = blank; session != "" && (len(l.sessions) == 0 || !l.sessions[len(l.sessions)-1].Is(session)) {
+		l.sessions = append(slices.DeleteFunc(slices.Clone(l.sessions), session.Is), session)
+	}
+}
+
+// Read lists the calls made since a time, oldest first. It can block.
+// known is false if claude has not written the present session's transcript since then.
+func (l *CallLog) Read(config ConfigFolder, since time.Time) (calls []lifecycle.Call, known bool) {
+	l.mu.Lock()
+	sessions, blank := l.sessions, l.blank
+	l.mu.Unlock()
+
+	l.reading.Lock()
+	defer l.reading.Unlock()
+	if l.files == nil {
+		l.files = map[SessionID]*callFile{}
+	}
+	for _, session := range sessions {
+		file := l.files[session]
+		if file == nil || !exists(file.path) {
+			file = &callFile{path: config.transcriptPath(session), open: map[string]int{}}
+			l.files[session] = file
+		}
+		known = file.update(since)
+		calls = append(calls, file.calls...)
+	}
+	slices.SortStableFunc(calls, func(a, b lifecycle.Call) int { return a.From.Compare(b.From) })
+	return calls, known || blank
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// update reads what has been appended, and reports whether the file is still being written and has been read to its end.
+func (f *callFile) update(since time.Time) bool {
+	file, err := os.Open(f.path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil || info.ModTime().Before(since) {
+		return false
+	}
+	if info.Size() < f.offset {
+		*f = callFile{path: f.path, open: map[string]int{}}
+	}
+	appended := info.Size() - f.offset
+	lines := bufio.NewReaderSize(io.NewSectionReader(file, f.offset, appended), int(min(appended+1, maxTranscriptLine)))
+	for {
+		// The pieces of an overlong line are no records. A call whose result is one stays open.
+		line, err := lines.ReadSlice('\n')
+		if err != nil && err != bufio.ErrBufferFull {
+			return err == io.EOF
+		}
+		if f.offset += int64(len(line)); err == nil && line[0] == '{' {
+			f.note(view(line), since)
+		}
+	}
+}
+
+func (f *callFile) note(record message, since time.Time) {
+	written := record.Get("timestamp").Time()
+	if written.Before(since) {
+		return
+	}
+	// A timestamp is cut to the millisecond.
+	until := written.Add(time.Millisecond)
+	// A line typed after "!", and a skill, run their commands first and are recorded afterwards.
+	if text := record.Get("message.content").Str; strings.HasPrefix(text, "<bash-") || strings.HasPrefix(text, "<command-message>") {
+		from := f.lastTime
+		if from.IsZero() {
+			from = since
+		}
+		f.calls = append(f.calls, lifecycle.Call{Span: lifecycle.Span{From: from, To: until}, Background: strings.Contains(text, "background")})
+	}
+	for _, block := range record.items("message.content") {
+		switch block.kind() {
+		case "tool_use":
+			// Any tool of claude's own counts, so that subagents and tools yet to come are covered.
+			if !strings.HasPrefix(block.Get("name").Str, "mcp__") {
+				f.open[block.id("id")] = len(f.calls)
+				f.calls = append(f.calls, lifecycle.Call{Span: lifecycle.Span{From: written}, Background: block.Get("input.run_in_background").Bool()})
+			}
+		case "tool_result":
+			if at, found := f.open[block.id("tool_use_id")]; found {
+				delete(f.open, block.id("tool_use_id"))
+				f.calls[at].To = until
+				f.calls[at].Background = f.calls[at].Background || leavesTask(record.at("toolUseResult"))
+			}
+		}
+	}
+	f.lastTime = written
+}
+
+// leavesTask reports whether a tool's result names a task or a subagent that runs on.
+func leavesTask(result message) bool {
+	return slices.ContainsFunc([]string{"backgroundTaskId", "taskId", "isAsync", "teammate_id"}, func(field string) bool { return result.Get(field).Exists() })
+}

@@ -1,0 +1,258 @@
+package lifecycle
+
+import (
+	"maps"
+	"time"
+)
+
+// ProcessID is a pid with its start time, which together name one process for ever.
+type ProcessID struct {
+	PID   int
+	Start uint64
+}
+
+// Descendant is one process of a run, with all the evidence of whose it is.
+type Descendant struct {
+	ID                        ProcessID
+	ParentPID, Group, Session int
+	// Born is as exact as the system tells it.
+	Born Span
+	// Claude is true of the run's own claude, and of a wrapper script around it.
+	Claude bool
+
+	// Process has what the command line and the environment show. Classify completes it.
+	Process
+	// Wiped is true if nothing shows of the environment that the leash gave claude.
+	Wiped bool
+	// TaskShell is true of the shell in which the Bash tool runs a command.
+	TaskShell bool
+	// Piped is true if stdin and stdout are pipes or sockets, as those of a running hook are.
+	Piped bool
+	// Output is the file in which the Bash tool collects a command's output, if the process writes there.
+	Output string
+	// FilterChanged is true if its core dump filter is not the leash's. A claude that changes its own
+	// restores it for the Bash tool alone, and the filter is inherited through every fork and exec.
+	FilterChanged bool
+
+	// Spared and Command are set by Classify. Command is the first process seen of the same command of the Bash tool.
+	Spared  SpareReason
+	Command ProcessID
+}
+
+// Scan is one reading of a run's processes.
+type Scan struct {
+	At time.Time
+	// Descendants has each parent before its children.
+	Descendants   []Descendant
+	KeepLeftovers bool
+	// History is called only for an orphan that nothing else explains.
+	History History
+	// Attached remembers, through one teardown, the hooks and tasks whose parent that teardown has ended.
+	Attached map[ProcessID]Origin
+}
+
+// Classifier decides whose each process of a run is, and whether it is spared. It remembers what it has seen,
+// because a process can wipe its environment and outlive its parent. The zero Classifier is ready for use.
+type Classifier struct {
+	known map[ProcessID]lineage
+	// sessions and outputs have what a process with that session or that output file inherits.
+	sessions map[int]lineage
+	outputs  map[string]lineage
+
+	claudeBorn          time.Time
+	claudeGroup         int
+	claudeChangedFilter bool
+
+	// unseenExits are the spans in which a process of the Bash tool may have forked and exited between two scans.
+	unseenExits []Span
+	scannedAt   time.Time
+}
+
+// maxUnseenExits bounds the memory of a long session. Each scan classifies the orphans of the spans before it.
+const maxUnseenExits = 16
+
+// lineage is what a process keeps for life, and hands to its children.
+type lineage struct {
+	origin  Origin
+	spared  SpareReason
+	command ProcessID
+	// tentative is true of an origin that later evidence may correct.
+	tentative bool
+}
+
+// NoteClaude takes what is known of the run's claude. Classify does so by itself while claude lives.
+func (c *Classifier) NoteClaude(claude Descendant) {
+	c.init()
+	if claude.Group != c.claudeGroup {
+		c.claudeGroup, c.claudeBorn, c.claudeChangedFilter = claude.Group, claude.Born.From, false
+	} else if claude.Born.From.Before(c.claudeBorn) {
+		c.claudeBorn = claude.Born.From
+	}
+	c.claudeChangedFilter = c.claudeChangedFilter || claude.FilterChanged
+}
+
+// Spare records a reason that was found elsewhere, so that it holds here too.
+func (c *Classifier) Spare(id ProcessID, reason SpareReason) {
+	c.init()
+	c.known[id] = lineage{spared: reason}
+}
+
+func (c *Classifier) init() {
+	if c.known == nil {
+		c.known = map[ProcessID]lineage{}
+	}
+}
+
+// Classify completes each of the scan's descendants. alive is asked about known processes that the scan lacks.
+func (c *Classifier) Classify(policy Policy, scan Scan, alive func(ProcessID) bool) {
+	c.init()
+	byPID := make(map[int]*Descendant, len(scan.Descendants))
+	claudeSession, claudeLives := -1, false
+	for i := range scan.Descendants {
+		d := &scan.Descendants[i]
+		if byPID[d.ID.PID] = d; d.Claude {
+			c.NoteClaude(*d)
+			claudeSession, claudeLives = d.Session, true
+		}
+	}
+	c.forgetTheDead(scan.At, func(id ProcessID) bool { return byPID[id.PID] != nil && byPID[id.PID].ID == id || alive(id) })
+	c.indexTies(scan.Descendants)
+
+	for i := range scan.Descendants {
+		d := &scan.Descendants[i]
+		if d.Claude {
+			continue
+		}
+		parent := byPID[d.ParentPID]
+		own := c.known[d.ID]
+		own.origin, own.tentative = c.originOf(d, parent, claudeSession, scan.History)
+		d.Origin = own.origin
+		if d.Command = c.commandOf(d, parent); !own.tentative {
+			own.command = d.Command
+		}
+
+		_, wasAttached := scan.Attached[d.ID]
+		d.Attached = wasAttached || parent != nil && parent.Attached && parent.Session == d.Session || d.leadsHookOrTask(parent, claudeLives)
+		if d.Attached && scan.Attached != nil {
+			scan.Attached[d.ID] = d.Origin
+		}
+		if parent != nil {
+			d.Parent = parent.Spared
+		}
+		if d.Spared = own.spared; d.Spared == NotSpared {
+			d.Spared = policy.SpareReason(d.Process, scan.KeepLeftovers)
+		}
+		// A leftover is kept through a park, and still ends with the run.
+		if d.Spared != SpareLeftover {
+			own.spared = d.Spared
+		}
+		c.known[d.ID] = own
+		c.noteTies(d, own)
+	}
+}
+
+func (c *Classifier) forgetTheDead(now time.Time, alive func(ProcessID) bool) {
+	bashExited := false
+	maps.DeleteFunc(c.known, func(id ProcessID, known lineage) bool {
+		dead := !alive(id)
+		bashExited = bashExited || dead && known.origin == OriginBash && !known.tentative
+		return dead
+	})
+	if bashExited {
+		c.unseenExits = append(c.unseenExits[max(len(c.unseenExits)+1-maxUnseenExits, 0):], Span{c.scannedAt, now})
+	}
+	c.scannedAt = now
+}
+
+// indexTies keeps a session or an output file for as long as a process has it. Until then its number cannot be reused.
+func (c *Classifier) indexTies(descendants []Descendant) {
+	sessions, outputs := map[int]lineage{}, map[string]lineage{}
+	for _, d := range descendants {
+		if tie, found := c.sessions[d.Session]; found && (d.Session != d.ID.PID || c.known[d.ID] != lineage{}) {
+			sessions[d.Session] = tie
+		}
+		if tie, found := c.outputs[d.Output]; found {
+			outputs[d.Output] = tie
+		}
+	}
+	c.sessions, c.outputs = sessions, outputs
+}
+
+func (c *Classifier) noteTies(d *Descendant, own lineage) {
+	if own.tentative || d.Group == c.claudeGroup {
+		return
+	}
+	// The MCP server of a nested claude is in a task's session, and does not make that a server's.
+	if _, found := c.sessions[d.Session]; !found && (own.origin != OriginServer || d.Session == d.ID.PID) {
+		c.sessions[d.Session] = own
+	}
+	if _, found := c.outputs[d.Output]; !found && d.Output != "" {
+		c.outputs[d.Output] = own
+	}
+}
+
+// originOf goes by the environment, and where that has been wiped or is hidden, by what a process cannot change.
+func (c *Classifier) originOf(d, parent *Descendant, claudeSession int, history History) (origin Origin, tentative bool) {
+	known, seen := c.known[d.ID]
+	session, sessionKnown := c.sessions[d.Session]
+	switch {
+	case d.Origin != OriginOther:
+		return d.Origin, false
+	case seen && !known.tentative:
+		return known.origin, false
+	case parent != nil && !parent.Claude:
+		return parent.Origin, c.known[parent.ID].tentative
+	case parent != nil && d.Session != d.ID.PID:
+		// It may be a hook or a task that has yet to leave claude's session.
+		return OriginOther, true
+	case parent != nil && d.Piped:
+		return OriginHook, false
+	case parent != nil, d.Output != "", d.TaskShell:
+		return OriginBash, false
+	case d.Group == c.claudeGroup || d.Session == claudeSession:
+		return OriginOther, false
+	case sessionKnown:
+		return session.origin, false
+	}
+	return c.originByBirth(d, history)
+}
+
+func (c *Classifier) commandOf(d, parent *Descendant) ProcessID {
+	var none ProcessID
+	inherited := [...]ProcessID{c.known[d.ID].command, none, c.sessions[d.Session].command, c.outputs[d.Output].command}
+	if parent != nil {
+		inherited[1] = parent.Command
+	}
+	for _, command := range inherited {
+		if command != none {
+			return command
+		}
+	}
+	if d.Origin == OriginBash {
+		return d.ID
+	}
+	return none
+}
+
+// leadsHookOrTask recognises what claude itself started. Once claude is dead, only the command line and the streams tell.
+func (d *Descendant) leadsHookOrTask(parent *Descendant, claudeLives bool) bool {
+	childOfClaude := parent != nil && parent.Claude
+	switch {
+	case d.Session != d.ID.PID || !childOfClaude && (parent != nil || claudeLives):
+		return false
+	case d.Origin == OriginBash:
+		return childOfClaude || d.TaskShell
+	}
+	return d.Origin == OriginHook && d.Piped
+}
+
+// Work is what a classified process means for its session.
+func (d *Descendant) Work() Work {
+	switch {
+	case d.Origin != OriginBash || d.Spared != NotSpared:
+		return 0
+	case d.Attached:
+		return WorkProcess
+	}
+	return WorkDetached
+}
