@@ -8,7 +8,6 @@ package main
 import (
 	"os"
 	"path/filepath"
-	"slices"
 
 	"golang.org/x/term"
 
@@ -29,7 +28,9 @@ func main() {
 		supervisor.Run("", args)
 	case len(args) > 0 && verbs.Known(args[0]):
 		os.Exit(verbs.Run(args[0], args[1:]))
-	case slices.Equal(args, []string{"--help"}) && term.IsTerminal(int(os.Stdout.Fd())):
+	case verbs.Mistyped(args):
+		os.Exit(verbs.Suggest(args[0]))
+	case len(args) == 1 && (args[0] == "--help" || args[0] == "-h") && term.IsTerminal(int(os.Stdout.Fd())):
 		os.Exit(verbs.Run("help", nil))
 	case len(args) > 1 && args[0] == "--":
 		supervisor.Run(args[1], args[2:])

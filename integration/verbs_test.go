@@ -16,7 +16,8 @@ func TestAMistypedVerbLineGetsAMessageAndAStatus(t *testing.T) {
 	t.Parallel()
 	box := rig.New(t, rig.StandIn)
 	for _, line := range []string{
-		"ps --jsno", "ps extra", "stop", "stop --idle 12", "stop --idel", "sweep --yess", "sweep now", "log a b", "log --all",
+		"ps --jsno", "ps extra", "stop", "stop --idle 12", "stop --idel", "sweep --yess", "sweep now", "log a b", "log --al", "log -n", "log -n -1", "log -n x",
+		"park", "park --idle 12", "status now",
 		"config extra", "doctor --fix", "version 2", "help me",
 	} {
 		result := box.Verb(strings.Fields(line)...)
@@ -42,7 +43,7 @@ func TestLogSaysWhyASessionEndedAndWhatWasKilled(t *testing.T) {
 	rig.Check(t, err)
 	log.Close()
 
-	wantWords(t, box.Verb("log").Stdout, "the host went away", "claude exited by itself")
+	wantWords(t, box.Verb("log", "--all").Stdout, "the host went away", "claude exited by itself")
 	for _, id := range []string{session[:8], pidOf(host.Process)} {
 		story := box.Verb("log", id).Stdout
 		wantWords(t, story, session[:8], "peer-lost", "the host went away", "killed mcp-server (pid "+pidOf(tree[2]), "Freed")

@@ -69,6 +69,7 @@ func New(t T, claude Claude) *Sandbox {
 func (s *Sandbox) environment() Env {
 	env := Env{
 		spec.SandboxVar: s.Root,
+		systemRootVar:   s.SystemFile("/"),
 		"HOME":          s.Home,
 		"PATH":          s.Bin + ":" + need(s.t, systemTools),
 		"TMPDIR":        s.Path("tmp"),

@@ -59,24 +59,30 @@ func Path() string {
 
 // Load reads the settings. An error names the place and what was expected there.
 func Load() (*Settings, error) {
-	assignments, err := readFile(Path())
-	if err != nil {
-		return nil, err
+	settings, mistakes := LoadLeniently()
+	if len(mistakes) > 0 {
+		return nil, mistakes[0]
 	}
+	return settings, nil
+}
+
+// LoadLeniently passes over each mistake. All else still holds, above all what the user wants spared.
+func LoadLeniently() (*Settings, []error) {
+	assignments, mistakes := readFile(Path())
 	settings := &Settings{sources: map[string]string{}}
 	keys := settings.keys()
 	for _, key := range keys {
 		if err := key.set(key.fallback); err != nil {
-			return nil, err
+			mistakes = append(mistakes, err)
 		}
 		settings.sources[key.name] = "default"
 	}
 	for _, assigned := range append(assignments, readEnvironment()...) {
 		if err := settings.assign(keys, assigned); err != nil {
-			return nil, fmt.Errorf("%s: %s = %q: %w", assigned.place, assigned.name, strings.Join(assigned.values, ", "), err)
+			mistakes = append(mistakes, fmt.Errorf("%s: %s = %q: %w", assigned.place, assigned.name, strings.Join(assigned.values, ", "), err))
 		}
 	}
-	return settings, nil
+	return settings, mistakes
 }
 
 func readEnvironment() []assignment {

@@ -16,9 +16,40 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const maxFileSize = 64 << 10
+const (
+	maxFileSize = 64 << 10
+	// maxMistakes ends the reading of a file that is no TOML at all.
+	maxMistakes = 10
+)
 
-func readFile(path string) ([]assignment, error) {
+// readFile goes on after a line that it cannot read.
+func readFile(path string) (assignments []assignment, mistakes []error) {
+	content, err := readContent(path)
+	if err != nil {
+		return nil, []error{err}
+	}
+	for len(mistakes) < maxMistakes {
+		assignments, err = parseFile(path, content)
+		if err == nil {
+			break
+		}
+		mistakes = append(mistakes, err)
+		bad, known := errors.AsType[lineError](err)
+		if !known || len(bytes.TrimSpace(bad.line)) == 0 {
+			break
+		}
+		copy(bad.line, bytes.Repeat([]byte{' '}, len(bad.line)))
+	}
+	return assignments, mistakes
+}
+
+// lineError is a mistake in one line, which is a part of the content that was parsed.
+type lineError struct {
+	error
+	line []byte
+}
+
+func readContent(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		// A folder that cannot be entered, such as another user's HOME, holds no settings of this user's.
@@ -35,17 +66,18 @@ func readFile(path string) ([]assignment, error) {
 	if len(content) > maxFileSize {
 		return nil, fmt.Errorf("%s: larger than the limit of %d KB", path, maxFileSize>>10)
 	}
-	return parseFile(path, content)
+	return content, nil
 }
 
 // parseFile works on the syntax tree, because only that knows the line of each key.
+// With an error it returns what came before it.
 func parseFile(path string, content []byte) ([]assignment, error) {
 	var parser unstable.Parser
 	parser.Reset(content)
-	lineAt := func(offset uint32) (place, line string) {
+	lineAt := func(offset uint32) (place string, line []byte) {
 		start := bytes.LastIndexByte(content[:offset], '\n') + 1
 		text, _, _ := bytes.Cut(content[start:], []byte{'\n'})
-		return fmt.Sprintf("%s:%d", path, bytes.Count(content[:start], []byte{'\n'})+1), string(bytes.TrimSpace(text))
+		return fmt.Sprintf("%s:%d", path, bytes.Count(content[:start], []byte{'\n'})+1), bytes.TrimSpace(text)
 	}
 	var assignments []assignment
 	var table []string
@@ -53,9 +85,10 @@ func parseFile(path string, content []byte) ([]assignment, error) {
 		expression := parser.Expression()
 		var assigned assignment
 		var name []string
+		var line []byte
 		for parts := expression.Key(); parts.Next(); {
 			name = append(name, strings.ToLower(string(parts.Node().Data)))
-			assigned.place, _ = lineAt(parts.Node().Raw.Offset)
+			assigned.place, line = lineAt(parts.Node().Raw.Offset)
 		}
 		if expression.Kind != unstable.KeyValue {
 			table = name
@@ -63,14 +96,14 @@ func parseFile(path string, content []byte) ([]assignment, error) {
 		}
 		assigned.name = strings.Join(slices.Concat(table, name), ".")
 		if earlier := slices.IndexFunc(assignments, func(a assignment) bool { return a.name == assigned.name }); earlier >= 0 {
-			return nil, fmt.Errorf("%s: %s is already set at %s; expected it once", assigned.place, assigned.name, assignments[earlier].place)
+			return assignments, lineError{fmt.Errorf("%s: %s is already set at %s; expected it once", assigned.place, assigned.name, assignments[earlier].place), line}
 		}
 		assigned.read(expression.Value())
 		assignments = append(assignments, assigned)
 	}
 	if mistake, found := errors.AsType[*unstable.ParserError](parser.Error()); found {
 		place, line := lineAt(uint32(min(max(cap(content)-cap(mistake.Highlight), 0), len(content))))
-		return nil, fmt.Errorf(`%s: cannot read %.80q (%s); expected key = "value"`, place, line, mistake.Message)
+		return assignments, lineError{fmt.Errorf(`%s: cannot read %.80q (%s); expected key = "value"`, place, line, mistake.Message), line}
 	}
 	return assignments, parser.Error()
 }

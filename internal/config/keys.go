@@ -47,14 +47,15 @@ func (s *Settings) setClaude(path string) error {
 	return nil
 }
 
-func (s *Settings) setSpare(patterns []string) error {
+// setSpare keeps the good patterns beside a bad one.
+func (s *Settings) setSpare(patterns []string) (mistake error) {
 	s.Spare = nil
 	for _, pattern := range patterns {
 		if pattern = strings.TrimSpace(pattern); !lifecycle.ValidPattern(pattern) {
-			return errors.New(`expected glob patterns, such as "*/my-daemon *"; write \[ for a bracket`)
+			mistake = errors.New(`expected glob patterns, such as "*/my-daemon *"; write \[ for a bracket`)
 		} else if pattern != "" {
 			s.Spare = append(s.Spare, pattern)
 		}
 	}
-	return nil
+	return mistake
 }

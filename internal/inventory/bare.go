@@ -18,11 +18,14 @@ const folderTimeout = time.Second
 func (s Scope) bare(entry claude.Entry, info proc.Info) Session {
 	work := entry.Work() | lifecycle.WorkUnseen.When(entry.Status == "")
 	session := Session{Process: info, Status: control.Status{
-		Claude: info.ID, Session: entry.Session, Name: entry.Name, Folder: entry.Folder,
+		Claude: info.ID, Session: entry.Session, Name: entry.Name, Folder: entry.Folder, Config: s.Config,
 		State: work.State(), Why: work.String(), FreedInSeconds: -1, Members: s.treeOf(info),
 	}}
-	if work == 0 && entry.StatusAt > 0 {
-		session.IdleSeconds = max(time.Since(time.UnixMilli(entry.StatusAt)).Seconds(), 0)
+	if entry.StatusAt > 0 {
+		session.StateSeconds = new(max(time.Since(time.UnixMilli(entry.StatusAt)).Seconds(), 0))
+		if work == 0 {
+			session.IdleSeconds = *session.StateSeconds
+		}
 	}
 	args, env, _, _ := proc.Image(info.PID)
 	if len(args) == 0 {
@@ -40,7 +43,7 @@ func (s Scope) bare(entry claude.Entry, info proc.Info) Session {
 		suspect.Work |= tasks
 	}
 	if evidence := suspect.Evidence(); evidence != lifecycle.NoEvidence {
-		session.State, session.Why = lifecycle.StateAbandoned, string(evidence)
+		session.State, session.Why, session.StateSeconds = lifecycle.StateAbandoned, string(evidence), nil
 	} else if entry.Background {
 		session.Why = "background session"
 	}

@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -21,62 +22,60 @@ const (
 	exitPause   = 5 * time.Millisecond
 )
 
-// ErrAtWork says that a session went to work before it could be stopped for being idle.
-var ErrAtWork = errors.New("it is at work")
-
-// End tears a session down, and returns when that is done. With ifIdle, its leash has the last word.
-func (s Scope) End(session Session, reason lifecycle.Reason, ifIdle bool) (control.Freed, error) {
+// End tears a session down, and returns when that is done. With ifIdle its leash has the last word, and may park it instead.
+func (s Scope) End(session Session, reason lifecycle.Reason, ifIdle bool) (Outcome, error) {
 	if session.OtherUser {
-		return control.Freed{}, errors.New("it belongs to another user; run this as that user")
+		return Outcome{}, errors.New(otherUser)
 	}
 	if !session.Leashed {
-		tree := teardown.Unleashed(session.Process, s.Policy, s.Config)
-		return s.tearDown(tree, session.Process, []proc.Info{session.Process}, state.Log{Session: session.Session}, reason), nil
+		tree := teardown.Unleashed(session.Process, s.Policy, session.Config)
+		return Stopped(s.tearDown(tree, session.Process, []proc.Info{session.Process}, state.Log{Session: session.Session}, reason)), nil
 	}
 	address := control.AddressOf(session.Process.ID)
 	var freed control.Freed
 	if freed.Processes, freed.Memory = session.Cost(); session.Silent {
 		address.Force(s.folder())
 	} else {
-		response, err := s.askToStop(address, ifIdle)
+		response, err := s.ask(address, control.Request{Op: control.OpStop, IfIdle: ifIdle})
 		switch {
 		case err == nil && !response.Accepted:
-			return control.Freed{}, ErrAtWork
+			// An older leash gives no reason.
+			return Outcome{cmp.Or(response.Park, lifecycle.ParkRefused), cmp.Or(response.Why, "it is at work"), response.Freed}, nil
 		case err == nil:
 			// The run counts neither of its own two processes.
 			freed.Processes, freed.Left = response.Freed.Processes+2, response.Freed.Left
 			freed.Memory = response.Freed.Memory + session.Memory[session.Process.PID] + session.Memory[session.Guardian.PID]
 		case ifIdle && session.Process.Alive():
-			return control.Freed{}, err
+			return Outcome{}, err
 		case errors.Is(err, os.ErrDeadlineExceeded):
 			address.Force(s.folder())
 		}
 	}
 	for deadline := time.Now().Add(s.Policy.Grace + lifecycle.HandOverTimeout); session.Process.Alive(); time.Sleep(exitPause) {
 		if time.Now().After(deadline) {
-			return control.Freed{}, fmt.Errorf("its leash does not end; try: kill %d", session.Process.PID)
+			return Outcome{}, fmt.Errorf("its leash does not end; try: kill %d", session.Process.PID)
 		}
 	}
-	return freed, nil
+	return Stopped(freed), nil
 }
 
-// askToStop waits out a long teardown, but not a leash that has fallen silent.
-func (s Scope) askToStop(address control.Address, ifIdle bool) (control.Response, error) {
+// ask waits out a long teardown, but not a leash that has fallen silent.
+func (s Scope) ask(address control.Address, request control.Request) (control.Response, error) {
 	type answer struct {
 		control.Response
 		err error
 	}
 	answers := make(chan answer, 1)
 	go func() {
-		response, err := address.Send(s.folder(), control.Request{Op: control.OpStop, IfIdle: ifIdle}, s.Policy.Grace+stopTimeout)
+		response, err := address.Send(s.folder(), request, s.Policy.Grace+stopTimeout)
 		answers <- answer{response, err}
 	}()
 	for {
 		select {
 		case got := <-answers:
 			return got.Response, got.err
-		case <-time.After(s.Policy.Grace + statusTimeout):
-			if _, err := address.Send(s.folder(), control.Request{Op: control.OpStatus}, statusTimeout); errors.Is(err, os.ErrDeadlineExceeded) {
+		case <-time.After(s.Policy.Grace + control.StatusTimeout):
+			if _, err := address.Send(s.folder(), control.Request{Op: control.OpStatus}, control.StatusTimeout); errors.Is(err, os.ErrDeadlineExceeded) {
 				return control.Response{}, err
 			}
 		}
@@ -84,10 +83,12 @@ func (s Scope) askToStop(address control.Address, ifIdle bool) (control.Response
 }
 
 // Kill ends an orphan with what is below it.
-func (s Scope) Kill(orphan Orphan) control.Freed {
+func (s Scope) Kill(orphan Orphan, reason lifecycle.Reason) control.Freed {
+	// The caller has chosen this one, whatever the setting says of leftovers in general.
+	s.Policy.Leftovers = lifecycle.LeftoversKill
 	family := contain.Track(orphan.Info, func(proc.Info, proc.Env) bool { return false })
 	tree := &teardown.Tree{Container: family, Policy: s.Policy, Config: s.Config, Inherited: orphan.inherited}
-	return s.tearDown(tree, orphan.Info, nil, state.Log{Session: orphan.Session}, lifecycle.Swept)
+	return s.tearDown(tree, orphan.Info, nil, state.Log{Session: orphan.Session}, reason)
 }
 
 func (s Scope) tearDown(tree *teardown.Tree, top proc.Info, claudes []proc.Info, log state.Log, reason lifecycle.Reason) control.Freed {

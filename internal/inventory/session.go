@@ -3,11 +3,10 @@ package inventory
 
 import (
 	"cmp"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-	"time"
 
 	"claude-leash/internal/claude"
 	"claude-leash/internal/control"
@@ -16,10 +15,10 @@ import (
 	"claude-leash/lifecycle"
 )
 
+// Reasons why a session can be neither asked nor ended in the usual way.
 const (
-	// statusTimeout keeps a stopped or stuck leash from holding up a listing.
-	statusTimeout = 2 * time.Second
-	parallelAsks  = 128
+	otherUser = "it belongs to another user; run this as that user"
+	silent    = "its leash does not answer"
 )
 
 // Scope is the config folder that a verb acts on, with the settings that it acts by.
@@ -55,35 +54,50 @@ func (s Session) Cost() (processes int, memory uint64) {
 	return processes, memory
 }
 
+// HasPID reports whether pid is the session's claude or one of its leash's two processes.
+func (s Session) HasPID(pid int) bool {
+	return pid > 0 && slices.Contains([]int{s.Process.PID, s.Guardian.PID, s.Claude.PID}, pid)
+}
+
 // Matches reports whether id is one of the session's pids, or the start of its session ID.
 func (s Session) Matches(id string) bool {
 	pid, err := strconv.Atoi(id)
-	return err == nil && pid > 0 && slices.Contains([]int{s.Process.PID, s.Guardian.PID, s.Claude.PID}, pid) ||
-		id != "" && strings.HasPrefix(strings.ToLower(string(s.Session)), strings.ToLower(id))
+	return err == nil && s.HasPID(pid) || id != "" && strings.HasPrefix(strings.ToLower(string(s.Session)), strings.ToLower(id))
+}
+
+// registration is a registry entry, with the config folder that it lies in.
+type registration struct {
+	claude.Entry
+	config claude.ConfigFolder
+}
+
+// registrations includes the claudes to which an SDK gave a temporary config folder in place of this one.
+func (s Scope) registrations() (all []registration) {
+	for _, config := range slices.Concat([]claude.ConfigFolder{s.Config}, claude.TemporaryConfigFolders(os.TempDir())) {
+		for _, entry := range config.Entries() {
+			if config != s.Config {
+				if env, _ := proc.Environ(entry.PID); claude.ConfigFolderOf(env) != config || claude.UserConfigFolderOf(env) != s.Config {
+					continue
+				}
+			}
+			all = append(all, registration{entry, config})
+		}
+	}
+	return all
 }
 
 // Sessions lists every claude of the config folder that runs on this machine and in this PID namespace, oldest first.
 func (s Scope) Sessions() []Session {
-	addresses := slices.DeleteFunc(control.List(s.folder()), func(a control.Address) bool { return !a.Local() })
+	addresses := control.ListLocal(s.folder())
 	sessions := make([]Session, len(addresses))
-	var asking sync.WaitGroup
-	slots := make(chan struct{}, parallelAsks)
-	for i, address := range addresses {
-		asking.Go(func() {
-			slots <- struct{}{}
-			sessions[i] = s.leashed(address)
-			<-slots
-		})
-	}
-	entries := s.Config.Entries()
-	asking.Wait()
+	control.AskStatuses(s.folder(), addresses, false, func(i int, status control.Status) { sessions[i] = s.leashed(addresses[i], status) })
 	sessions = slices.DeleteFunc(sessions, func(session Session) bool { return session.Process.PID == 0 })
 
 	leashed := map[int]int{}
 	for i, session := range sessions {
 		leashed[session.Claude.PID] = i
 	}
-	for _, entry := range entries {
+	for _, entry := range s.registrations() {
 		info, alive := entry.Process()
 		if !alive {
 			continue
@@ -93,7 +107,7 @@ func (s Scope) Sessions() []Session {
 			i, found = leashed[info.Group]
 		}
 		if !found {
-			sessions = append(sessions, s.bare(entry, info))
+			sessions = append(sessions, Scope{entry.config, s.Policy}.bare(entry.Entry, info))
 		} else if sessions[i].Silent {
 			sessions[i].Session, sessions[i].Name, sessions[i].Folder = entry.Session, entry.Name, entry.Folder
 		}
@@ -104,25 +118,25 @@ func (s Scope) Sessions() []Session {
 	return sessions
 }
 
-func (s Scope) leashed(address control.Address) Session {
-	response, err := address.Send(s.folder(), control.Request{Op: control.OpStatus}, statusTimeout)
+func (s Scope) leashed(address control.Address, status control.Status) Session {
 	front, frontErr := address.Front.Stat()
 	if frontErr != nil || front.Zombie {
 		// A guardian that has lost its front is gone in a moment, and its claude shows by the registry.
 		return Session{}
 	}
-	session := Session{Status: response.Status, Process: front, Leashed: true, Silent: err != nil || response.Status.State == ""}
+	session := Session{Status: status, Process: front, Leashed: true, Silent: status.State == ""}
 	if session.Silent {
 		session.Status = s.silentStatus(address, front)
 	} else {
 		guardian := control.Member{PID: session.Guardian.PID, Parent: front.PID, Name: front.Name}
 		session.Members = append([]control.Member{memberOf(front), guardian}, session.Members...)
 	}
+	session.Config = cmp.Or(session.Config, s.Config)
 	return session.measured()
 }
 
 func (s Scope) silentStatus(address control.Address, front proc.Info) control.Status {
-	status := control.Status{State: lifecycle.StateWorking, Why: "its leash does not answer", FreedInSeconds: -1, Members: s.treeOf(front)}
+	status := control.Status{State: lifecycle.StateWorking, Why: silent, FreedInSeconds: -1, Members: s.treeOf(front)}
 	guardian, found := address.Guardian()
 	if !found {
 		status.State, status.Why = lifecycle.StateEnding, string(lifecycle.LeashKilled)

@@ -18,15 +18,12 @@ const (
 )
 
 // Coordinator is one leash's part in this. Its Run must not be called again before it has returned.
-type Coordinator struct {
-	Policy lifecycle.Policy
-	lock   lock
-}
+type Coordinator struct{ lock lock }
 
 // Run parks sessions until there is no demand or no candidate. It is busy, and does nothing, while another leash is at it.
-func (c *Coordinator) Run(folder state.Folder) (busy bool) {
+func (c *Coordinator) Run(folder state.Folder, policy lifecycle.Policy) (busy bool) {
 	addresses := control.ListLocal(folder)
-	if c.Policy.Demand(sysmem.Pools(), len(addresses)).Cause == "" {
+	if policy.Demand(sysmem.Pools(), len(addresses)).Cause == "" {
 		return false
 	}
 	if !c.lock.tryAcquire(folder.ReliefLock()) {
@@ -38,7 +35,7 @@ func (c *Coordinator) Run(folder state.Folder) (busy bool) {
 	control.AskStatuses(folder, addresses, true, func(i int, status control.Status) { peers[i] = status.Peer() })
 	order, awake := lifecycle.ParkOrder(peers)
 	for _, i := range order {
-		if c.Policy.Demand(sysmem.Pools(), awake).Cause == "" {
+		if policy.Demand(sysmem.Pools(), awake).Cause == "" {
 			break
 		}
 		c.lock.renew()

@@ -14,34 +14,29 @@ import (
 	"claude-leash/internal/text"
 )
 
-func loadSettings() (*config.Settings, error) {
-	settings, err := config.Load()
-	if err != nil {
-		return nil, settingError{err}
+// loadScope is for the verbs that look at processes. They are needed most when something is wrong, so a bad setting only warns.
+func loadScope() (inventory.Scope, error) {
+	settings, mistakes := config.LoadLeniently()
+	for _, mistake := range mistakes {
+		complain(mistake.Error() + "; going on without it")
 	}
 	for _, warning := range settings.Warnings {
 		complain(warning)
 	}
-	return settings, nil
-}
-
-// loadScope is for the verbs that look at processes.
-func loadScope() (inventory.Scope, error) {
-	settings, err := loadSettings()
-	if err != nil {
-		return inventory.Scope{}, err
-	}
-	_, err = proc.Self()
-	return inventory.Scope{Config: claude.ConfigFolderOf(os.Environ()), Policy: settings.Policy}, err
+	_, err := proc.Self()
+	return inventory.Scope{Config: claude.UserConfigFolderOf(os.Environ()), Policy: settings.Policy}, err
 }
 
 func runConfig(args []string) error {
 	if _, err := parse(flag.NewFlagSet("config", flag.ContinueOnError), args, 0); err != nil {
 		return err
 	}
-	settings, err := loadSettings()
+	settings, err := config.Load()
 	if err != nil {
-		return err
+		return settingError{err}
+	}
+	for _, warning := range settings.Warnings {
+		complain(warning)
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "SETTING\tVALUE\tSOURCE")

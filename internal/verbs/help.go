@@ -3,35 +3,76 @@ package verbs
 import (
 	"flag"
 	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
 )
 
-const help = `claude-leash runs claude, and leaves nothing behind.
+const (
+	helpBeginning = `claude-leash runs claude, parks it while it is quiet, and leaves nothing behind.
 
 Run claude:
-  claude-leash ARGS                    find claude, and run it with ARGS
-  claude-leash /path/to/claude ARGS    as an editor's process wrapper
-  claude-leash -- PROGRAM ARGS         run PROGRAM as claude
-  claude ARGS                          through the link that setup makes
+  claude ARGS                        Through the link that setup makes
+  claude-leash ARGS                  Find claude, and run it with ARGS
+  claude-leash /path/to/claude ARGS  As an editor's process wrapper
+  claude-leash -- PROGRAM ARGS       Run PROGRAM as claude
 
 Verbs:
-  ps [--json] [--tree]          list each claude, why it is alive, and its cost
-  stop ID... | stop --idle      end sessions; ID is a pid or a session's start
-  sweep [--yes] [--json]        find abandoned processes; kill only with --yes
-  log [ID] [--json]             say what ended, why, and what was killed
-  config                        show each setting, and where it comes from
-  setup [--undo] [--dry-run]    point the editors and the shell at the leash
-  doctor                        check the installation
-  version                       show what was built
-  help                          show this text
-
-Claude's own stop and doctor are reached with: claude-leash -- claude doctor
-The manual is: man claude-leash
 `
+	helpEnding = `
+Example:
+  claude-leash status
+
+For a verb's flags:       claude-leash help VERB
+For claude's own doctor:  claude-leash -- claude doctor
+For the manual:           man claude-leash
+`
+)
 
 func runHelp(args []string) error {
-	if _, err := parse(flag.NewFlagSet("help", flag.ContinueOnError), args, 0); err != nil {
+	names, err := parse(flag.NewFlagSet("help", flag.ContinueOnError), args, 1)
+	if err != nil {
 		return err
 	}
-	_, err := fmt.Print(help)
+	if len(names) > 0 {
+		if chosen, known := lookup(names[0]); known {
+			return chosen.run([]string{"--help"})
+		}
+		if meant := suggestion(names[0]); meant != "" {
+			return usageError{fmt.Errorf("%q is not a verb (did you mean %s?)", names[0], meant)}
+		}
+		return usageError{fmt.Errorf("%q is not a verb", names[0])}
+	}
+	fmt.Print(helpBeginning)
+	for _, one := range allVerbs() {
+		fmt.Printf("  %-8s %s\n", one.name, one.summary)
+	}
+	_, err = fmt.Print(helpEnding)
 	return err
+}
+
+// printVerbHelp lists the flags that the verb really parses. A one-letter flag shares the line of the flag with the same text.
+func printVerbHelp(flags *flag.FlagSet) error {
+	chosen, _ := lookup(flags.Name())
+	short := map[string]string{}
+	flags.VisitAll(func(f *flag.Flag) {
+		if len(f.Name) == 1 {
+			short[f.Usage] = dashed(f.Name) + ", "
+		}
+	})
+	usage, lines := []string{"claude-leash", chosen.name}, ""
+	flags.VisitAll(func(f *flag.Flag) {
+		if value, meaning := flag.UnquoteUsage(f); len(f.Name) > 1 {
+			spelling := strings.TrimSpace(dashed(f.Name) + " " + value)
+			usage = append(usage, "["+spelling+"]")
+			lines += fmt.Sprintf("  %s%s\t%s\n", short[f.Usage], spelling, meaning)
+		}
+	})
+	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(out, "%s\n\nUsage:\n  %s\n", strings.TrimSpace(chosen.summary+".\n"+chosen.about), strings.TrimSpace(strings.Join(append(usage, chosen.operands), " ")))
+	if lines != "" {
+		fmt.Fprint(out, "\nFlags:\n", lines)
+	}
+	fmt.Fprintf(out, "\nExample:\n  claude-leash %s\n", chosen.example)
+	return out.Flush()
 }

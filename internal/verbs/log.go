@@ -2,143 +2,135 @@ package verbs
 
 import (
 	"bufio"
-	"cmp"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
-	"claude-leash/internal/claude"
+	"claude-leash/internal/history"
 	"claude-leash/internal/state"
 	"claude-leash/internal/text"
-	"claude-leash/lifecycle"
 )
 
-// recentStories is how many are told when no ID is given.
-const recentStories = 20
+const (
+	// recentEntries is how many are shown when neither an ID nor a number is given.
+	recentEntries  = 20
+	followInterval = 250 * time.Millisecond
+)
 
-// loggedRun is what the log has said about one run so far.
-type loggedRun struct {
-	pid     int
-	session claude.SessionID
-	folder  string
-	// fates are the killed and the spared of the teardown that is being read.
-	fates     []state.Record
-	chosen    bool
-	ended     bool
-	lastStory int
-}
+// logView is the part of the log that the command line asks for.
+type logView struct {
+	id          string
+	all, asJSON bool
+	newest      int
 
-// story is an ending, a park, or a reason not to park, with its teardown.
-type story struct {
-	state.Record
-	run   *loggedRun
-	fates []state.Record
-}
-
-type loggedLine struct {
-	run  *loggedRun
-	text string
+	reader  state.LogReader
+	history history.History
 }
 
 func runLog(args []string) error {
+	view := logView{newest: -1, reader: state.LogReader{Folder: state.Of(os.Environ())}}
+	var follow bool
 	flags := flag.NewFlagSet("log", flag.ContinueOnError)
-	asJSON := flags.Bool("json", false, "print the records, one JSON object a line")
+	flags.BoolVar(&view.asJSON, "json", false, "print every record, one JSON object a line")
+	flags.BoolVar(&view.all, "all", false, "include one-shot runs, such as --version")
+	for _, name := range []string{"f", "follow"} {
+		flags.BoolVar(&follow, name, false, "keep showing new entries, until Ctrl-C")
+	}
+	for _, name := range []string{"n", "lines"} {
+		flags.Func(name, fmt.Sprintf("show the newest `N` entries; the default is %d", recentEntries), view.setNewest)
+	}
 	ids, err := parse(flags, args, 1)
 	if err != nil {
 		return err
 	}
-	id := strings.ToLower(strings.Join(ids, ""))
-	stories, lines, err := readLog(id)
+	view.id = strings.Join(ids, "")
+	if view.newest < 0 {
+		if view.newest = recentEntries; view.asJSON || view.id != "" {
+			view.newest = math.MaxInt
+		}
+	}
+	defer view.reader.Close()
+	lines, entries, err := view.read()
 	if err != nil {
 		return err
 	}
-	if len(ids) > 0 && (len(lines) == 0 || id == "") {
+	if len(ids) > 0 && (len(lines) == 0 || view.id == "") {
 		return fmt.Errorf("the log has no session with the pid or ID %q", ids[0])
 	}
 	out := bufio.NewWriter(os.Stdout)
-	switch {
-	case *asJSON:
-		for _, line := range lines {
-			fmt.Fprintln(out, line.text)
+	view.introduce(out, entries)
+	view.print(out, newest(lines, view.newest), newest(view.wanted(entries), view.newest))
+	for follow && out.Flush() == nil {
+		time.Sleep(followInterval)
+		if lines, entries, err = view.read(); err != nil {
+			return err
 		}
-	case len(stories) == 0:
-		fmt.Fprintln(out, "Nothing has ended yet.")
-	default:
-		if older := len(stories) - recentStories; id == "" && older > 0 {
-			fmt.Fprintf(out, "(%d older entries are left out; give a pid or a session ID, or use --json)\n", older)
-			stories = stories[older:]
-		}
-		for _, one := range stories {
-			one.tell(out)
-		}
+		view.print(out, lines, view.wanted(entries))
 	}
 	return out.Flush()
 }
 
-// readLog returns what the log says about the runs that fit id, or about all.
-func readLog(id string) (stories []story, lines []loggedLine, err error) {
-	runs := map[string]*loggedRun{}
-	err = state.In(claude.ConfigFolderOf(os.Environ())).ReadLog(func(record state.Record, line []byte) {
-		run := runs[record.Run]
-		if run == nil {
-			run = &loggedRun{}
-			runs[record.Run] = run
-		}
-		run.session, run.folder = cmp.Or(record.Session, run.session), cmp.Or(record.Folder, run.folder)
-		run.chosen = run.chosen || strings.HasPrefix(strings.ToLower(string(record.Session)), id) || strconv.Itoa(record.PID) == id
-		lines = append(lines, loggedLine{run, text.InertJSON(line)})
-		switch record.Event {
-		case state.EventStart:
-			run.pid = record.PID
-		case state.EventKilled, state.EventSpared, state.EventUnkillable:
-			run.fates = append(run.fates, record)
-			if run.ended {
-				// The front has finished a teardown that the guardian could not.
-				last := &stories[run.lastStory]
-				last.fates, run.fates = append(last.fates, record), nil
-			}
-		case state.EventEnd, state.EventState:
-			if record.Event == state.EventEnd || record.State == lifecycle.Parking || record.Why != "" {
-				record.Session, record.PID = run.session, cmp.Or(record.PID, run.pid)
-				run.ended, run.lastStory = record.Event == state.EventEnd, len(stories)
-				stories, run.fates = append(stories, story{record, run, run.fates}), nil
-			}
-		}
+func (v *logView) setNewest(value string) (err error) {
+	if v.newest, err = strconv.Atoi(value); err != nil || v.newest < 0 {
+		return errors.New("expected a whole number")
+	}
+	return nil
+}
+
+func newest[Item loggedLine | history.Entry](items []Item, count int) []Item {
+	return items[max(len(items)-count, 0):]
+}
+
+type loggedLine struct {
+	run  *history.Run
+	text string
+}
+
+// read returns what is new in the log about the runs that fit the ID.
+func (v *logView) read() (lines []loggedLine, entries []history.Entry, err error) {
+	err = v.reader.Read(func(record state.Record, line []byte) {
+		lines = append(lines, loggedLine{v.history.Add(record), string(line)})
 	})
-	stories = slices.DeleteFunc(stories, func(s story) bool { return !s.run.chosen })
-	return stories, slices.DeleteFunc(lines, func(l loggedLine) bool { return !l.run.chosen }), err
+	lines = slices.DeleteFunc(lines, func(line loggedLine) bool { return !line.run.Matches(v.id) })
+	return lines, slices.DeleteFunc(v.history.Take(), func(entry history.Entry) bool { return !entry.Run.Matches(v.id) }), err
 }
 
-func (s story) tell(out io.Writer) {
-	fmt.Fprintf(out, "%s  session %s  pid %d", s.Time.Local().Format("2006-01-02 15:04:05"), shortSession(s.Session), s.PID)
-	if s.run.folder != "" {
-		fmt.Fprint(out, "  ", showFolder(s.run.folder))
+func (v *logView) wanted(entries []history.Entry) []history.Entry {
+	return slices.DeleteFunc(slices.Clone(entries), func(entry history.Entry) bool { return entry.OneShot() && !v.all && v.id == "" })
+}
+
+// introduce says what is left out.
+func (v *logView) introduce(out io.Writer, entries []history.Entry) {
+	if v.asJSON || v.newest == 0 {
+		return
 	}
-	fmt.Fprintln(out, "\n ", text.Printable(s.headline()))
-	for _, fate := range s.fates {
-		line := fmt.Sprintf("%s %s (pid %d)", strings.Replace(string(fate.Event), "unkillable", "could not kill", 1), fate.Program, fate.PID)
-		if fate.Why != "" {
-			line += ": " + fate.Why
+	if len(entries) == 0 {
+		fmt.Fprintln(out, "Nothing has ended or been parked yet.")
+	}
+	wanted := len(v.wanted(entries))
+	if older := wanted - v.newest; older > 0 {
+		fmt.Fprintf(out, "(%s left out; -n shows more)\n", text.Count(older, "older entry is", "older entries are"))
+	}
+	if oneShots := len(entries) - wanted; oneShots > 0 {
+		fmt.Fprintf(out, "(%s left out; see --all)\n", text.Count(oneShots, "one-shot run is", "one-shot runs are"))
+	}
+}
+
+func (v *logView) print(out io.Writer, lines []loggedLine, entries []history.Entry) {
+	if v.asJSON {
+		for _, line := range lines {
+			fmt.Fprintln(out, text.InertJSON([]byte(line.text)))
 		}
-		fmt.Fprintln(out, "   ", text.Printable(line))
+		return
 	}
-	if s.Processes > 0 {
-		fmt.Fprintf(out, "  Freed %s.\n", cost(s.Processes, s.Memory))
+	for _, entry := range entries {
+		printEntry(out, entry)
 	}
-}
-
-func (s story) headline() string {
-	switch {
-	case s.Event == state.EventEnd && s.Status != nil:
-		return fmt.Sprintf("Ended (%s, status %d): %s.", s.Reason, *s.Status, s.Reason.InWords())
-	case s.Event == state.EventEnd:
-		return fmt.Sprintf("Ended (%s): %s.", s.Reason, s.Reason.InWords())
-	case s.Why != "":
-		return "The session " + s.Why + "."
-	}
-	return "Its claude was shut down, as " + lifecycle.Idle.InWords() + "."
 }

@@ -1,12 +1,14 @@
 package verbs
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
 	"os"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/term"
 
@@ -30,14 +32,34 @@ const (
 type screen struct {
 	colours bool
 	width   int
+	// height is zero where the screen cannot be redrawn.
+	height int
 }
 
 func openScreen() screen {
 	if !term.IsTerminal(int(os.Stdout.Fd())) {
 		return screen{width: math.MaxInt}
 	}
-	width, _, _ := term.GetSize(int(os.Stdout.Fd()))
-	return screen{colours: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb", width: max(width, 80)}
+	width, height, _ := term.GetSize(int(os.Stdout.Fd()))
+	if os.Getenv("TERM") == "dumb" {
+		return screen{width: max(width, 80)}
+	}
+	return screen{colours: os.Getenv("NO_COLOR") == "", width: max(width, 80), height: cmp.Or(height, 24)}
+}
+
+// redraw replaces what the screen shows, or else prints the frame below the last. It sets no mode, so Ctrl-C has nothing to undo.
+func (s screen) redraw(frame string) error {
+	if s.height == 0 {
+		_, err := fmt.Println(frame)
+		return err
+	}
+	lines := strings.Split(strings.TrimSuffix(frame, "\n"), "\n")
+	if fitting := max(s.height-2, 1); len(lines) > fitting+1 {
+		lines = append(lines[:fitting], fmt.Sprintf("(%d more lines)", len(lines)-fitting))
+	}
+	const home, clearLine, clearBelow = "\x1b[H", "\x1b[2K", "\x1b[J"
+	_, err := fmt.Print(home + clearLine + strings.Join(lines, "\n"+clearLine) + "\n" + clearBelow)
+	return err
 }
 
 func (s screen) paint(c colour, words string) string {
@@ -55,6 +77,18 @@ func fit(words string, width int) string {
 	}
 	kept := max(width-1, 0)
 	return string(runes[:kept/2]) + "…" + string(runes[len(runes)-(kept-kept/2):])
+}
+
+// wrap breaks printable words into lines of a width.
+func wrap(words string, width int) (lines []string) {
+	for word := range strings.FieldsSeq(words) {
+		if last := len(lines) - 1; last >= 0 && utf8.RuneCountInString(lines[last]+word) < width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, fit(word, width))
+		}
+	}
+	return lines
 }
 
 func showFolder(path string) string {
@@ -89,8 +123,12 @@ func cost(processes int, memory uint64) string {
 	return text.Processes(processes) + ", " + text.Size(memory)
 }
 
+// printJSON prints no rows as an empty array.
 func printJSON[Row sessionRow | findingRow](rows []Row) error {
-	encoded, err := json.MarshalIndent(append([]Row{}, rows...), "", "  ")
+	return printEncoded(json.MarshalIndent(append([]Row{}, rows...), "", "  "))
+}
+
+func printEncoded(encoded []byte, err error) error {
 	if err == nil {
 		_, err = fmt.Println(text.InertJSON(encoded))
 	}

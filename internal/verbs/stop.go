@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
+	"strconv"
 	"sync"
 
 	"claude-leash/internal/control"
@@ -17,7 +17,7 @@ import (
 
 func runStop(args []string) error {
 	flags := flag.NewFlagSet("stop", flag.ContinueOnError)
-	idle := flags.Bool("idle", false, "stop every leashed session that is idle, blank or parked")
+	idle := flags.Bool("idle", false, "stop every leashed session that is quiet, in place of IDs")
 	ids, err := parse(flags, args, math.MaxInt)
 	if err != nil {
 		return err
@@ -29,66 +29,70 @@ func runStop(args []string) error {
 	if err != nil {
 		return err
 	}
-	chosen := scope.Sessions()
+	sessions := scope.Sessions()
 	if *idle {
-		chosen = slices.DeleteFunc(chosen, func(s inventory.Session) bool { return !s.Leashed || !s.State.Quiet() })
-	} else if chosen, err = choose(chosen, ids); err != nil {
+		if sessions = slices.DeleteFunc(sessions, func(s inventory.Session) bool { return !s.Leashed || !s.State.Quiet() }); len(sessions) == 0 {
+			fmt.Println("No leashed session is idle.")
+			return nil
+		}
+		return stopAll(scope, sessions, nil, true)
+	}
+	var orphans []inventory.Orphan
+	// Finding orphans takes a reading of every process, so it is only for a pid that is no session's.
+	if slices.ContainsFunc(ids, func(id string) bool {
+		pid, err := strconv.Atoi(id)
+		return err == nil && !slices.ContainsFunc(sessions, func(s inventory.Session) bool { return s.HasPID(pid) })
+	}) {
+		if orphans, err = scope.Orphans(); err != nil {
+			return err
+		}
+	}
+	if sessions, orphans, err = choose(sessions, orphans, ids); err != nil {
 		return err
 	}
-	if len(chosen) == 0 {
-		fmt.Println("No leashed session is idle.")
-		return nil
-	}
-	return stopAll(scope, chosen, *idle)
+	return stopAll(scope, sessions, orphans, false)
 }
 
-// choose stops at the first ID that does not fit exactly one session, before anything is ended.
-func choose(sessions []inventory.Session, ids []string) ([]inventory.Session, error) {
-	var chosen []inventory.Session
-	for _, id := range ids {
-		fitting := slices.DeleteFunc(slices.Clone(sessions), func(s inventory.Session) bool { return !s.Matches(id) })
-		if len(fitting) == 0 {
-			return nil, fmt.Errorf("no session has the pid or ID %q; see claude-leash ps", id)
-		}
-		if len(fitting) > 1 {
-			var names []string
-			for _, session := range fitting {
-				names = append(names, nameOf(session))
-			}
-			return nil, fmt.Errorf("%q fits more than one session: %s; give a pid", id, strings.Join(names, ", "))
-		}
-		if !slices.ContainsFunc(chosen, func(s inventory.Session) bool { return s.Process.ID == fitting[0].Process.ID }) {
-			chosen = append(chosen, fitting[0])
-		}
-	}
-	return chosen, nil
+// stopping is the ending of one session or orphan.
+type stopping struct {
+	name string
+	inventory.Outcome
+	err error
 }
 
-func nameOf(session inventory.Session) string {
-	return fmt.Sprintf("pid %d (session %s)", session.Process.PID, shortSession(session.Session))
-}
-
-func stopAll(scope inventory.Scope, sessions []inventory.Session, ifIdle bool) (failure error) {
-	freed, errs := make([]control.Freed, len(sessions)), make([]error, len(sessions))
-	var stopping sync.WaitGroup
+func stopAll(scope inventory.Scope, sessions []inventory.Session, orphans []inventory.Orphan, ifIdle bool) (failure error) {
+	all := make([]stopping, len(sessions)+len(orphans))
+	var running sync.WaitGroup
 	for i, session := range sessions {
-		stopping.Go(func() { freed[i], errs[i] = scope.End(session, lifecycle.Stopped, ifIdle) })
+		running.Go(func() {
+			outcome, err := scope.End(session, lifecycle.Stopped, ifIdle)
+			all[i] = stopping{nameOf(session), outcome, err}
+		})
 	}
-	stopping.Wait()
+	for i, orphan := range orphans {
+		running.Go(func() {
+			all[len(sessions)+i] = stopping{name: nameOfOrphan(orphan), Outcome: inventory.Stopped(scope.Kill(orphan, lifecycle.Stopped))}
+		})
+	}
+	running.Wait()
 	var total control.Freed
-	for i, session := range sessions {
-		switch err := errs[i]; {
-		case errors.Is(err, inventory.ErrAtWork):
-			fmt.Printf("Left %s alone: %v.\n", nameOf(session), err)
-		case err != nil:
-			complain(fmt.Sprintf("cannot stop %s: %v", nameOf(session), err))
+	for _, one := range all {
+		switch freed := cost(one.Processes, one.Memory); {
+		case one.err != nil:
+			complain(fmt.Sprintf("cannot stop %s: %v", one.name, one.err))
 			failure = errReported
+		case one.Result == lifecycle.ParkStopped:
+			fmt.Printf("Stopped %s: freed %s.\n", one.name, freed)
+		case one.Result == lifecycle.ParkDone:
+			fmt.Printf("Parked %s, as %s: freed %s.\n", one.name, text.Printable(one.Why), freed)
+		case one.Result == lifecycle.ParkAlready:
+			fmt.Printf("Left %s parked, as %s.\n", one.name, text.Printable(one.Why))
 		default:
-			fmt.Printf("Stopped %s: freed %s.\n", nameOf(session), cost(freed[i].Processes, freed[i].Memory))
-			total = total.Plus(freed[i])
+			fmt.Printf("Left %s alone: %s.\n", one.name, text.Printable(one.Why))
 		}
+		total = total.Plus(one.Freed)
 	}
-	if len(sessions) > 1 {
+	if len(all) > 1 {
 		fmt.Printf("Total: freed %s.\n", cost(total.Processes, total.Memory))
 	}
 	return errors.Join(failure, unkillable(total))

@@ -82,7 +82,10 @@ func find(scope inventory.Scope) ([]findingRow, error) {
 			continue
 		case s.State == lifecycle.StateAbandoned:
 			finding.Evidence, finding.Sweepable = s.Why, true
-			finding.kill = func() (control.Freed, error) { return scope.End(s, lifecycle.Swept, false) }
+			finding.kill = func() (control.Freed, error) {
+				outcome, err := scope.End(s, lifecycle.Swept, false)
+				return outcome.Freed, err
+			}
 		case !s.Leashed && s.Mode.HasWire() && (s.State == lifecycle.StateIdle || s.Why == lifecycle.WorkUnseen.String()):
 			finding.Kind, finding.Evidence = kindClosedTab, "it may be a closed tab, but an open one looks the same"
 		default:
@@ -95,7 +98,7 @@ func find(scope inventory.Scope) ([]findingRow, error) {
 		finding := findingRow{
 			PID: o.PID, Kind: kindOrphan, Program: o.Name, SessionID: o.Session, State: lifecycle.StateAbandoned, Evidence: string(o.Evidence),
 			Processes: o.Processes, Memory: o.Memory, Sweepable: scope.Policy.Sweeps(o.Origin), id: o.ID,
-			kill: func() (control.Freed, error) { return scope.Kill(o), nil },
+			kill: func() (control.Freed, error) { return scope.Kill(o, lifecycle.Swept), nil },
 		}
 		if o.Origin == lifecycle.OriginBash {
 			finding.Kind = kindLeftover
@@ -143,7 +146,7 @@ func printFindings(findings []findingRow) {
 		case f.Sweepable:
 			fmt.Printf("  abandoned: %s\n", f.Evidence)
 		default:
-			fmt.Printf("  abandoned: %s\n  not killed: the Bash tool may have left it on purpose (see leftovers)\n", f.Evidence)
+			fmt.Printf("  abandoned: %s\n  not killed: the Bash tool may have left it on purpose (see leftovers)\n  to end it: claude-leash stop %d\n", f.Evidence, f.PID)
 		}
 	}
 }

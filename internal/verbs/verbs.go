@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strings"
 
 	"claude-leash/internal/text"
 	"claude-leash/lifecycle"
@@ -26,44 +28,72 @@ type settingError struct{ error }
 // errReported fails a verb that has already said why.
 var errReported = errors.New("already reported")
 
-func lookup(name string) func(args []string) error {
-	switch name {
-	case "ps":
-		return runPS
-	case "stop":
-		return runStop
-	case "sweep":
-		return runSweep
-	case "log":
-		return runLog
-	case "config":
-		return runConfig
-	case "doctor":
-		return runDoctor
-	case "help":
-		return runHelp
-	case "setup":
-		return runSetup
-	case "version":
-		return runVersion
+// helpWanted is the answer of a verb that was asked for its help. It carries the flags that the verb takes.
+type helpWanted struct{ flags *flag.FlagSet }
+
+func (helpWanted) Error() string { return "help wanted" }
+
+// verb is one command, with what its help says.
+type verb struct {
+	name, operands, summary string
+	// about says more than the summary.
+	about, example string
+	run            func(args []string) error
+}
+
+const aboutIDs = "An ID is a pid, or the start of a session ID, as ps shows them."
+
+func allVerbs() []verb {
+	return []verb{
+		{"status", "", "Show what is protected, awake, parked and freed", "", "status", runStatus},
+		{"ps", "", "List each claude, what it is doing, and what it costs", "", "ps --tree", runPS},
+		{
+			"park", "ID...", "Free the memory of quiet sessions, and keep their chats open",
+			"A parked session wakes on its next message. This never ends a session.\n" + aboutIDs, "park --idle", runPark,
+		},
+		{
+			"stop", "ID...", "End sessions, with all that they started",
+			aboutIDs + "\nIt can also be the pid of a process that sweep lists.", "stop 3f2a", runStop,
+		},
+		{"sweep", "", "Find abandoned processes, and show the evidence", "Nothing is killed without --yes.", "sweep --yes", runSweep},
+		{"log", "[ID]", "Say what was parked, woken or ended, and why", aboutIDs, "log -n 5 -f", runLog},
+		{"config", "", "Show each setting, and where it comes from", "", "config", runConfig},
+		{"setup", "", "Point the editors and the shell at the leash", "", "setup --dry-run", runSetup},
+		{"doctor", "", "Check the installation", "", "doctor", runDoctor},
+		{"version", "", "Show what was built", "", "version", runVersion},
+		{"help", "[VERB]", "Show the verbs, or one verb's flags", "", "help ps", runHelp},
 	}
-	return nil
+}
+
+func lookup(name string) (verb, bool) {
+	verbs := allVerbs()
+	if at := slices.IndexFunc(verbs, func(v verb) bool { return v.name == name }); at >= 0 {
+		return verbs[at], true
+	}
+	return verb{}, false
 }
 
 // Known reports whether name is a verb.
-func Known(name string) bool { return lookup(name) != nil }
+func Known(name string) bool {
+	_, known := lookup(name)
+	return known
+}
 
 // Run carries out a known verb and returns the exit status.
 func Run(name string, args []string) int {
-	err := lookup(name)(args)
+	chosen, _ := lookup(name)
+	err := chosen.run(args)
+	if wanted, is := errors.AsType[helpWanted](err); is {
+		err = printVerbHelp(wanted.flags)
+	}
 	switch {
-	case err == nil, errors.Is(err, flag.ErrHelp):
+	case err == nil:
 		return 0
 	case errors.Is(err, errReported):
 		return statusFailed
 	}
 	if _, mistyped := errors.AsType[usageError](err); mistyped {
-		fmt.Fprintf(os.Stderr, "claude-leash: %s: %s; see claude-leash help\n", name, text.Printable(err.Error()))
+		complain(fmt.Sprintf("%s: %v; see %s", name, err, strings.TrimSuffix("claude-leash help "+name, " help")))
 		return statusUsage
 	}
 	complain(err.Error())
@@ -76,15 +106,17 @@ func Run(name string, args []string) int {
 func complain(line string) { fmt.Fprintf(os.Stderr, "claude-leash: %s\n", text.Printable(line)) }
 
 // parse reads flags wherever they stand, and returns the other arguments, of which there may be at most maxOperands.
+// The name of the flag set is that of the verb.
 func parse(flags *flag.FlagSet, args []string, maxOperands int) ([]string, error) {
 	flags.SetOutput(io.Discard)
 	var operands []string
 	for {
 		if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
-			flags.SetOutput(os.Stdout)
-			flags.Usage()
-			return nil, err
+			return nil, helpWanted{flags}
 		} else if err != nil {
+			if name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -"); unknown {
+				err = fmt.Errorf("unknown flag %s", dashed(name))
+			}
 			return nil, usageError{err}
 		}
 		if flags.NArg() == 0 {
@@ -95,4 +127,11 @@ func parse(flags *flag.FlagSet, args []string, maxOperands int) ([]string, error
 		}
 		operands, args = append(operands, flags.Arg(0)), flags.Args()[1:]
 	}
+}
+
+func dashed(flagName string) string {
+	if len(flagName) == 1 {
+		return "-" + flagName
+	}
+	return "--" + flagName
 }

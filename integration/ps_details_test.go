@@ -1,0 +1,79 @@
+package integration
+
+import (
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"claude-leash/integration/rig"
+)
+
+func TestPSShowsTheTitleFromEitherEndOfTheTranscript(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	host := box.Open(rig.Launch{Bare: true}, "hello")
+	transcript, err := os.OpenFile(box.TranscriptPath(host.Result().SessionID()), os.O_APPEND|os.O_WRONLY, 0)
+	rig.Check(t, err)
+	defer transcript.Close()
+	long := `{"type":"user","message":{"content":"` + strings.Repeat("x", 200<<10) + `"}}`
+	for _, step := range [][2]string{
+		{`{"type":"ai-title","aiTitle":"Fix the login"}`, "Fix the login"},
+		{long, "Fix the login"},
+		{`{"customTitle":"Mine\u001b[2J","type":"custom-title"}`, `Mine\x1b[2J`},
+		{`{"type":"ai-title","aiTitle":"Later"}`, `Mine\x1b[2J`},
+	} {
+		_, err := transcript.WriteString(step[0] + "\n")
+		rig.Check(t, err)
+		wantWords(t, box.Verb("ps").Stdout, "  "+step[1]+" in ")
+	}
+}
+
+func TestPSKeepsTheRealClaudesTitleWhileParked(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.Real)
+	host := box.Open(rig.Launch{}, "hello")
+	host.Result()
+	host.Call("rename_session", rig.Object{"title": "Fix the login"})
+	box.AwaitState(host.Process, "idle")
+	wantWords(t, box.Verb("ps").Stdout, "Fix the login in ", "parks in 30m", "PRIVATE is ")
+	wantStatus(t, box.Verb("park", "--idle"), 0)
+	row, shown := listed(t, box, host.Process, "ps"), box.Verb("ps").Stdout
+	if row.Get("title").Str != "Fix the login" || row.Get("state_seconds").Float() >= row.Get("idle_seconds").Float() || strings.Contains(shown, "24h") {
+		t.Errorf("the parked session is listed as %s\n%s", row, shown)
+	}
+}
+
+func TestPSWatchRedraws(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	terminal := box.OpenTerminal(rig.Program{Argv: []string{box.Leash, "ps", "--watch"}})
+	terminal.Await("No claude is running")
+	host := box.Open(rig.Launch{})
+	terminal.Await(pidOf(host.Process) + ` .* blank`)
+	if strings.Count(terminal.Bytes(), "\x1b[H") < 2 {
+		t.Errorf("the second frame does not replace the first: %q", terminal.Bytes())
+	}
+	terminal.Type(rig.CtrlC)
+	box.AwaitDead(terminal.Process)
+}
+
+func TestStopTakesThePIDOfWhatTheBashToolLeft(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	box.Set("leftovers", "keep")
+	host := box.Open(rig.Launch{Bare: true}, rig.Nohup(box.Linger(rig.Linger{Name: "server", IgnoreTerm: true})))
+	host.Result()
+	host.Ask(rig.Nohup(box.Linger(rig.Linger{Name: "other"})))
+	server, other := box.Child("server"), box.Child("other")
+	// While its claude lives, it is not abandoned.
+	wantStatus(t, box.Verb("stop", pidOf(server)), 1)
+	host.Process.Signal(syscall.SIGKILL)
+	host.Wait()
+
+	wantWords(t, box.Verb("sweep").Stdout, "claude-leash stop "+pidOf(server))
+	result := box.Verb("stop", pidOf(server))
+	wantStatus(t, result, 0)
+	wantWords(t, result.Stdout, "Stopped pid "+pidOf(server), "freed 1 process")
+	box.AwaitOnly(other)
+}
