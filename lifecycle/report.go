@@ -92,3 +92,16 @@ func (m *Machine) Report() Report {
 	}
 	return report
 }
+
+// WokenBy says what a session is being woken for, and is empty at any other time.
+func (m *Machine) WokenBy() string {
+	switch {
+	case m.phase != Restoring:
+		return ""
+	case m.mode == Terminal:
+		return "the terminal"
+	case m.promptHeld:
+		return "a prompt"
+	}
+	return "a request of the host's"
+}

@@ -18,7 +18,7 @@ type (
 	// AnswerPark says what came of a ParkRequest.
 	AnswerPark struct {
 		Result ParkResult
-		// Why goes with ParkRefused.
+		// Why is given where the result is not the one that was asked for.
 		Why string
 	}
 )
@@ -74,6 +74,20 @@ func (m *Machine) mustNotStop() bool {
 	return m.mode.HasWire() && m.checkpoint.Restricted || m.detached
 }
 
+func (m *Machine) whyNotStopped(answer AnswerPark) string {
+	why := "its host would resume it more permissive"
+	if m.detached {
+		why = "a process that its Bash tool detached would end with it"
+	}
+	switch {
+	case answer.Result != ParkRefused:
+		return why
+	case m.work() != 0:
+		return answer.Why
+	}
+	return why + ", and it cannot park: " + answer.Why
+}
+
 // stopsOnRequest is true where a request has found the session quiet, and is to end it.
 func (m *Machine) stopsOnRequest() bool { return m.request.OrStop && !m.mustNotStop() }
 
@@ -117,6 +131,9 @@ func (m *Machine) answerRequest() {
 	}
 	if answer.Result == ParkRefused {
 		m.refusedAt = m.now
+	}
+	if m.request.OrStop && m.mustNotStop() && !m.over() {
+		answer.Why = m.whyNotStopped(answer)
 	}
 	m.request = parkRequest{}
 	m.do(answer)

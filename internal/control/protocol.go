@@ -55,7 +55,7 @@ type Response struct {
 	// Accepted says that a stop or a yield has ended the run.
 	Accepted bool  `json:"accepted,omitempty"`
 	Freed    Freed `json:"freed,omitzero"`
-	// Park is what came of a park, or of a stop with IfIdle. Why goes with a refusal.
+	// Park is what came of a park, or of a stop with IfIdle. Why is given where that was not asked for.
 	Park lifecycle.ParkResult `json:"park,omitempty"`
 	Why  string               `json:"why,omitempty"`
 }

@@ -59,7 +59,7 @@ func (b *backup) cleanUp(guardianKilled bool, children <-chan os.Signal) {
 	if !guardianKilled && b.unfinished == nil {
 		return
 	}
-	log := state.Log{Folder: state.In(b.tree.Config), Run: b.address.String()}
+	log := state.Log{Folder: state.Of(b.tree.Inherited), Run: b.address.String()}
 	if guardianKilled {
 		result := b.tearDown(b.tree.Policy.TearDown(b.mode, lifecycle.LeashKilled, lifecycle.Status{}), children)
 		log.WriteEnding(os.Getpid(), lifecycle.LeashKilled, result)

@@ -13,28 +13,53 @@ import (
 func (g *guardian) answer(request control.Request) control.Response {
 	responses := make(chan control.Response, 1)
 	g.queue.post(func() {
-		g.probe(true, func(seen child.Observation) { g.respond(request, g.status(seen.Members), responses) })
+		if request.Op == control.OpStatus && request.Brief {
+			g.queue.push(lifecycle.Tick{})
+			g.queue.whenSettled(func() { g.respond(request, g.status(nil), responses) })
+		} else {
+			g.probe(true, func(seen child.Observation) { g.respond(request, g.status(seen.Members), responses) })
+		}
 	})
 	return <-responses
 }
 
 func (g *guardian) respond(request control.Request, status control.Status, to chan<- control.Response) {
 	response := control.Response{Status: status}
-	switch request.Op {
-	case control.OpYield:
+	switch {
+	case request.Op == control.OpYield:
 		holder := lifecycle.Holder{Mode: g.mode, State: status.State}
 		if response.Accepted = request.Session.Is(g.session.id) && lifecycle.ResolveConflict(holder, request.Newcomer) == lifecycle.Replace; response.Accepted {
 			g.queue.push(lifecycle.Evicted{Reason: lifecycle.Replaced})
 		}
-	case control.OpStop:
-		if response.Accepted = !request.IfIdle || status.State.Quiet(); response.Accepted {
-			g.queue.push(lifecycle.Evicted{Reason: lifecycle.Stopped})
-			g.whenTornDown(func(last teardown.Result) {
-				response.Freed = control.FreedBy(last)
-				to <- response
-			})
+	case request.Op == control.OpStop && !request.IfIdle:
+		g.queue.push(lifecycle.Evicted{Reason: lifecycle.Stopped})
+		g.respondWhenStopped(response, to)
+		return
+	case request.Op == control.OpStop, request.Op == control.OpPark:
+		if demand := g.demandOf(request); demand.Cause != "" {
+			g.requestPark(demand, func(answer lifecycle.AnswerPark) { g.respondToPark(answer, response, to) })
 			return
 		}
+		response.Park, response.Why = lifecycle.ParkRefused, "its own settings give no cause"
+	}
+	to <- response
+}
+
+func (g *guardian) respondWhenStopped(response control.Response, to chan<- control.Response) {
+	g.whenTornDown(func(last teardown.Result) {
+		response.Accepted, response.Freed = true, control.FreedBy(last)
+		to <- response
+	})
+}
+
+func (g *guardian) respondToPark(answer lifecycle.AnswerPark, response control.Response, to chan<- control.Response) {
+	response.Park, response.Why = answer.Result, answer.Why
+	switch answer.Result {
+	case lifecycle.ParkStopped:
+		g.respondWhenStopped(response, to)
+		return
+	case lifecycle.ParkDone:
+		response.Freed = control.FreedBy(g.ending.last)
 	}
 	to <- response
 }
@@ -45,6 +70,11 @@ func (g *guardian) status(members []teardown.Member) control.Status {
 		Guardian: g.self.ID, Claude: g.child.Claude(), Session: g.session.id, Name: g.session.name, Folder: g.child.Folder(), Mode: g.mode,
 		State: report.State, Why: report.Why, Claiming: g.session.claiming(), Contested: report.Contested,
 		IdleSeconds: report.Idle.Round(time.Millisecond).Seconds(), FreedInSeconds: -1, Members: control.MembersOf(members),
+		Config: g.config, StateSeconds: new(report.InState.Round(time.Millisecond).Seconds()), Parks: report.Parks,
+		Obstacle: report.Obstacle, Candidate: report.Candidate, Parking: g.machine.Phase() == lifecycle.Parking,
+	}
+	if report.State == lifecycle.StateParked {
+		status.ParkedFor = g.early.parkedFor
 	}
 	if report.FreedIn != lifecycle.Never {
 		status.FreedInSeconds = report.FreedIn.Round(time.Millisecond).Seconds()

@@ -52,7 +52,7 @@ func (g *guardian) tornDown(plan lifecycle.TearDown, parking bool, result teardo
 	g.ending.last, g.session.guarded = result, proc.ID{}
 	records := state.Records(result)
 	if g.machine.Phase() == lifecycle.Parking {
-		records = append(records, state.Record{Event: state.EventState, State: lifecycle.Parking, Processes: result.Processes, Memory: result.Memory})
+		records = append(records, state.Record{Event: state.EventState, State: lifecycle.Parking, Demand: g.early.parkedFor, Processes: result.Processes, Memory: result.Memory})
 	}
 	if len(records) > 0 {
 		g.records.write(records...)

@@ -8,6 +8,7 @@ import (
 	"claude-leash/internal/config"
 	"claude-leash/internal/control"
 	"claude-leash/internal/proc"
+	"claude-leash/internal/relief"
 	"claude-leash/internal/state"
 	"claude-leash/internal/teardown"
 	"claude-leash/lifecycle"
@@ -46,6 +47,7 @@ type guardian struct {
 	records  *records
 
 	parking parking
+	early   early
 	ending  ending
 }
 
@@ -59,6 +61,21 @@ type parking struct {
 	checkpoints int
 	// obstacle is the last reason not to park that was logged.
 	obstacle string
+}
+
+// early is parking before the timeout.
+type early struct {
+	// requests wait their turn. The machine has the first.
+	requests []parkRequest
+	// parkedFor is the cause of the latest park.
+	parkedFor lifecycle.Demand
+	// coordinator belongs to the goroutine that carries out Relieve.
+	coordinator relief.Coordinator
+}
+
+type parkRequest struct {
+	demand   lifecycle.Demand
+	answered func(lifecycle.AnswerPark)
 }
 
 // ending is what the guardian has to say when the run is over.
@@ -77,5 +94,5 @@ func (g *guardian) setChild(next *child.Child) {
 }
 
 func (g *guardian) logState(why string) {
-	g.records.write(state.Record{Event: state.EventState, State: g.machine.Phase(), Why: why})
+	g.records.write(state.Record{Event: state.EventState, State: g.machine.Phase(), Why: why, WokenBy: g.machine.WokenBy()})
 }

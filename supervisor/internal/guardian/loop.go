@@ -6,6 +6,7 @@ import (
 	"syscall"
 	"time"
 
+	"claude-leash/internal/sysmem"
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/child"
 	"claude-leash/supervisor/internal/ipc"
@@ -82,6 +83,9 @@ func (g *guardian) step(event lifecycle.Event) {
 	if phase := g.machine.Phase(); phase != before && (phase == lifecycle.Parked || phase == lifecycle.Restoring || before == lifecycle.Restoring && phase == lifecycle.Running) {
 		g.logState("")
 	}
+	if g.machine.Phase() == lifecycle.Parking && before != lifecycle.Parking {
+		g.noteCause()
+	}
 	g.perform(actions)
 }
 
@@ -126,6 +130,12 @@ func (g *guardian) perform(actions []lifecycle.Action) {
 			g.host.stream.Deliver()
 		case lifecycle.Dismiss:
 			g.host.stream.Dismiss()
+		case lifecycle.AnswerPark:
+			g.onParkAnswer(action)
+		case lifecycle.CheckMemory:
+			g.queue.push(lifecycle.MemoryChecked{Pools: sysmem.Pools()})
+		case lifecycle.Relieve:
+			g.relieve()
 		case lifecycle.TearDown:
 			g.tearDown(action)
 		case lifecycle.Flush:

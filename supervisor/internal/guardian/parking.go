@@ -37,7 +37,11 @@ func (g *guardian) checkpointed(snapshot claude.Snapshot, plan claude.ResumePlan
 		g.logState("cannot be parked: " + g.parking.obstacle)
 	}
 	g.parking.plan = plan
-	g.queue.push(lifecycle.Checkpointed{Restorable: obstacle == nil, Restricted: snapshot.Restricted()})
+	checkpointed := lifecycle.Checkpointed{Restorable: obstacle == nil, Restricted: snapshot.Restricted()}
+	if obstacle != nil {
+		checkpointed.Obstacle = obstacle.Error()
+	}
+	g.queue.push(checkpointed)
 }
 
 // prepareWake searches the disk off the event loop, and only then tells the machine that the session is held.

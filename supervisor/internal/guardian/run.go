@@ -61,7 +61,7 @@ func newGuardian(args []string, settings *config.Settings) (g *guardian, err err
 	folder, _ := proc.WorkingDir(g.self.PID)
 	g.launchFolder = folder.Path
 
-	g.records = &records{log: state.Log{Folder: state.In(g.config), Run: g.address.String()}, address: g.address, answer: g.answer}
+	g.records = &records{log: state.Log{Folder: state.Of(env), Run: g.address.String()}, address: g.address, answer: g.answer}
 	g.session = &session{
 		queue: g.queue, records: g.records, front: g.conn,
 		acquirer: sessionlock.Acquirer{Config: g.config, Self: g.address, Policy: settings.Policy, Mode: g.mode},

@@ -1,0 +1,202 @@
+package integration
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"claude-leash/integration/rig"
+)
+
+const megabyte = 1 << 20
+
+// parks lists the log's records of parks, oldest first.
+func parks(box *rig.Sandbox) (records []rig.Message) {
+	log, _ := os.ReadFile(box.LogPath()) // it may not be there yet
+	for line := range strings.Lines(string(log)) {
+		if record := rig.Message(line); record.Get("state").Str == "parking" && record.Get("cause").Exists() {
+			records = append(records, record)
+		}
+	}
+	return records
+}
+
+// openQuiet opens sessions that fall quiet one after the other.
+func openQuiet(box *rig.Sandbox, count int) (hosts []*rig.Host, sessions []string) {
+	for range count {
+		hosts = append(hosts, box.Open(rig.Launch{}))
+	}
+	for _, host := range hosts {
+		sessions = append(sessions, host.Ask("hello").SessionID())
+		box.AwaitState(host.Process, "idle")
+	}
+	return hosts, sessions
+}
+
+// awaitQuietFor waits until a session has been quiet for that many seconds.
+func awaitQuietFor(t *testing.T, box *rig.Sandbox, host *rig.Host, seconds float64) {
+	t.Helper()
+	rig.Eventually(t, fmt.Sprint(seconds, " s of quiet"), func() bool {
+		// Each ps reads every session, which is too much for a tight loop.
+		time.Sleep(250 * time.Millisecond)
+		return listed(t, box, host.Process, "ps").Get("idle_seconds").Float() > seconds
+	})
+}
+
+// wantParksOf demands that exactly these sessions have been parked, in this order, and that no run has ended.
+func wantParksOf(t *testing.T, box *rig.Sandbox, sessions ...string) {
+	t.Helper()
+	var got []string
+	for _, record := range parks(box) {
+		got = append(got, record.Get("session").Str)
+	}
+	if !slices.Equal(got, sessions) || len(box.Log("end")) > 0 {
+		t.Fatalf("want parks of %q and no end, got %q and %+v", sessions, got, box.Log("end"))
+	}
+}
+
+func TestMaxAwakeParksTheLongestQuietAndNoMore(t *testing.T) {
+	t.Parallel()
+	rig.SkipIfQuick(t, "it waits for 20 s of quiet")
+	box := rig.New(t, rig.Real)
+	box.Set("max_awake", "2")
+	// Each is at work until its turn to fall quiet, however slowly the others start.
+	var hosts []*rig.Host
+	var gates []*rig.Gate
+	for range 4 {
+		gate := box.API.NewGate()
+		hosts, gates = append(hosts, box.Open(rig.Launch{}, gate.Prompt)), append(gates, gate)
+		gate.AwaitRequest()
+	}
+	var sessions []string
+	for _, i := range []int{2, 0, 3, 1} {
+		gates[i].Release()
+		sessions = append(sessions, hosts[i].Result().SessionID())
+		box.AwaitState(hosts[i].Process, "idle")
+	}
+	box.AwaitState(hosts[0].Process, "parked")
+	awaitQuietFor(t, box, hosts[1], 13)
+	wantParksOf(t, box, sessions[:2]...)
+	wantWords(t, box.Verb("ps").Stdout, "parked as 4 sessions were awake, and max_awake is 2")
+	wantWords(t, box.Verb("log").Stdout, "Parked, as 3 sessions were awake, and max_awake is 2.")
+
+	// A wake makes room at once, for the others have long been quiet.
+	wantSaid(t, hosts[2], "back")
+	box.AwaitState(hosts[3].Process, "parked")
+	wantParksOf(t, box, sessions[:3]...)
+}
+
+func TestNeitherSettingTouchesWorkOrASessionThatCannotPark(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	box.Set("max_awake", "1")
+	box.SetMemory(rig.Memory{Total: 1000 * megabyte, Available: megabyte})
+	gate := box.API.NewGate()
+	turn, question := box.Open(rig.Launch{}, gate.Prompt), box.Open(rig.Launch{}, box.NeedsPermission())
+	task := box.Open(rig.Launch{}, rig.Background(box.Linger(rig.Linger{Name: "task"})))
+	unsaved := box.Open(rig.Launch{Args: []string{"--no-session-persistence"}}, "hello")
+	optedOut := box.Open(rig.Launch{Env: rig.Setting("max_awake", "off").With(rig.Setting("min_free_memory", "off"))}, "hello")
+	exits := box.Open(rig.Launch{Env: rig.Setting("idle_action", "exit")}, "hello")
+	quiet := box.Open(rig.Launch{}, "hello")
+	session := quiet.Result().SessionID()
+
+	box.AwaitState(quiet.Process, "parked")
+	awaitObstacle(t, box, "transcript")
+	for _, host := range []*rig.Host{optedOut, exits} {
+		awaitQuietFor(t, box, host, 11)
+	}
+	wantParksOf(t, box, session)
+	box.WantAlive(turn.Claude(), question.Claude(), task.Claude(), box.Child("task"), unsaved.Claude())
+	wantWords(t, box.Verb("ps").Stdout, "cannot park: ", "transcript")
+}
+
+// shortages make 1000 MB of memory with this many available, each in the files of another kind of system.
+var shortages = map[string]func(available int) map[string]string{
+	"meminfo": func(available int) map[string]string {
+		return map[string]string{"/proc/meminfo": fmt.Sprintf("MemTotal: 1024000 kB\nMemFree: 1024 kB\nMemAvailable: %d kB\n", available<<10)}
+	},
+	"cgroup v1": func(available int) map[string]string {
+		return map[string]string{
+			"/proc/self/cgroup": "4:memory:/box\n",
+			"/sys/fs/cgroup/memory/box/memory.limit_in_bytes": fmt.Sprint(1000 * megabyte),
+			"/sys/fs/cgroup/memory/box/memory.usage_in_bytes": fmt.Sprint(1000 * megabyte),
+			"/sys/fs/cgroup/memory/box/memory.stat":           fmt.Sprintf("total_inactive_file %d\n", available*megabyte),
+		}
+	},
+	"cgroup v2": func(available int) map[string]string {
+		return map[string]string{
+			"/proc/self/cgroup":                 "0::/box/session\n",
+			"/sys/fs/cgroup/box/memory.max":     fmt.Sprint(1000 * megabyte),
+			"/sys/fs/cgroup/box/memory.current": fmt.Sprint(1000 * megabyte),
+			"/sys/fs/cgroup/box/memory.stat":    fmt.Sprintf("anon 7\ninactive_file %d\n", available*megabyte),
+		}
+	},
+}
+
+// stageShortage returns what begins a shortage that three exits of a claude cure. Until then the memory is only full of cache.
+func stageShortage(box *rig.Sandbox, files func(available int) map[string]string) (begin func()) {
+	box.SetMemory(rig.Memory{Total: 8000 * megabyte, Available: 4000 * megabyte})
+	set := func(available int) {
+		for path, content := range files(available) {
+			box.SetSystemFile(path, content)
+		}
+	}
+	set(500)
+	hook := fmt.Sprintf("echo >> %[1]s; if [ $(wc -l < %[1]s) -eq 3 ]; then :", rig.Quote(box.Path("exits")))
+	for path, content := range files(100) {
+		box.SetSystemFile(path+".cured", content)
+		hook += "; " + rig.Quote("mv", box.SystemFile(path+".cured"), box.SystemFile(path))
+	}
+	box.AddHook(rig.Hook{Event: "SessionEnd", Command: hook + "; fi"})
+	return func() { set(40) }
+}
+
+func TestAShortageParksTheLongestQuietUntilItIsOver(t *testing.T) {
+	t.Parallel()
+	rig.SkipIfQuick(t, "it waits for three checks of the memory")
+	run := func(name string, claude rig.Claude, files func(int) map[string]string, count int) {
+		inParallel(t, name, claude, func(t *testing.T, box *rig.Sandbox) {
+			begin := stageShortage(box, files)
+			hosts, sessions := openQuiet(box, count)
+			awaitQuietFor(t, box, hosts[count-1], 11)
+			wantParksOf(t, box)
+
+			begin()
+			rig.Eventually(t, "three parks", func() bool { return len(parks(box)) >= 3 })
+			if records := parks(box); records[2].Get("time").Time().Sub(records[0].Get("time").Time()) > 13*time.Second {
+				t.Errorf("the later parks waited for another check: %s", records)
+			}
+			// By then each leash has checked the memory again.
+			awaitQuietFor(t, box, hosts[count-1], listed(t, box, hosts[count-1].Process, "ps").Get("idle_seconds").Float()+15)
+			wantParksOf(t, box, sessions[:3]...)
+			for _, verb := range []string{"ps", "log"} {
+				wantWords(t, box.Verb(verb).Stdout, "memory was short", "with 40 MB available and min_free_memory at 100 MB")
+			}
+			wantSaid(t, hosts[0], "back")
+		})
+	}
+	run("fifty leashes", rig.StandIn, shortages["meminfo"], 50)
+	run("cgroup v1", rig.StandIn, shortages["cgroup v1"], 4)
+	run("cgroup v2", rig.Real, shortages["cgroup v2"], 4)
+}
+
+func TestAFloorAboveWhatIsFreeParksWithoutThrashing(t *testing.T) {
+	t.Parallel()
+	rig.SkipIfQuick(t, "it waits for 30 s of quiet")
+	box := rig.New(t, rig.Real)
+	box.UseRealMemory()
+	box.Set("min_free_memory", "100%")
+	host := box.Open(rig.Launch{}, "hello")
+	session := host.Result().SessionID()
+	box.AwaitState(host.Process, "parked")
+	wantSaid(t, host, "woken at once")
+	woken := time.Now()
+	rig.Eventually(t, "the second park", func() bool { return len(parks(box)) == 2 })
+	if waited := time.Since(woken); waited < 15*time.Second {
+		t.Errorf("parked again after %v, which is no longer than the first time", waited)
+	}
+	wantParksOf(t, box, session, session)
+}

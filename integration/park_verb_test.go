@@ -1,0 +1,157 @@
+package integration
+
+import (
+	"encoding/json"
+	"io"
+	"net"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"claude-leash/integration/rig"
+)
+
+func TestParkFreesAQuietSessionWhichWakesOnTheNextMessage(t *testing.T) {
+	t.Parallel()
+	withEach(t, newClaudes, func(t *testing.T, box *rig.Sandbox) {
+		// Neither setting lets it park by itself.
+		exitWhenIdle(box, "off")
+		host := box.Open(withMCP(box, rig.Launch{SDK: true}), "hello")
+		session, guardian := host.Result().SessionID(), host.Guardian()
+		box.MCP("mcp")
+		box.AwaitState(host.Process, "idle")
+		wantWords(t, box.Verb("ps", "--tree").Stdout, "leash (faces the host)", "leash (supervises claude)", "mcp-server (MCP server mcp)")
+
+		result := box.Verb("park", session[:8])
+		wantStatus(t, result, 0)
+		wantWords(t, result.Stdout, "Parked pid "+pidOf(host.Process), "freed 3 processes")
+		box.WantOnly(host.Process, guardian)
+		wantWords(t, box.Verb("park", session).Stdout, "Already parked")
+		wantWords(t, box.Verb("ps").Stdout, "parked as claude-leash park asked for it")
+		if again := host.Ask("again"); again.SessionID() != session {
+			t.Errorf("woke as another session: %s", again)
+		}
+		log := box.Verb("log").Stdout
+		wantWords(t, log, "Parked, as claude-leash park asked for it.", "Freed 3 processes", "Woken by a prompt.")
+		wantCountsToAgree(t, log)
+	})
+}
+
+func TestParkGivesTheReasonForAnyOtherSessionAndEndsNothing(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	gate := box.API.NewGate()
+	unsaved := box.Open(rig.Launch{Args: []string{"--no-session-persistence"}}, "hello")
+	task := box.Open(rig.Launch{}, rig.Background(box.Linger(rig.Linger{Name: "task"})))
+	bare := box.Open(rig.Launch{Bare: true}, "hello")
+	command := box.Spawn(rig.Program{Argv: []string{box.Leash, "-p", "hello"}, Env: rig.WithQuirks(rig.Quirks{IgnoreEOF: true})})
+	turn, question := box.Open(rig.Launch{}, gate.Prompt), box.Open(rig.Launch{}, box.NeedsPermission())
+	quiet, blank := box.Open(rig.Launch{}, "hello"), box.Open(rig.Launch{})
+	gate.AwaitRequest()
+	question.Await(rig.KindQuestion)
+	task.Result()
+	unsaved.Result()
+	for _, p := range []rig.Process{unsaved.Process, bare.Process, command.Process, quiet.Process} {
+		box.AwaitState(p, "idle")
+	}
+	reasons := map[*rig.Run]string{
+		unsaved.Run: "transcript", task.Run: "background task", bare.Run: "without the leash", command: "one-off command",
+		turn.Run: "turn running", question.Run: "question open",
+	}
+	var claudes []rig.Process
+	for run, reason := range reasons {
+		claudes = append(claudes, run.Claude())
+		result := box.Verb("park", pidOf(run.Process))
+		wantStatus(t, result, 1)
+		wantNotice(t, result.Stderr, "cannot park pid "+pidOf(run.Process), reason)
+	}
+	if row := listed(t, box, unsaved.Process, "ps"); !strings.Contains(row.Get("cannot_park").Str, "transcript") {
+		t.Errorf("ps does not keep the reason: %s", row)
+	}
+
+	result := box.Verb("park", "--idle")
+	wantStatus(t, result, 0)
+	wantWords(t, result.Stdout, "Parked pid "+pidOf(quiet.Process), "Parked pid "+pidOf(blank.Process), "Total: freed 2 processes")
+	for run, reason := range reasons {
+		wantWords(t, result.Stdout, "Left pid "+pidOf(run.Process), reason)
+	}
+	if box.WantAlive(claudes...); len(box.Log("end")) > 0 {
+		t.Errorf("a run ended: %+v", box.Log("end"))
+	}
+	wantSaid(t, unsaved, "unharmed")
+}
+
+func TestParksThatCrossPromptsLoseNone(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	host := box.Open(rig.Launch{})
+	const rounds = 10
+	for range rounds {
+		var parking sync.WaitGroup
+		for range 2 {
+			command := box.Command(rig.Program{Argv: []string{box.Leash, "park", "--idle"}})
+			parking.Go(func() {
+				if output, err := command.CombinedOutput(); err != nil {
+					t.Errorf("park: %v: %s", err, output)
+				}
+			})
+		}
+		wantSaid(t, host, "here")
+		parking.Wait()
+	}
+	if results := strings.Count(host.Stdout(), `"type":"result"`); results != rounds || len(box.Log("end")) > 0 {
+		t.Errorf("%d results for %d prompts, and the ends %+v", results, rounds, box.Log("end"))
+	}
+}
+
+func TestParkLeavesAnOlderLeashAlone(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	host := box.Open(rig.Launch{}, "hello")
+	host.Result()
+	socket, _ := controlSocket(t, box)
+	rig.Check(t, os.Remove(socket))
+	listener, err := net.Listen("unix", socket)
+	rig.Check(t, err)
+	defer listener.Close()
+	// These are the replies of the first release.
+	go func() {
+		for connection, err := listener.Accept(); err == nil; connection, err = listener.Accept() {
+			var request struct{ Op string }
+			reply := `{"version":1,"status":{"state":"idle","freed_in_seconds":60}}`
+			if _ = json.NewDecoder(connection).Decode(&request); request.Op != "status" {
+				reply = `{"version":1,"error":"this leash does not know the request \"` + request.Op + `\""}`
+			}
+			_, _ = io.WriteString(connection, reply+"\n")
+			connection.Close()
+		}
+	}()
+	result := box.Verb("park", pidOf(host.Process))
+	wantStatus(t, result, 1)
+	wantNotice(t, result.Stderr, "older")
+	wantWords(t, box.Verb("ps").Stdout, "freed in 60s")
+	wantRunning(t, box, host)
+}
+
+func TestStopIdleParksASessionThatWouldComeBackMorePermissive(t *testing.T) {
+	t.Parallel()
+	withEach(t, newClaudes, func(t *testing.T, box *rig.Sandbox) {
+		host := box.Open(rig.Launch{}, "hello")
+		host.Result()
+		host.Call("set_permission_mode", rig.Object{"mode": "plan"})
+		box.AwaitState(host.Process, "idle")
+		wantWords(t, box.Verb("stop", "--idle").Stdout, "Parked pid "+pidOf(host.Process), "more permissive", "freed 1 process")
+		wantWords(t, box.Verb("stop", "--idle").Stdout, "Left pid "+pidOf(host.Process), "parked", "more permissive")
+
+		host.Prompt("again")
+		if init := host.Await(rig.KindInit); init.Get("permissionMode").Str != "plan" {
+			t.Errorf("it woke as %s", init)
+		}
+		host.Result()
+		host.Call("set_permission_mode", rig.Object{"mode": "default"})
+		box.AwaitState(host.Process, "idle")
+		wantWords(t, box.Verb("stop", "--idle").Stdout, "Stopped pid "+pidOf(host.Process))
+		host.WantExit(0)
+	})
+}
