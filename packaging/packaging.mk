@@ -43,7 +43,9 @@ install: build
 	$(call install_shared,$(INSTALL_ROOT))
 
 # By its path, because PREFIX/bin may not be on PATH yet. doctor runs even if setup left a file alone.
-setup: install
+setup:
+	@echo "Building, and installing in $(INSTALL_ROOT)"
+	@$(MAKE) -s install
 	@leash="$(INSTALL_ROOT)/bin/claude-leash"; "$$leash" setup --shell; status=$$?; echo; "$$leash" doctor && exit $$status
 
 # An editor whose wrapper is missing cannot start claude, so a setup that uses this copy is undone first.
