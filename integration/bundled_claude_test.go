@@ -48,6 +48,20 @@ func TestTheDocsSDKRecipeRunsTheBundledClaudeOnTheLeash(t *testing.T) {
 	wantWords(t, box.Verb("log", "--json").Stdout, `"exited"`)
 }
 
+func TestZedsAdapterKeepsItsOwnClaudeThroughAParkAndAWake(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.Real)
+	putBrokenClaudeOnPath(t, box)
+	box.Leash = setUpZed(t, box)["CLAUDE_CODE_EXECUTABLE"]
+	adapter := box.StartACP()
+	chat := adapter.NewChat("mcp")
+	adapter.Ask(chat, rig.Say("one"))
+	rig.Eventually(t, "the chat to park", func() bool { return box.Verb("park", chat).Exit == rig.Exit{} })
+	if got := adapter.Ask(chat, rig.Say("two")); got != "two" {
+		t.Errorf("after the wake, the chat says %q", got)
+	}
+}
+
 func TestTheLeashFindsTheClaudeThatAnAdapterBundles(t *testing.T) {
 	t.Parallel()
 	const (

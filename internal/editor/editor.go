@@ -53,11 +53,6 @@ func (a Account) desktopRoots() []string {
 	return a.configRoots()
 }
 
-func isFolder(elements ...string) bool {
-	info, err := os.Stat(filepath.Join(elements...))
-	return err == nil && info.IsDir()
-}
-
 // Find lists the editors that setup can point at the leash.
 func Find(account Account) []Editor {
 	var found []Editor

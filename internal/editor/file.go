@@ -2,6 +2,8 @@ package editor
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 
 	"claude-leash/internal/userfile"
 )
@@ -62,3 +64,8 @@ func (f *File) adopt(text string) error {
 
 // Save writes the changes.
 func (f *File) Save() error { return f.Replace(f.doc.text) }
+
+func isFolder(elements ...string) bool {
+	info, err := os.Stat(filepath.Join(elements...))
+	return err == nil && info.IsDir()
+}
