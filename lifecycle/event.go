@@ -1,6 +1,9 @@
 package lifecycle
 
-import "syscall"
+import (
+	"syscall"
+	"time"
+)
 
 // Event is something that happened to a run.
 type Event interface{ applyTo(*Machine) }
@@ -47,6 +50,8 @@ type (
 		// Stamp changes with every change of status, also one that came and went unseen.
 		Stamp int64
 		Deep  bool
+		// Age is how long ago the reading began.
+		Age time.Duration
 	}
 	// FolderChecked answers CheckFolder.
 	FolderChecked struct {

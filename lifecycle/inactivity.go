@@ -16,6 +16,8 @@ type activity struct {
 
 	// quietSince is the last moment of work, and spokeAt that of the host's last prompt or answer.
 	quietSince, spokeAt Instant
+	// askedAt is when claude began to wait for an answer.
+	askedAt Instant
 	// expectedAt is the last moment at which the host still had input to give or an answer to get.
 	expectedAt Instant
 }
@@ -25,6 +27,9 @@ func (e Wire) applyTo(m *Machine) {
 	if spoke {
 		m.spokeAt = m.now
 		m.promptLost = m.promptLost || m.over()
+	}
+	if e.Work.has(WorkQuestion) && !m.wire.Work.has(WorkQuestion) {
+		m.askedAt = m.now
 	}
 	active := spoke || e.Stirs != m.wire.Stirs
 	if active {
@@ -88,9 +93,11 @@ func (m *Machine) quietDeadline() Instant {
 	case work == 0 && m.phase != Parked:
 		deadline = after(m.quietSince, m.idleTimeout())
 	case m.mode != Editor:
-	case m.phase == Parked && !m.checkpoint.Restricted && !m.detached,
-		work.has(WorkQuestion) && work&^(WorkQuestion|WorkTurn|WorkBusy) == 0:
+	case m.phase == Parked && !m.checkpoint.Restricted && !m.detached:
 		deadline = after(m.spokeAt, m.policy.MaxSilence)
+	case work.has(WorkQuestion) && work&^(WorkQuestion|WorkTurn|WorkBusy) == 0:
+		// A question at the end of a very long turn gets its time too.
+		deadline = after(max(m.spokeAt, m.askedAt), m.policy.MaxSilence)
 	}
 	return min(max(deadline, m.awakeUntil), m.requestDeadline())
 }

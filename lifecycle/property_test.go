@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -8,42 +9,138 @@ import (
 	"pgregory.net/rapid"
 )
 
-func drawWorld(t *rapid.T) *world {
-	timeout := rapid.SampledFrom([]time.Duration{0, time.Second, time.Minute, time.Hour})
+// The timeouts are short, so that one wait of a scenario can cross several.
+const longestTimeout = time.Minute
+
+func drawPolicy(t *rapid.T) Policy {
+	timeout := rapid.SampledFrom([]time.Duration{time.Second, 10 * time.Second, longestTimeout, 0})
 	policy := defaults
 	policy.IdleTimeout, policy.BlankTimeout = timeout.Draw(t, "idle"), timeout.Draw(t, "blank")
-	policy.TerminalIdleTimeout, policy.MaxSilence = timeout.Draw(t, "terminal"), 0
+	policy.TerminalIdleTimeout, policy.MaxSilence = timeout.Draw(t, "terminal"), timeout.Draw(t, "silence")
 	policy.IdleAction = rapid.SampledFrom([]IdleAction{IdlePark, IdleExit}).Draw(t, "action")
-	w := newWorld(policy, rapid.SampledFrom([]Mode{Editor, Stream, Terminal, Command}).Draw(t, "mode"))
-	w.state = Checkpointed{Restorable: rapid.Bool().Draw(t, "restorable"), Restricted: rapid.Bool().Draw(t, "restricted")}
-	return w
+	return policy
 }
 
-func drawWork(t *rapid.T) Work {
-	return Work(1 << rapid.IntRange(0, len(workNames)-1).Draw(t, "work")).When(rapid.Bool().Draw(t, "at work"))
+// A scenario is a simulation with the promises that are checked at each of its steps.
+type scenario struct {
+	*simulation
+	// workCut is work that had begun when the timeout ran out, and was under way when the machine acted on that.
+	workCut Work
+	// stopped is true if the last request was stop --idle.
+	stopped bool
+	askedAt Instant
 }
 
-func drawSpan(t *rapid.T) time.Duration {
-	return time.Duration(rapid.Int64Range(0, int64(10*time.Minute)).Draw(t, "span"))
+func drawScenario(t *rapid.T) *scenario {
+	s := &scenario{}
+	s.simulation = newSimulation(t, drawPolicy(t), rapid.SampledFrom([]Mode{Editor, Editor, Stream, Terminal, Command}).Draw(t, "mode"), s.checkStep)
+	s.answerAll()
+	for range rapid.IntRange(0, 120).Draw(t, "moves") {
+		if s.exit == nil {
+			s.move()
+		}
+	}
+	return s
 }
 
-func TestQuietNeverEndsWorkNorARestrictedSession(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		w := drawWorld(t)
-		for range 20 {
-			wireWork := drawWork(t).When(w.mode.HasWire())
-			w.registry.Work = drawWork(t) & (WorkProcess | WorkTurn | WorkRemote | WorkTyping)
-			w.send(Wire{Started: true, Work: wireWork, Blank: rapid.Bool().Draw(t, "blank")})
-			if w.pass(drawSpan(t)); len(w.tearDowns) == 0 {
-				continue
-			}
-			if work := wireWork | w.registry.Work; work != 0 {
-				t.Fatalf("torn down during %v", work)
-			}
-			if w.mode.HasWire() && w.state.Restricted && w.exit != nil {
-				t.Fatalf("a restricted session exited: %+v", w.exit)
-			}
-			return
+func (s *scenario) move() {
+	t := s.t
+	serving := s.running && !s.tearingDown && !s.frozen && s.phase != Restoring
+	switch move := rapid.SampledFrom([]string{
+		"answer", "answer", "answer", "answer", "answer", "answer", "wait", "wait", "next deadline", "next deadline", "all answers",
+		"hidden work", "hidden work", "wire work", "message", "verb", "park", "contest", "daemon",
+	}).Draw(t, "move"); {
+	case move == "answer" && len(s.answers) > 0:
+		s.advance(rapid.IntRange(0, len(s.answers)-1).Draw(t, "answer"))
+	case move == "all answers":
+		s.answerAll()
+	case move == "wait":
+		s.pass(rapid.SampledFrom([]time.Duration{time.Millisecond, 300 * time.Millisecond, 2 * time.Second, 15 * time.Second, longestTimeout}).Draw(t, "span"), false)
+	case move == "next deadline":
+		s.pass(min(max(s.Deadline()-s.clock, 0), longestTimeout), false)
+	case move == "hidden work" && serving:
+		s.hidden, s.hiddenSince = rapid.SampledFrom([]Work{0, 0, WorkProcess, WorkSchedule, WorkRemote}).Draw(t, "work"), s.clock
+	case move == "wire work" && serving && s.mode.HasWire():
+		before := s.onWire.Work
+		s.onWire.Work = rapid.SampledFrom([]Work{0, 0, 0, WorkTurn, WorkTask, WorkTurn | WorkQuestion, WorkTask | WorkQuestion}).Draw(t, "work")
+		if s.onWire.Stirs++; !before.has(WorkQuestion) {
+			s.askedAt = s.clock
+		}
+		s.readWire()
+	case move == "daemon" && s.daemon:
+		s.daemon = false
+	case move == "daemon" && serving && s.mode.HasWire() && s.onWire.Work == WorkTurn:
+		s.daemon = true
+	case move == "message" && s.mode.HasWire() && s.phase != Flushing:
+		s.hostSends(rapid.SampledFrom([]Message{MessagePrompt, MessageOther, MessagePoll}).Draw(t, "message"))
+	case move == "verb":
+		s.probe(true)
+	case move == "park" && s.parkRequests == 0:
+		s.parkRequests++
+		request := rapid.SampledFrom([]ParkRequest{{Cause: CauseVerb}, {Cause: CauseShortage}, {Cause: CauseStopIdle, OrStop: true}}).Draw(t, "request")
+		s.stopped = request.OrStop
+		s.send(request)
+	case move == "contest" && serving:
+		s.ask(always(Granted{}), s.untilTearDown())
+		s.send(Contested{})
+	}
+}
+
+func (s *scenario) checkStep(before Machine, actions []Action) {
+	if before.phase == Running && (s.phase == Checkpointing || s.over() && s.reason == Idle) {
+		due := before.nextTimeout()
+		s.workCut = s.hidden.When(s.hiddenSince < due && due <= s.clock)
+	}
+	quietEnd := !before.over() && s.over() && (s.reason == Idle || s.reason == Stopped && s.stopped)
+	if parks := before.phase != Parking && s.phase == Parking; !parks && !quietEnd {
+		return
+	}
+	silent := s.mode == Editor && s.policy.MaxSilence > 0 && s.clock >= s.lastSpoke+s.policy.MaxSilence
+	work := s.onWire.Work | s.workCut&s.hidden
+	switch {
+	case work != 0 && !(work == WorkTurn|WorkQuestion && silent && quietEnd && s.clock >= s.askedAt+s.policy.MaxSilence):
+		s.t.Fatalf("torn down during %v", work)
+	case quietEnd && s.daemon:
+		s.t.Fatalf("a session with a daemon ends as %s", s.reason)
+	case quietEnd && s.restricted && s.mode.HasWire():
+		s.t.Fatalf("a restricted session ends as %s", s.reason)
+	case quietEnd && s.reason == Idle && before.phase == Parked && s.policy.IdleAction == IdlePark && !silent:
+		s.t.Fatalf("a parked session ends before max_silence")
+	case quietEnd && s.reason == Idle && before.request.open() && before.request.checkpointed && !before.request.OrStop && !silent:
+		s.t.Fatalf("a request to park has ended the run")
+	}
+}
+
+// wantNoSilentLoss is for a run that has ended by the leash's own choice.
+func (s *scenario) wantNoSilentLoss() {
+	if lost := slices.Contains(s.queue, MessagePrompt); (lost || s.mode != Editor) && (s.exit.Status == Status{} || !s.exit.Explain || lost && !s.exit.PromptLost) {
+		s.t.Fatalf("the leash's own choice looks like success: %+v, with %v undelivered", s.exit, s.queue)
+	}
+}
+
+func TestQuietEndsNoWorkAndFreesEverySessionThatCanBeFreed(t *testing.T) {
+	checkMany(t, func(t *rapid.T) {
+		s := drawScenario(t)
+		for range 2 {
+			s.answerAll()
+			s.onWire.Work, s.hidden, s.daemon = 0, 0, false
+			s.send(Tick{})
+		}
+		s.pass(5*longestTimeout, true)
+		timeout := s.policy.IdleTimeout
+		if s.mode == Terminal {
+			timeout = s.policy.TerminalIdleTimeout
+		}
+		switch {
+		case s.exit != nil && s.exit.Reason != WakeFailed:
+			s.wantNoSilentLoss()
+		case s.exit != nil:
+		case len(s.queue) > 0 || s.parkRequests > 0 || s.frozen:
+			t.Fatalf("in phase %s, %v are held, %d requests are open, and frozen is %v", s.phase, s.queue, s.parkRequests, s.frozen)
+		case s.phase != Parked && timeout > 0 && s.backoff <= longestTimeout && (s.restorable || !s.mode.HasWire()):
+			t.Fatalf("a quiet session is still %s", s.phase)
+		case s.phase == Parked && s.mode == Editor && s.policy.MaxSilence > 0 && !s.restricted:
+			t.Fatalf("a parked editor run outlives max_silence")
 		}
 	})
 }
@@ -54,23 +151,41 @@ func TestEveryCauseEndsTheRunOnceAndTheFirstReasonStands(t *testing.T) {
 		Replaced: Evicted{Replaced}, Stopped: Evicted{Stopped},
 	}
 	reasons := rapid.SampledFrom([]Reason{Signal, PeerLost, Hangup, LeashKilled, Replaced, Stopped})
-	rapid.Check(t, func(t *rapid.T) {
-		w := drawWorld(t)
-		w.send(Wire{Started: true, Work: drawWork(t)})
-		if w.pass(drawSpan(t)); w.exit != nil {
+	checkMany(t, func(t *rapid.T) {
+		s := drawScenario(t)
+		first := reasons.Draw(t, "first")
+		// A command outlives its reader for a moment, in which anything may end it.
+		if s.send(Tick{}); s.over() || first == PeerLost && s.mode == Command {
 			return
 		}
-		first, parks := reasons.Draw(t, "first"), len(w.tearDowns)
-		if w.send(causes[first]); first == PeerLost && w.mode == Command {
-			w.clock += lastWords
-			w.send(Tick{})
+		s.stopped = false
+		s.send(causes[first])
+		for range rapid.IntRange(0, 10).Draw(t, "moves while ending") {
+			if s.exit == nil {
+				s.move()
+			}
 		}
-		w.send(causes[reasons.Draw(t, "second")])
-		if w.exit == nil || w.exit.Reason != first || len(w.tearDowns) != parks+1 || w.running || w.Deadline() != Never {
-			t.Fatalf("after %s: phase %s, outcome %+v, %d teardowns", first, w.phase, w.exit, len(w.tearDowns)-parks)
+		s.send(causes[reasons.Draw(t, "second")])
+		if s.answerAll(); s.exit == nil || s.exit.Reason != first || s.Deadline() != Never {
+			t.Fatalf("after %s: phase %s, outcome %+v", first, s.phase, s.exit)
 		}
-		if chosen := first == Replaced || first == Stopped; chosen && w.mode != Editor && (w.exit.Status == Status{} || !w.exit.Explain) {
-			t.Fatalf("the leash's own choice probes like success: %+v", w.exit)
+		if first == Replaced || first == Stopped {
+			s.wantNoSilentLoss()
 		}
 	})
+}
+
+// checkMany is for faults that need several answers to cross, which rapid's 100 scenarios seldom bring about.
+func checkMany(t *testing.T, property func(*rapid.T)) {
+	for range 20 {
+		rapid.Check(t, property)
+	}
+}
+
+func drawWork(t *rapid.T) Work {
+	return Work(1 << rapid.IntRange(0, len(workNames)-1).Draw(t, "work")).When(rapid.Bool().Draw(t, "at work"))
+}
+
+func drawSpan(t *rapid.T) time.Duration {
+	return time.Duration(rapid.Int64Range(0, int64(10*time.Minute)).Draw(t, "span"))
 }

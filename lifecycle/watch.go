@@ -20,9 +20,9 @@ type watch struct {
 
 	nextProbe Instant
 	probing   bool
-	// treeSeenAt is when the process tree was last read; treeUnseen says that it may have changed since.
-	treeSeenAt Instant
-	treeUnseen bool
+	// The last reading of the process tree began at treeReadAt and arrived at treeSeenAt. treeUnseen says that it may have changed since.
+	treeReadAt, treeSeenAt Instant
+	treeUnseen             bool
 	// nextDetachedProbe is when to see again whether a detached process still lives.
 	nextDetachedProbe Instant
 
@@ -57,9 +57,9 @@ func (m *Machine) Spawning() bool {
 	return m.hasClaude() && (starting || work.has(WorkTurn) && !work.has(WorkQuestion|WorkSuspended))
 }
 
-// confirmed lets a deadline act only in the step in which a reading of the process tree has found no work.
+// confirmed lets a deadline act only in the step in which a reading of the process tree, begun after it, has found no work.
 func (m *Machine) confirmed(deadline Instant) Instant {
-	if m.treeSeenAt < max(deadline, m.now) {
+	if m.treeReadAt < deadline || m.treeSeenAt < m.now {
 		return Never
 	}
 	return deadline
@@ -97,7 +97,7 @@ func (e Observation) applyTo(m *Machine) {
 		m.noteActivity()
 	}
 	if e.Deep {
-		m.treeSeenAt, m.treeUnseen = m.now, false
+		m.treeReadAt, m.treeSeenAt, m.treeUnseen = m.now-e.Age, m.now, false
 	} else {
 		e.Work |= m.observed.Work & WorkProcess
 	}

@@ -22,6 +22,7 @@ type Observation struct {
 // Probe reads the registry and, if deep, the transcript and the process tree. That can block, so it happens off the event loop.
 func (c *Child) Probe(deep bool, done func(Observation)) {
 	of, search := c.processes, deep || time.Since(c.startedAt) < wrapperSearch
+	began := time.Now()
 	go func() {
 		registered, seen := c.observe(of, deep, search)
 		c.Post(func() {
@@ -30,6 +31,7 @@ func (c *Child) Probe(deep bool, done func(Observation)) {
 			} else if seen.Registered {
 				c.register(registered)
 			}
+			seen.Age = time.Since(began)
 			done(seen)
 		})
 	}()
