@@ -75,11 +75,11 @@ func (m *Machine) runClocks() {
 // idleTimeout is how long the session may be quiet now.
 func (m *Machine) idleTimeout() time.Duration {
 	switch {
-	case m.mode == Terminal:
+	case m.mode == Terminal && !m.parkable():
 		return m.policy.TerminalIdleTimeout
 	case m.backoff > 0:
 		return m.backoff
-	case m.mode.HasWire() && m.wire.Blank && m.policy.BlankTimeout > 0:
+	case m.wire.Blank && m.policy.BlankTimeout > 0:
 		return min(m.policy.BlankTimeout, m.policy.IdleTimeout)
 	}
 	return m.policy.IdleTimeout
@@ -99,7 +99,7 @@ func (m *Machine) quietDeadline() Instant {
 		// A question at the end of a very long turn gets its time too.
 		deadline = after(max(m.spokeAt, m.askedAt), m.policy.MaxSilence)
 	}
-	return min(max(deadline, m.awakeUntil), m.requestDeadline())
+	return min(max(deadline, m.awakeUntil), m.requestDeadline(), m.terminalDeadline())
 }
 
 func (m *Machine) inactivityDue() Instant {
@@ -113,7 +113,7 @@ func (m *Machine) inactivityDue() Instant {
 }
 
 func (m *Machine) onInactivity() {
-	if m.phase == Running && m.mode.HasWire() {
+	if m.phase == Running && m.parkable() && m.terminalDeadline() > m.now {
 		m.enter(Checkpointing)
 		m.do(Checkpoint{})
 		return

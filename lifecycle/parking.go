@@ -153,6 +153,10 @@ func (m *Machine) restoreDue() Instant {
 func (Restored) applyTo(m *Machine) {
 	if m.phase == Restoring {
 		m.quietSince = m.now
+		// A key counts as a prompt does, though it came before the wake.
+		if m.mode == Terminal && m.promptHeld {
+			m.noteActivity()
+		}
 		m.deliver()
 	}
 }

@@ -56,7 +56,7 @@ func (m *Machine) state() State {
 		return work.State()
 	case m.phase == Parked:
 		return StateParked
-	case m.mode.HasWire() && m.wire.Blank:
+	case m.wire.Blank:
 		return StateBlank
 	}
 	return StateIdle
@@ -88,7 +88,7 @@ func (m *Machine) Report() Report {
 		report.State, report.Why = StateIdle, "cannot be parked"
 	case due != Never:
 		report.FreedIn = max(due-m.now, 0)
-		report.Parks = m.hasClaude() && m.work() == 0 && report.Obstacle == "" && m.policy.IdleAction == IdlePark
+		report.Parks = m.hasClaude() && m.work() == 0 && report.Obstacle == "" && m.policy.IdleAction == IdlePark && due < m.terminalDeadline()
 	}
 	return report
 }

@@ -67,7 +67,9 @@ func (e ParkRequest) applyTo(m *Machine) {
 }
 
 // parkable reports whether a run of this kind can park at all.
-func (m *Machine) parkable() bool { return m.mode.HasWire() }
+func (m *Machine) parkable() bool {
+	return m.mode.HasWire() || m.mode == Terminal && m.policy.parksTerminal()
+}
 
 // mustNotStop is true of a session whose host would resume it more permissive, or whose detached process would end with it.
 func (m *Machine) mustNotStop() bool {

@@ -93,7 +93,8 @@ func (e Observation) applyTo(m *Machine) {
 	if e.Work &^= WorkDetached; !m.hasClaude() {
 		return
 	}
-	if !m.mode.HasWire() && e.Stamp != m.observed.Stamp {
+	// The first status of a woken claude is no activity.
+	if !m.mode.HasWire() && e.Stamp != m.observed.Stamp && (m.observed.HasStatus || m.backoff == 0) {
 		m.noteActivity()
 	}
 	if e.Deep {

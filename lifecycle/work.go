@@ -3,7 +3,7 @@ package lifecycle
 import "strings"
 
 // Work is the set of reasons why a session is not idle.
-type Work uint16
+type Work uint32
 
 const (
 	WorkQuestion Work = 1 << iota
@@ -24,6 +24,9 @@ const (
 	WorkUnseen
 	// WorkDetached is a process that the Bash tool detached. A run that can park does so around it.
 	WorkDetached
+	// WorkUnsent is text in a terminal's input box, and WorkDialog a screen without that box.
+	WorkUnsent
+	WorkDialog
 )
 
 const (
@@ -36,6 +39,7 @@ const (
 var workNames = [...]string{
 	"question open", "turn running", "prompt queued", "claude busy", "background task", "Bash process alive", "scheduled",
 	"Remote Control", "signing in", "typing", "suspended", "starting", "request open", "status unknown", "detached process",
+	"unsent text", "dialog open",
 }
 
 func (w Work) String() string {

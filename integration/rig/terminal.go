@@ -180,3 +180,6 @@ func (t *Terminal) Modes() (modes term.State) {
 
 // HangUp closes the window.
 func (t *Terminal) HangUp() { t.master.Close() }
+
+// NewestPrompt returns the user's text that a request asks the model to answer.
+func NewestPrompt(request Message) string { return newestPrompt(request) }

@@ -36,19 +36,20 @@ type claude struct {
 	work    sync.WaitGroup // queued prompts and background tasks
 	prompts chan string
 
-	mu           sync.Mutex // guards the rest
-	session      string
-	sessionFile  *os.File // shows other stand-ins that the session is taken
-	history      []spec.Object
-	model        string
-	mode         string
-	rules        []rule
-	directories  []directory
-	tasks        []string
-	children     []*os.Process // those that a graceful exit ends
-	questions    map[string]chan<- string
-	interrupt    context.CancelFunc
-	deregistered bool
+	mu              sync.Mutex // guards the rest
+	session         string
+	sessionFile     *os.File // shows other stand-ins that the session is taken
+	history         []spec.Object
+	model           string
+	mode            string
+	rules           []rule
+	directories     []directory
+	tasks           []string
+	children        []*os.Process // those that a graceful exit ends
+	questions       map[string]chan<- string
+	interrupt       context.CancelFunc
+	deregistered    bool
+	restoreTerminal func()
 }
 
 func runClaude(args []string) {
@@ -110,6 +111,8 @@ func (c *claude) converse() {
 	case c.quirks.Echo:
 		// The wrappers hide splice, which would hold the pipe's lock while it waits.
 		_, _ = io.Copy(struct{ io.Writer }{os.Stdout}, struct{ io.Reader }{os.Stdin})
+	case c.quirks.UI:
+		c.runUI()
 	case c.streaming:
 		go c.takeTurns()
 		c.readWire()
@@ -150,6 +153,9 @@ func (c *claude) leave(status int) {
 		}
 		for _, child := range c.children {
 			_ = child.Kill() // it may have ended by itself
+		}
+		if c.restoreTerminal != nil {
+			c.restoreTerminal()
 		}
 		note(spec.Event{Kind: spec.Exited})
 		os.Exit(status)

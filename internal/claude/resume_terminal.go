@@ -81,3 +81,8 @@ func (s TerminalState) obstacle(command Command, o options) string {
 func WakeEnv(env proc.Env) proc.Env {
 	return env.With("CLAUDE_CODE_RESUME_THRESHOLD_MINUTES", "99999999")
 }
+
+// HasChatUI reports whether this line, typed at a terminal, opens a conversation that could be parked.
+func (i Invocation) HasChatUI() bool {
+	return i.subcommand() == "" && !i.options.has("--print", "--input-format")
+}

@@ -49,6 +49,7 @@ type Quirks struct {
 	IgnoreTerm      bool          // ignores SIGTERM, SIGHUP and SIGINT
 	SlowExit        time.Duration // the time between a signal and its last transcript record
 	LateIdle        time.Duration // the time between a result and the idle state
+	UI              bool          // in a terminal, draws an input box and reads keys in raw mode
 	Echo            bool          // copies stdin to stdout instead of speaking the wire
 }
 

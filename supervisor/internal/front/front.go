@@ -3,11 +3,9 @@
 package front
 
 import (
-	"bufio"
 	"cmp"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 
 	"claude-leash/internal/claude"
@@ -30,6 +28,7 @@ type front struct {
 	signals  *forwarder
 	children chan os.Signal
 	backup   backup
+	folder   folderFollower
 
 	// status is the run's, once the guardian has told it.
 	status *lifecycle.Status
@@ -48,7 +47,9 @@ func Run(program ipc.Program, policy lifecycle.Policy) error {
 	started, _ := proc.Stat(pid)
 	f.guardian.id, f.conn = proc.ID{PID: pid, Start: started.Start}, conn
 	f.signals.connect(f.conn)
-	_ = os.Chdir("/")
+	if f.backup.mode != lifecycle.Terminal {
+		_ = os.Chdir("/")
+	}
 	proc.ReserveThreads(blockingCalls)
 	f.serve()
 	f.backup.cleanUp(f.status == nil, f.children)
@@ -98,22 +99,15 @@ func (f *front) onMessage(message ipc.Message) {
 	case ipc.Suspend:
 		f.signals.suspend(message)
 	case ipc.Ask:
-		go func() { f.conn.Send(ipc.Answer{Yes: readYes()}) }()
+		go func() { f.conn.Send(ipc.Answer{Yes: tty.Ask(message.Question)}) }()
+	case ipc.FollowFolder:
+		f.folder.follow(message.PID)
 	case ipc.Exit:
 		f.status = &message.Status
 		f.conn.Send(ipc.Goodbye{})
 	default:
 		f.backup.update(message)
 	}
-}
-
-func readYes() bool {
-	line, err := bufio.NewReader(os.Stdin).ReadString('\n')
-	if err != nil {
-		os.Stderr.WriteString("\n")
-	}
-	answer := strings.ToLower(strings.TrimSpace(line))
-	return err == nil && (answer == "y" || answer == "yes")
 }
 
 // exitAs ends this process the way another ended. PID 1 cannot die of its own signal, and exits with its code.

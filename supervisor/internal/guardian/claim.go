@@ -1,9 +1,6 @@
 package guardian
 
 import (
-	"golang.org/x/sys/unix"
-	"golang.org/x/term"
-
 	"claude-leash/lifecycle"
 )
 
@@ -17,6 +14,6 @@ func (g *guardian) claim() {
 		granted()
 		return
 	}
-	canAsk := phase == lifecycle.Claiming && g.job.InForeground() && term.IsTerminal(unix.Stdin) && term.IsTerminal(unix.Stderr)
+	canAsk := (phase == lifecycle.Claiming || phase == lifecycle.Running && g.mode == lifecycle.Terminal) && g.job.CanAsk()
 	g.session.claim(g.child.Group(), canAsk, granted)
 }

@@ -21,10 +21,6 @@ func (r run) explain(outcome lifecycle.Outcome, session claude.SessionID, folder
 		line += " of " + text.Duration(r.settings.MaxRuntime)
 	case lifecycle.FolderGone:
 		line += ": " + folder
-	case lifecycle.Idle:
-		if r.mode == lifecycle.Terminal {
-			line += "; to resume: " + r.resumeCommand(session)
-		}
 	case lifecycle.HeldElsewhere, lifecycle.NotStarted, lifecycle.WakeFailed:
 		if failure != nil {
 			line = failure.Error()
@@ -32,6 +28,9 @@ func (r run) explain(outcome lifecycle.Outcome, session claude.SessionID, folder
 	}
 	if outcome.PromptLost {
 		line += "; if your last prompt has no answer, please send it again"
+	}
+	if r.mode == lifecycle.Terminal && (outcome.Reason == lifecycle.Idle || outcome.Reason == lifecycle.WakeFailed) {
+		line += "; to resume: " + r.resumeCommand(session)
 	}
 	return line
 }

@@ -42,7 +42,7 @@ type guardian struct {
 	host     *host
 	child    *child.Child
 	job      *tty.Job
-	keyboard tty.Keyboard
+	terminal terminal
 	session  *session
 	records  *records
 
@@ -76,6 +76,14 @@ type early struct {
 type parkRequest struct {
 	demand   lifecycle.Demand
 	answered func(lifecycle.AnswerPark)
+}
+
+// terminal is what the probes of a terminal run have found.
+type terminal struct {
+	keyboard tty.Keyboard
+	// entry is the last that had a status, and used is true once a claude has changed its status.
+	entry       claude.Entry
+	used, blank bool
 }
 
 // ending is what the guardian has to say when the run is over.

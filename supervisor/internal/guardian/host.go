@@ -10,6 +10,7 @@ import (
 	"claude-leash/internal/claude"
 	"claude-leash/internal/proc"
 	"claude-leash/lifecycle"
+	"claude-leash/supervisor/internal/tty"
 	"claude-leash/supervisor/relay"
 )
 
@@ -37,6 +38,8 @@ type host struct {
 	// onPty is true if claude's streams are a terminal of the leash's own.
 	onPty bool
 
+	// terminal is nil unless the user's terminal is relayed.
+	terminal *tty.Pty
 	// stream is nil outside stream mode. changed wakes the event loop to fetch its news, and news is the last.
 	stream  *relay.Stream
 	changed chan struct{}
@@ -55,6 +58,23 @@ func connectHost(invocation claude.Invocation, mode lifecycle.Mode, wantsPty boo
 		h.streams, h.onPty = relay.NewPty(!invocation.Prints() || fileType(unix.Stdin) == unix.S_IFCHR, readerGone), true
 	}
 	return h
+}
+
+// relayTerminal puts a pty between the user's terminal and claude, where that can be done.
+func (h *host) relayTerminal(front proc.Info) (err error) {
+	if h.terminal, err = tty.OpenPty(front, h.wakeLoop); h.terminal != nil {
+		h.streams = h.terminal
+	}
+	return err
+}
+
+// deliver passes on the messages or the keys that have been held.
+func (h *host) deliver() {
+	if h.terminal != nil {
+		h.terminal.Deliver()
+	} else {
+		h.stream.Deliver()
+	}
 }
 
 func (h *host) wakeLoop() {

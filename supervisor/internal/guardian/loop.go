@@ -59,10 +59,13 @@ func (g *guardian) settle() {
 }
 
 func (g *guardian) readWire() {
-	if g.host.stream == nil {
-		return
+	last := g.host.news
+	news := last
+	if g.host.stream != nil {
+		news = g.host.stream.News()
+	} else if g.host.terminal != nil {
+		news = g.terminalNews()
 	}
-	last, news := g.host.news, g.host.stream.News()
 	g.host.news.Wire, g.host.news.Session = news.Wire, news.Session
 	if news.Wire != last.Wire {
 		news.Events = slices.Insert(news.Events, 0, lifecycle.Event(news.Wire))
@@ -127,7 +130,7 @@ func (g *guardian) perform(actions []lifecycle.Action) {
 		case lifecycle.Checkpoint:
 			g.checkpoint()
 		case lifecycle.Deliver:
-			g.host.stream.Deliver()
+			g.host.deliver()
 		case lifecycle.Dismiss:
 			g.host.stream.Dismiss()
 		case lifecycle.AnswerPark:

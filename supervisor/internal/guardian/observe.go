@@ -10,6 +10,7 @@ func (g *guardian) onChildChanged(change child.Change) {
 	switch {
 	case !g.child.Apply(change):
 	case change.Status != nil:
+		g.job.OnExited()
 		g.queue.push(lifecycle.ClaudeExited{Status: *change.Status})
 	case change.StoppedBy != 0:
 		g.job.OnStopped(change.StoppedBy)
@@ -23,7 +24,7 @@ func (g *guardian) probe(deep bool, then func(child.Observation)) {
 	hadSpoken := g.host.news.Wire.Started
 	g.child.Probe(deep, func(seen child.Observation) {
 		if g.mode == lifecycle.Terminal && g.child.Running() {
-			seen.Work |= lifecycle.WorkTyping.When(g.keyboard.Typing())
+			seen.Work |= g.observeTerminal(seen)
 		}
 		if seen.Registered {
 			g.onEntry(seen.Entry, hadSpoken)

@@ -10,7 +10,9 @@ import (
 )
 
 func (g *guardian) checkpoint() {
-	if g.parking.checkpoints++; !g.host.stream.Checkpoint() {
+	if g.parking.checkpoints++; g.host.terminal != nil {
+		g.checkpointTerminal()
+	} else if !g.host.stream.Checkpoint() {
 		g.queue.push(lifecycle.Checkpointed{Interrupted: true})
 	}
 }
@@ -66,6 +68,10 @@ func (g *guardian) wake() {
 	}
 	plan := g.parking.plan
 	g.spawn(g.parking.argv, plan.Folder, func() {
+		if g.host.terminal != nil {
+			g.host.terminal.Restore()
+			return
+		}
 		g.host.stream.Restore(plan, func(err error) {
 			g.queue.post(func() { g.failWake(err, lifecycle.RestoreFailed{}) })
 		})

@@ -68,7 +68,14 @@ func newGuardian(args []string, settings *config.Settings) (g *guardian, err err
 	}
 	g.session.setID(g.invocation.Session())
 	g.host = connectHost(g.invocation, g.mode, settings.Pty, g.queue)
-	g.job = tty.NewJob(g.front, g.mode, g.conn.Send, g.queue.push)
+	if g.mode == lifecycle.Terminal && g.invocation.HasChatUI() && settings.RelaysTerminal() {
+		if err := g.host.relayTerminal(g.front); err != nil {
+			return nil, err
+		}
+	}
+	settings.ParkTerminals = g.host.terminal != nil
+	g.job = tty.NewJob(g.front, g.mode, g.host.terminal, g.conn.Send, g.queue.push)
+	g.session.ask = g.job.Ask
 	tree := &teardown.Tree{Container: container, Policy: settings.Policy, Config: g.config, Inherited: env}
 	options := child.Options{Tree: tree, Mode: g.mode, Transcript: claude.NewTranscript(g.config), Post: g.queue.post, Identified: g.onIdentified}
 	if runtime.GOOS == "darwin" {

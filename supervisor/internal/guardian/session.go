@@ -3,7 +3,6 @@ package guardian
 import (
 	"context"
 	"errors"
-	"os"
 	"sync"
 
 	"claude-leash/internal/claude"
@@ -35,6 +34,8 @@ type session struct {
 	cancel  context.CancelFunc
 	claims  sync.WaitGroup
 	answers chan bool
+	// ask puts a question to the user, whose answer comes through answers.
+	ask func(question string)
 }
 
 func (s *session) setID(id claude.SessionID) { s.id, s.records.log.Session = id, id }
@@ -65,7 +66,7 @@ func (s *session) claim(group int, canAsk bool, granted func()) {
 	acquirer.Unusable = func(err error) { post(func() { s.records.warn(err) }) }
 	if canAsk {
 		s.answers = make(chan bool, 1)
-		acquirer.Ask = func(holder sessionlock.Holder) bool { return s.ask(ctx, holder) }
+		acquirer.Ask = func(holder sessionlock.Holder) bool { return s.mayReplace(ctx, holder, post) }
 	}
 	id, held := s.id, s.lock
 	if !id.Is(s.lockedID) {
@@ -121,9 +122,10 @@ func (s *session) release() {
 	s.lock = nil
 }
 
-func (s *session) ask(ctx context.Context, holder sessionlock.Holder) bool {
-	os.Stderr.WriteString("claude-leash: " + text.Printable(holder.Describe()) + ". End it and continue here? [y/N] ")
-	s.front.Send(ipc.Ask{})
+// mayReplace asks from the event loop, which by then has frozen a claude that has already started.
+func (s *session) mayReplace(ctx context.Context, holder sessionlock.Holder, post func(func())) bool {
+	question := "claude-leash: " + text.Printable(holder.Describe()) + ". End it and continue here? [y/N] "
+	post(func() { s.ask(question) })
 	select {
 	case yes := <-s.answers:
 		return yes

@@ -28,6 +28,9 @@ func (g *guardian) spawn(argv []string, folder string, attached func()) {
 		Path: g.program.Path, Argv: argv, Folder: folder, Stdio: [3]uintptr{0, 1, 2}, OwnSession: g.host.onPty,
 		Env: contain.Marker(g.address.String()).AddTo(os.Environ()).With(claude.TriedVariable, g.program.Trail),
 	}
+	if g.host.terminal != nil && g.machine.Phase() == lifecycle.Restoring {
+		command.Env = claude.WakeEnv(command.Env)
+	}
 	stdin, stdout, err := g.host.Attach()
 	if err == nil {
 		for fd, file := range []*os.File{stdin, stdout} {
@@ -35,6 +38,9 @@ func (g *guardian) spawn(argv []string, folder string, attached func()) {
 				command.Stdio[fd] = file.Fd()
 				defer file.Close()
 			}
+		}
+		if g.host.terminal != nil && g.host.terminal.CarriesStderr() {
+			command.Stdio[2] = command.Stdio[1]
 		}
 		attached()
 		err = g.job.Start(func() error { return g.child.Start(command) })

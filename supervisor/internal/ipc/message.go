@@ -50,8 +50,10 @@ type (
 		WholeGroup bool
 		Continues  int
 	}
-	// Ask has the front read a yes or a no, for only the front is in the terminal's foreground.
-	Ask struct{}
+	// Ask has the front put a question and read a yes or a no, for only the front is in the terminal's foreground.
+	Ask struct{ Question string }
+	// FollowFolder has the front move to the working directory of that claude. A multiplexer takes the front's for the pane's.
+	FollowFolder struct{ PID int }
 	// Spared names processes that a teardown has spared for good, so that the front would spare them too.
 	Spared struct {
 		Reason lifecycle.SpareReason
@@ -64,17 +66,18 @@ type (
 )
 
 // kinds numbers the messages.
-var kinds = [...]Message{Signal{}, Unstoppable{}, Answer{}, Goodbye{}, Lock{}, Claude{}, Lent{}, Suspend{}, Ask{}, Spared{}, Unfinished{}, Exit{}}
+var kinds = [...]Message{Signal{}, Unstoppable{}, Answer{}, Goodbye{}, Lock{}, Claude{}, Lent{}, Suspend{}, Ask{}, FollowFolder{}, Spared{}, Unfinished{}, Exit{}}
 
-func (Signal) message()      {}
-func (Unstoppable) message() {}
-func (Answer) message()      {}
-func (Goodbye) message()     {}
-func (Lock) message()        {}
-func (Claude) message()      {}
-func (Lent) message()        {}
-func (Suspend) message()     {}
-func (Ask) message()         {}
-func (Spared) message()      {}
-func (Unfinished) message()  {}
-func (Exit) message()        {}
+func (Signal) message()       {}
+func (Unstoppable) message()  {}
+func (Answer) message()       {}
+func (Goodbye) message()      {}
+func (Lock) message()         {}
+func (Claude) message()       {}
+func (Lent) message()         {}
+func (Suspend) message()      {}
+func (FollowFolder) message() {}
+func (Ask) message()          {}
+func (Spared) message()       {}
+func (Unfinished) message()   {}
+func (Exit) message()         {}

@@ -4,6 +4,9 @@ import (
 	"os/signal"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+
 	"claude-leash/internal/proc"
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/ipc"
@@ -20,10 +23,34 @@ type Claude interface {
 	SignalGroup(syscall.Signal)
 }
 
+// lender gives claude the user's terminal when claude needs it: the terminal itself, or a [Pty] in its place.
+type lender interface {
+	exists() bool
+	jobInForeground() bool
+	lent() bool
+	// lend is for a group that has stopped at the terminal. It returns the modes to put back if claude cannot.
+	lend(group int) unix.Termios
+	takeBack()
+	// pause lets the front read the terminal, in the modes that it has, until the next resume.
+	pause()
+	// resume follows a SIGCONT. takenBack is true if claude has been without the terminal.
+	resume(claude Claude, takenBack bool)
+	// resized takes a SIGWINCH, and reports whether claude has got one already.
+	resized() bool
+	// letFinish keeps claude from stopping at a terminal that it cannot have.
+	letFinish(Claude)
+	// exited follows claude's end, and finish that of its tree.
+	exited()
+	finish(lifecycle.Status)
+	// abandon hands the terminal back at once, because the front has died and the shell is about to show its prompt.
+	abandon(claude Claude, mirrored bool)
+}
+
 // Job is the guardian's side of job control. Claude has a process group of its own, so the front
 // has to be stopped when claude is, and claude has to be given the terminal when it asks.
 type Job struct {
-	terminal *Terminal
+	terminal lender
+	group    int
 	mode     lifecycle.Mode
 	claude   Claude
 	front    proc.ID
@@ -37,13 +64,19 @@ type Job struct {
 	// stoppedBy is the signal that has claude stopped, or zero.
 	stoppedBy syscall.Signal
 	// mirrored is true while the front is stopped in claude's place, and continues counts the front's SIGCONTs.
-	mirrored  bool
+	mirrored bool
+	// paused is true while the front asks the user a question.
+	paused    bool
 	continues int
 }
 
 // NewJob returns job control for the front's process group. It talks to the front through send, and to lifecycle through report.
-func NewJob(front proc.Info, mode lifecycle.Mode, send func(ipc.Message), report func(lifecycle.Event)) *Job {
-	job := &Job{terminal: Open(front.Group, mode), mode: mode, front: front.ID, send: send, report: report, inheritedTTOU: proc.Ignored(syscall.SIGTTOU)}
+// pty is nil where claude gets the terminal itself.
+func NewJob(front proc.Info, mode lifecycle.Mode, pty *Pty, send func(ipc.Message), report func(lifecycle.Event)) *Job {
+	job := &Job{terminal: pty, group: front.Group, mode: mode, front: front.ID, send: send, report: report, inheritedTTOU: proc.Ignored(syscall.SIGTTOU)}
+	if pty == nil {
+		job.terminal = Open(front.Group, mode)
+	}
 	signal.Ignore(syscall.SIGTTOU)
 	return job
 }
@@ -54,10 +87,22 @@ func (j *Job) Control(claude Claude) { j.claude, j.stoppedBy = claude, 0 }
 // InForeground reports whether the front may read from the terminal.
 func (j *Job) InForeground() bool { return j.terminal.jobInForeground() }
 
+// CanAsk reports whether a user at the terminal can answer a question, whether or not claude has started.
+func (j *Job) CanAsk() bool {
+	return (j.InForeground() || j.terminal.lent()) && term.IsTerminal(unix.Stdin) && term.IsTerminal(unix.Stderr)
+}
+
+// Ask has the front put a question to the user. Claude, if it has started, is frozen.
+func (j *Job) Ask(question string) {
+	j.paused = j.claude.Running()
+	j.terminal.pause()
+	j.send(ipc.Ask{Question: question})
+}
+
 // Start calls start while the job control signals are set as claude is to inherit them.
 func (j *Job) Start(start func() error) error {
 	// A shell ignores these two in $(…), and claude would then never stop to ask for the terminal.
-	if j.InForeground() {
+	if _, relayed := j.terminal.(*Pty); relayed || j.InForeground() {
 		proc.DefaultAction(syscall.SIGTTIN)
 		proc.DefaultAction(syscall.SIGTTOU)
 	} else if !j.inheritedTTOU {
@@ -68,9 +113,10 @@ func (j *Job) Start(start func() error) error {
 }
 
 // Finish takes the terminal back from a claude that has ended, and restores it if claude did not.
-func (j *Job) Finish(status lifecycle.Status) {
-	j.terminal.TakeBack(status.Signal != 0 || j.terminal.leftRaw())
-}
+func (j *Job) Finish(status lifecycle.Status) { j.terminal.finish(status) }
+
+// OnExited follows a claude that has ended.
+func (j *Job) OnExited() { j.terminal.exited() }
 
 func needsTerminal(sig syscall.Signal) bool { return sig == syscall.SIGTTIN || sig == syscall.SIGTTOU }
 
@@ -82,8 +128,9 @@ func (j *Job) OnSignal(sig syscall.Signal) {
 		j.Resume()
 	case needsTerminal(sig) && (j.terminal.lent() || j.InForeground()):
 		// Another member of the job wants the terminal, such as a pager.
-		j.terminal.TakeBack(false)
-		_ = syscall.Kill(-j.terminal.job, syscall.SIGCONT)
+		j.terminal.takeBack()
+		_ = syscall.Kill(-j.group, syscall.SIGCONT)
+	case sig == syscall.SIGWINCH && j.terminal.resized():
 	case sig != syscall.SIGTSTP && !needsTerminal(sig):
 		j.report(lifecycle.Signalled{Signal: sig})
 	case j.claude.Running() && j.stoppedBy == 0 && !j.claude.OwnSession():
@@ -116,15 +163,15 @@ func (j *Job) OnStopped(sig syscall.Signal) {
 	case j.claude.Stopping():
 		// A claude that is shutting down in the background must not stop at the terminal again.
 		if needsTerminal(sig) {
-			j.orphanClaude()
+			j.terminal.letFinish(j.claude)
 		}
 		j.claude.SignalGroup(syscall.SIGCONT)
 	case forwarded:
 		j.mirrorStop(sig, false)
-	case j.terminal != nil && !j.mode.HasWire():
+	case j.terminal.exists() && !j.mode.HasWire():
 		// Without the leash, claude would have shared the group that it stopped.
 		j.mirrorStop(sig, sig != syscall.SIGSTOP)
-	case j.terminal != nil && needsTerminal(sig):
+	case j.terminal.exists() && needsTerminal(sig):
 		j.mirrorStop(sig, true)
 	case sig != syscall.SIGSTOP && !j.mode.HasWire():
 		j.mirrorStop(sig, false)
@@ -136,7 +183,7 @@ func (j *Job) mirrorStop(sig syscall.Signal, wholeGroup bool) {
 		return
 	}
 	j.mirrored = true
-	j.terminal.TakeBack(false)
+	j.terminal.takeBack()
 	j.send(ipc.Suspend{Signal: sig, WholeGroup: wholeGroup, Continues: j.continues})
 	j.report(lifecycle.Suspended{Stopped: true})
 }
@@ -150,8 +197,9 @@ func (j *Job) OnContinued() {
 
 // Resume continues claude, unless it is frozen, and gives it back the terminal that it had.
 func (j *Job) Resume() {
-	if j.InForeground() && j.terminal.borrower == j.claude.Group() && j.claude.Running() && j.mirrored {
-		j.lend()
+	if !j.claude.Frozen() {
+		j.terminal.resume(j.claude, j.mirrored || j.paused)
+		j.paused = false
 	}
 	j.mirrored, j.forwardedStop = false, 0
 	if !j.claude.Frozen() {
@@ -167,35 +215,14 @@ func (j *Job) OnUnstoppable() {
 		return
 	}
 	if needsTerminal(j.stoppedBy) && !j.InForeground() {
-		j.orphanClaude()
+		j.terminal.letFinish(j.claude)
 	}
 	j.Resume()
 }
 
 func (j *Job) lend() {
-	j.terminal.LentTo(j.claude.Group(), j.terminal.currentModes())
-	j.send(ipc.Lent{Group: j.claude.Group(), Modes: j.terminal.modes})
-	j.terminal.setForeground(j.claude.Group())
+	j.send(ipc.Lent{Group: j.claude.Group(), Modes: j.terminal.lend(j.claude.Group())})
 }
 
-// orphanClaude leaves the session, after which the kernel fails claude's terminal calls and no longer stops it.
-// A group's leader cannot start a session, so the guardian passes through claude's group.
-func (j *Job) orphanClaude() {
-	if j.claude.Running() && syscall.Setpgid(0, j.claude.Group()) == nil {
-		_, _ = syscall.Setsid()
-	}
-}
-
-// OnFrontDied hands the terminal back at once, because the shell is about to show its prompt.
-func (j *Job) OnFrontDied() {
-	if j.terminal == nil {
-		return
-	}
-	if j.terminal.lent() || j.InForeground() {
-		j.terminal.TakeBack(true)
-	} else if j.terminal.borrower != 0 && !j.mirrored {
-		j.terminal.restore()
-	}
-	j.orphanClaude()
-	j.terminal = nil
-}
+// OnFrontDied leaves the terminal to the shell.
+func (j *Job) OnFrontDied() { j.terminal.abandon(j.claude, j.mirrored) }

@@ -1,8 +1,9 @@
-// Package tty is the terminal: job control, and telling whether somebody is typing.
+// Package tty is the terminal: job control, the pty behind which a session parks, and telling keys from noise.
 package tty
 
 import (
 	"os"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
@@ -99,4 +100,47 @@ func (t *Terminal) restore() {
 	if t.hasUI {
 		_, _ = unix.Write(t.fd, []byte(claude.ScreenReset))
 	}
+}
+
+func (t *Terminal) exists() bool  { return t != nil }
+func (t *Terminal) takeBack()     { t.TakeBack(false) }
+func (t *Terminal) pause()        { t.TakeBack(false) }
+func (t *Terminal) resized() bool { return false }
+func (t *Terminal) exited()       {}
+
+func (t *Terminal) lend(group int) unix.Termios {
+	t.LentTo(group, t.currentModes())
+	t.setForeground(group)
+	return t.modes
+}
+
+func (t *Terminal) resume(claude Claude, takenBack bool) {
+	if t.jobInForeground() && t.borrower == claude.Group() && claude.Running() && takenBack {
+		t.setForeground(t.borrower)
+	}
+}
+
+func (t *Terminal) finish(status lifecycle.Status) { t.TakeBack(status.Signal != 0 || t.leftRaw()) }
+
+// letFinish leaves the session, after which the kernel fails claude's terminal calls and no longer stops it.
+// A group's leader cannot start a session, so the guardian passes through claude's group.
+func (t *Terminal) letFinish(claude Claude) {
+	if claude.Running() && syscall.Setpgid(0, claude.Group()) == nil {
+		_, _ = syscall.Setsid()
+	}
+}
+
+func (t *Terminal) abandon(claude Claude, mirrored bool) {
+	if t == nil {
+		return
+	}
+	if t.lent() || t.jobInForeground() {
+		t.TakeBack(true)
+	} else if t.borrower != 0 && !mirrored {
+		t.restore()
+	}
+	t.letFinish(claude)
+	// From here on no call finds the job or claude in the foreground.
+	unix.Close(t.fd)
+	t.fd = -1
 }

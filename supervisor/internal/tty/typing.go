@@ -5,23 +5,27 @@ import (
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
+
+	"claude-leash/lifecycle"
 )
 
 // accessTimeLag is how far a terminal's access time can lag behind the last key.
 const accessTimeLag = 9 * time.Second
 
-// Keyboard tells by a terminal's access time whether somebody types at it.
+// Keyboard tells by its access time whether somebody types at a terminal that is not relayed.
 type Keyboard struct{ lastAccess unix.Timespec }
 
-// Typing reports whether a key may have been pressed since the last call.
-func (k *Keyboard) Typing() bool {
+// Work is typing if a key may have been pressed since the last call. A key later than claude's last change
+// of status has started no turn, and so may be unsent text.
+func (k *Keyboard) Work(statusAt time.Time) lifecycle.Work {
 	for _, fd := range []int{unix.Stdin, unix.Stdout} {
 		var stat unix.Stat_t
 		if term.IsTerminal(fd) && unix.Fstat(fd, &stat) == nil {
-			changed := k.lastAccess != stat.Atim
+			changed, readAt := k.lastAccess != stat.Atim, time.Unix(stat.Atim.Unix())
 			k.lastAccess = stat.Atim
-			return changed || time.Since(time.Unix(stat.Atim.Unix())).Abs() < accessTimeLag
+			return lifecycle.WorkTyping.When(changed || time.Since(readAt).Abs() < accessTimeLag) |
+				lifecycle.WorkUnsent.When(statusAt.UnixMilli() > 0 && readAt.After(statusAt))
 		}
 	}
-	return false
+	return 0
 }

@@ -1,0 +1,67 @@
+package tty
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"claude-leash/internal/claude"
+)
+
+// box draws an input box with that text, and leaves the cursor in its first column.
+func box(text string) string {
+	return "────\r\n❯\u00a0" + text + "\x1b[0m\r\n────\r\n  ⏸ plan mode on\x1b[2A\x1b[3G"
+}
+
+func TestTheScreenShowsWhetherTheBoxIsEmpty(t *testing.T) {
+	empty := claude.UI{HasBox: true, PermissionMode: "plan"}
+	unsent := claude.UI{HasBox: true, PermissionMode: "plan", Unsent: true}
+	for name, test := range map[string]struct {
+		output string
+		want   claude.UI
+	}{
+		"empty":                {box("\x1b[7m "), empty},
+		"after scrolling":      {strings.Repeat("line\r\n", 50) + box(""), empty},
+		"a hint":               {box("\x1b[7mT\x1b[27;2mry this"), empty},
+		"text that was erased": {box("text") + "\x1b[K", empty},
+		"a title in between":   {box("") + "\x1b]0;title\x07", empty},
+		"a scrolled region":    {"a\r\nb\r\n" + box("") + "\x1b7\x1b[1;2r\x1b[2S\x1b[r\x1b8", empty},
+		"text":                 {box("text"), unsent},
+		"one character":        {box("é"), unsent},
+		"coloured text":        {box("\x1b[38;2;2;2;2m/model"), unsent},
+		"spaces":               {box("") + "  ", unsent},
+		"a second line":        {box("\r\n") + "\x1b[A", unsent},
+		"a stash":              {"  draft stashed\r\n" + box(""), unsent},
+		"the caret elsewhere":  {box("") + "\x1b[3B", claude.UI{}},
+		"another screen":       {box("") + "\x1b[?1049h", claude.UI{}},
+		"a dialog":             {"────\r\n❯ 1. Yes\r\n────\r\nEnter to confirm\x1b[2A", claude.UI{Asks: true}},
+	} {
+		for _, size := range []int{1, len(test.output)} {
+			var s screen
+			s.resize(10, 40)
+			for chunk := range slices.Chunk([]byte(test.output), size) {
+				s.write(chunk)
+			}
+			if got := s.frame().UI(); got != test.want {
+				t.Errorf("%s, in chunks of %d: %+v, want %+v", name, size, got, test.want)
+			}
+		}
+	}
+}
+
+func FuzzScreen(f *testing.F) {
+	f.Add([]byte(box("text")), []byte("\x1b[2;5r\x1b[9L\x1b[99999999999T\x1b[38m\x1b[1K\x1b8é"), uint8(5), uint8(3))
+	f.Add([]byte("─\r\n!\r\n─\x1b[A"), []byte{}, uint8(9), uint8(9))
+	f.Fuzz(func(t *testing.T, before, after []byte, height, width uint8) {
+		var s screen
+		s.resize(10, 40)
+		s.write(before)
+		s.frame().UI()
+		s.resize(int(height), int(width))
+		s.write(after)
+		s.frame().UI()
+		if s.row >= len(s.rows) || s.column > s.width || len(s.pending) > maxSequence+4 {
+			t.Fatalf("the cursor is at %v, with %d bytes pending", s.cursor, len(s.pending))
+		}
+	})
+}
