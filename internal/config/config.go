@@ -14,35 +14,12 @@ import (
 	"claude-leash/internal/claude"
 	"claude-leash/internal/contain"
 	"claude-leash/internal/proc"
-	"claude-leash/lifecycle"
 )
 
 const variablePrefix = "CLAUDE_LEASH_"
 
-// Settings are the values in force.
-type Settings struct {
-	lifecycle.Policy
-	// Claude is the real claude, or empty to search for it.
-	Claude      string
-	ClaudeDebug claude.Debug
-	Pty         bool
-
-	// Warnings name the keys that were not understood.
-	Warnings []string
-	sources  map[string]string
-}
-
 // Entry is one setting, for display.
 type Entry struct{ Key, Value, Source string }
-
-// assignment gives a key its value at some place: a line of the file, or a variable.
-type assignment struct {
-	place, name string
-	values      []string
-	isList      bool
-	// unquoted is true of a TOML value that is no string.
-	unquoted bool
-}
 
 // Path is where the file is looked for, or empty for a user with no home.
 func Path() string {

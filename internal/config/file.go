@@ -118,3 +118,12 @@ func (a *assignment) read(node *unstable.Node) {
 		a.read(items.Node())
 	}
 }
+
+// assignment gives a key its value at some place: a line of the file, or a variable.
+type assignment struct {
+	place, name string
+	values      []string
+	isList      bool
+	// unquoted is true of a TOML value that is no string.
+	unquoted bool
+}

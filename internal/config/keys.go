@@ -59,3 +59,16 @@ func (s *Settings) setSpare(patterns []string) (mistake error) {
 	}
 	return mistake
 }
+
+// Settings are the values in force.
+type Settings struct {
+	lifecycle.Policy
+	// Claude is the real claude, or empty to search for it.
+	Claude      string
+	ClaudeDebug claude.Debug
+	Pty         bool
+
+	// Warnings name the keys that were not understood.
+	Warnings []string
+	sources  map[string]string
+}

@@ -16,12 +16,6 @@ import (
 	"claude-leash/lifecycle"
 )
 
-const (
-	// stopTimeout is beyond the verb's own grace, which may be shorter than the run's.
-	stopTimeout = 2 * time.Minute
-	exitPause   = 5 * time.Millisecond
-)
-
 // End tears a session down, and returns when that is done. With ifIdle its leash has the last word, and may park it instead.
 func (s Scope) End(session Session, reason lifecycle.Reason, ifIdle bool) (Outcome, error) {
 	if session.OtherUser {
@@ -57,29 +51,6 @@ func (s Scope) End(session Session, reason lifecycle.Reason, ifIdle bool) (Outco
 		}
 	}
 	return Stopped(freed), nil
-}
-
-// ask waits out a long teardown, but not a leash that has fallen silent.
-func (s Scope) ask(address control.Address, request control.Request) (control.Response, error) {
-	type answer struct {
-		control.Response
-		err error
-	}
-	answers := make(chan answer, 1)
-	go func() {
-		response, err := address.Send(s.folder(), request, s.Policy.Grace+stopTimeout)
-		answers <- answer{response, err}
-	}()
-	for {
-		select {
-		case got := <-answers:
-			return got.Response, got.err
-		case <-time.After(s.Policy.Grace + control.StatusTimeout):
-			if _, err := address.Send(s.folder(), control.Request{Op: control.OpStatus}, control.StatusTimeout); errors.Is(err, os.ErrDeadlineExceeded) {
-				return control.Response{}, err
-			}
-		}
-	}
 }
 
 // Kill ends an orphan with what is below it.

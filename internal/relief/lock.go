@@ -7,7 +7,7 @@ import (
 )
 
 // lease is how long a holder may show no progress. One that is stopped must not keep all others from acting.
-const lease = 2 * parkTimeout
+const lease = time.Minute
 
 // lock is an flock whose holder shows progress by the file's modification time.
 type lock struct {

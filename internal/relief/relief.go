@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	parkTimeout = 30 * time.Second
+	parkTimeout = lease / 2
 	// settleTime lets the system's figures catch up with a park.
 	settleTime = 100 * time.Millisecond
 )

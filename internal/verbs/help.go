@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"text/tabwriter"
 )
@@ -29,38 +30,37 @@ For the manual:           man claude-leash
 `
 )
 
-func runHelp(args []string) error {
+func runHelp(verbs []verb, args []string) error {
 	names, err := parse(flag.NewFlagSet("help", flag.ContinueOnError), args, 1)
 	if err != nil {
 		return err
 	}
 	if len(names) > 0 {
-		if chosen, known := lookup(names[0]); known {
-			return chosen.run([]string{"--help"})
+		if at := slices.IndexFunc(verbs, func(v verb) bool { return v.name == names[0] }); at >= 0 {
+			return verbs[at].run([]string{"--help"})
 		}
-		if meant := suggestion(names[0]); meant != "" {
+		if meant := suggestion(verbs, names[0]); meant != "" {
 			return usageError{fmt.Errorf("%q is not a verb (did you mean %s?)", names[0], meant)}
 		}
 		return usageError{fmt.Errorf("%q is not a verb", names[0])}
 	}
 	fmt.Print(helpBeginning)
-	for _, one := range allVerbs() {
+	for _, one := range verbs {
 		fmt.Printf("  %-8s %s\n", one.name, one.summary)
 	}
 	_, err = fmt.Print(helpEnding)
 	return err
 }
 
-// printVerbHelp lists the flags that the verb really parses. A one-letter flag shares the line of the flag with the same text.
-func printVerbHelp(flags *flag.FlagSet) error {
-	chosen, _ := lookup(flags.Name())
+// printHelp lists the flags that the verb really parses. A one-letter flag shares the line of the flag with the same text.
+func (v verb) printHelp(flags *flag.FlagSet) error {
 	short := map[string]string{}
 	flags.VisitAll(func(f *flag.Flag) {
 		if len(f.Name) == 1 {
 			short[f.Usage] = dashed(f.Name) + ", "
 		}
 	})
-	usage, lines := []string{"claude-leash", chosen.name}, ""
+	usage, lines := []string{"claude-leash", v.name}, ""
 	flags.VisitAll(func(f *flag.Flag) {
 		if value, meaning := flag.UnquoteUsage(f); len(f.Name) > 1 {
 			spelling := strings.TrimSpace(dashed(f.Name) + " " + value)
@@ -69,10 +69,10 @@ func printVerbHelp(flags *flag.FlagSet) error {
 		}
 	})
 	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(out, "%s\n\nUsage:\n  %s\n", strings.TrimSpace(chosen.summary+".\n"+chosen.about), strings.TrimSpace(strings.Join(append(usage, chosen.operands), " ")))
+	fmt.Fprintf(out, "%s\n\nUsage:\n  %s\n", strings.TrimSpace(v.summary+".\n"+v.about), strings.TrimSpace(strings.Join(append(usage, v.operands), " ")))
 	if lines != "" {
 		fmt.Fprint(out, "\nFlags:\n", lines)
 	}
-	fmt.Fprintf(out, "\nExample:\n  claude-leash %s\n", chosen.example)
+	fmt.Fprintf(out, "\nExample:\n  claude-leash %s\n", v.example)
 	return out.Flush()
 }

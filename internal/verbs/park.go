@@ -69,27 +69,3 @@ func parkAll(scope inventory.Scope, sessions []inventory.Session, named bool) (f
 	}
 	return errors.Join(failure, unkillable(total))
 }
-
-// demandInWords says why a session was parked. An older leash parks only for inactivity, and does not say so.
-func demandInWords(d lifecycle.Demand) string {
-	switch d.Cause {
-	case "", lifecycle.CauseIdle:
-		return "it was quiet for longer than its timeout"
-	case lifecycle.CauseVerb:
-		return "claude-leash park asked for it"
-	case lifecycle.CauseStopIdle:
-		return "claude-leash stop --idle asked for it, and ending it was not safe"
-	case lifecycle.CauseMaxAwake:
-		return fmt.Sprintf("%d sessions were awake, and max_awake is %d", d.Awake, d.MaxAwake)
-	case lifecycle.CauseShortage:
-		if d.Available >= d.Floor {
-			return "the system reported memory pressure, with " + text.Size(d.Available) + " available"
-		}
-		where := ""
-		if d.Cgroup {
-			where = " in its cgroup"
-		}
-		return fmt.Sprintf("memory was short%s, with %s available and min_free_memory at %s", where, text.Size(d.Available), text.Size(d.Floor))
-	}
-	return string(d.Cause)
-}

@@ -2,61 +2,16 @@ package verbs
 
 import (
 	"bytes"
-	"cmp"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
-	"sync"
 	"time"
 
-	"claude-leash/internal/claude"
-	"claude-leash/internal/control"
-	"claude-leash/internal/inventory"
 	"claude-leash/internal/proc"
-	"claude-leash/lifecycle"
 )
 
 const watchInterval = 2 * time.Second
-
-// freeing is what inactivity will do to a session.
-type freeing string
-
-const (
-	freedByPark freeing = "park"
-	freedByEnd  freeing = "end"
-)
-
-// sessionRow is one element of ps --json. Programs read it, so fields are only ever added.
-type sessionRow struct {
-	PID            int              `json:"pid"`
-	GuardianPID    int              `json:"guardian_pid,omitempty"`
-	ClaudePID      int              `json:"claude_pid,omitempty"`
-	SessionID      claude.SessionID `json:"session_id"`
-	Name           string           `json:"name"`
-	Title          string           `json:"title"`
-	Folder         string           `json:"cwd"`
-	Host           string           `json:"host"`
-	HostPID        int              `json:"host_pid"`
-	Mode           lifecycle.Mode   `json:"mode"`
-	Leashed        bool             `json:"leashed"`
-	State          lifecycle.State  `json:"state"`
-	StateSeconds   *float64         `json:"state_seconds"`
-	Why            string           `json:"why"`
-	CannotPark     string           `json:"cannot_park,omitempty"`
-	ParkedFor      lifecycle.Demand `json:"parked_for,omitzero"`
-	IdleSeconds    float64          `json:"idle_seconds"`
-	FreedInSeconds *float64         `json:"freed_in_seconds"`
-	FreedBy        freeing          `json:"freed_by,omitempty"`
-	Processes      int              `json:"processes"`
-	Memory         uint64           `json:"memory_bytes"`
-	Tree           []memberRow      `json:"tree,omitempty"`
-}
-
-type memberRow struct {
-	control.Member
-	inventory.Part
-	Memory uint64 `json:"memory_bytes"`
-}
 
 func runPS(args []string) error {
 	flags := flag.NewFlagSet("ps", flag.ContinueOnError)
@@ -72,7 +27,7 @@ func runPS(args []string) error {
 	}
 	for ; ; time.Sleep(watchInterval) {
 		if rows := rowsOf(scope.Sessions(), *withTree); *asJSON {
-			err = printJSON(rows)
+			err = printJSON(json.MarshalIndent(rows, "", "  "))
 		} else {
 			err = showSessions(rows, *watch)
 		}
@@ -95,40 +50,3 @@ func showSessions(rows []sessionRow, redraw bool) error {
 	_, err := frame.WriteTo(os.Stdout)
 	return err
 }
-
-func rowsOf(sessions []inventory.Session, withTree bool) []sessionRow {
-	rows := make([]sessionRow, len(sessions))
-	var reading sync.WaitGroup
-	for i, session := range sessions {
-		reading.Go(func() { rows[i] = rowOf(session, withTree) })
-	}
-	reading.Wait()
-	return rows
-}
-
-func rowOf(s inventory.Session, withTree bool) sessionRow {
-	row := sessionRow{
-		PID: s.Process.PID, GuardianPID: s.Guardian.PID, ClaudePID: s.Claude.PID, SessionID: s.Session, Name: s.Name, Folder: s.Folder,
-		Host: s.Host.Name, HostPID: s.Host.PID, Mode: s.Mode, Leashed: s.Leashed, State: s.State, Why: s.Why, IdleSeconds: s.IdleSeconds,
-		Title: s.Config.Title(s.Session), StateSeconds: s.StateSeconds, CannotPark: s.Obstacle, ParkedFor: s.ParkedFor,
-	}
-	row.Processes, row.Memory = s.Cost()
-	if s.FreedInSeconds >= 0 {
-		row.FreedInSeconds = &s.FreedInSeconds
-		// An older leash does not say which it will be.
-		if s.Parks {
-			row.FreedBy = freedByPark
-		} else if s.StateSeconds != nil {
-			row.FreedBy = freedByEnd
-		}
-	}
-	if withTree {
-		parts := s.Parts()
-		for _, member := range s.Members {
-			row.Tree = append(row.Tree, memberRow{member, parts[member.PID], s.Memory[member.PID]})
-		}
-	}
-	return row
-}
-
-func (row sessionRow) label() string { return cmp.Or(row.Title, row.Name) }

@@ -2,17 +2,14 @@ package verbs
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"math"
 	"os"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"golang.org/x/term"
 
-	"claude-leash/internal/claude"
 	"claude-leash/internal/text"
 )
 
@@ -91,44 +88,8 @@ func wrap(words string, width int) (lines []string) {
 	return lines
 }
 
-func showFolder(path string) string {
-	if below, inHome := strings.CutPrefix(path+"/", os.Getenv("HOME")+"/"); inHome && len(os.Getenv("HOME")) > 1 {
-		path = strings.TrimSuffix("~/"+below, "/")
-	}
-	return text.Printable(path)
-}
-
-func shortSession(id claude.SessionID) string {
-	if id == "" {
-		return "-"
-	}
-	return string(id[:min(len(id), 8)])
-}
-
-// roughly is a span in its largest unit.
-func roughly(seconds float64) string {
-	switch span := time.Duration(seconds * float64(time.Second)).Round(time.Second); {
-	case span >= 48*time.Hour:
-		return fmt.Sprintf("%.0fd", span.Hours()/24)
-	case span >= 2*time.Hour:
-		return fmt.Sprintf("%.0fh", span.Hours())
-	case span >= 2*time.Minute:
-		return fmt.Sprintf("%.0fm", span.Minutes())
-	default:
-		return fmt.Sprintf("%.0fs", span.Seconds())
-	}
-}
-
-func cost(processes int, memory uint64) string {
-	return text.Processes(processes) + ", " + text.Size(memory)
-}
-
-// printJSON prints no rows as an empty array.
-func printJSON[Row sessionRow | findingRow](rows []Row) error {
-	return printEncoded(json.MarshalIndent(append([]Row{}, rows...), "", "  "))
-}
-
-func printEncoded(encoded []byte, err error) error {
+// printJSON takes what json.MarshalIndent returns.
+func printJSON(encoded []byte, err error) error {
 	if err == nil {
 		_, err = fmt.Println(text.InertJSON(encoded))
 	}

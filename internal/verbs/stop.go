@@ -97,10 +97,3 @@ func stopAll(scope inventory.Scope, sessions []inventory.Session, orphans []inve
 	}
 	return errors.Join(failure, unkillable(total))
 }
-
-func unkillable(freed control.Freed) error {
-	if freed.Left == 0 {
-		return nil
-	}
-	return fmt.Errorf("%s could not be killed; see claude-leash log", text.Processes(freed.Left))
-}

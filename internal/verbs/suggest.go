@@ -1,7 +1,6 @@
 package verbs
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -24,7 +23,7 @@ var guesses = [...][2]string{
 }
 
 // suggestion is what a word that is no verb was probably meant to be, or "".
-func suggestion(word string) string {
+func suggestion(verbs []verb, word string) string {
 	word = strings.ToLower(word)
 	const longestGuess = 12
 	if len(word) < 2 || len(word) > longestGuess || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz0123456789") != "" {
@@ -35,7 +34,7 @@ func suggestion(word string) string {
 			return guess[0]
 		}
 	}
-	for _, one := range allVerbs() {
+	for _, one := range verbs {
 		if nearMiss(word, one.name) {
 			return one.name
 		}
@@ -51,13 +50,4 @@ func nearMiss(word, name string) bool {
 		}
 	}
 	return levenshtein.ComputeDistance(word, name) <= 1
-}
-
-// Mistyped reports whether the arguments are a lone word that was probably meant as a verb. Claude would take it for a prompt.
-func Mistyped(args []string) bool { return len(args) == 1 && suggestion(args[0]) != "" }
-
-// Suggest says what a Mistyped word may have meant, and returns the exit status.
-func Suggest(word string) int {
-	complain(fmt.Sprintf(`%q is not a verb; did you mean "claude-leash %s"? To give it to claude: claude-leash -- claude %s`, word, suggestion(word), word))
-	return statusUsage
 }

@@ -1,6 +1,7 @@
 package verbs
 
 import (
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -66,14 +67,14 @@ func runSweep(args []string) error {
 		freed, err = killFindings(scope, findings)
 	}
 	if *asJSON {
-		return errors.Join(printJSON(findings), err)
+		return errors.Join(printJSON(json.MarshalIndent(findings, "", "  ")), err)
 	}
 	printSweepTotal(findings, freed, *yes)
 	return err
 }
 
 func find(scope inventory.Scope) ([]findingRow, error) {
-	var findings []findingRow
+	findings := []findingRow{}
 	for _, s := range scope.Sessions() {
 		finding := findingRow{PID: s.Process.PID, Kind: kindClaude, Program: s.Process.Name, SessionID: s.Session, Folder: s.Folder, State: s.State, id: s.Process.ID}
 		finding.Processes, finding.Memory = s.Cost()

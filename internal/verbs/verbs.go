@@ -3,14 +3,10 @@ package verbs
 
 import (
 	"errors"
-	"flag"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 
-	"claude-leash/internal/text"
 	"claude-leash/lifecycle"
 )
 
@@ -18,28 +14,6 @@ const (
 	statusFailed = 1
 	statusUsage  = 2
 )
-
-// usageError is a mistake on the command line.
-type usageError struct{ error }
-
-// settingError is a bad value among the settings.
-type settingError struct{ error }
-
-// errReported fails a verb that has already said why.
-var errReported = errors.New("already reported")
-
-// helpWanted is the answer of a verb that was asked for its help. It carries the flags that the verb takes.
-type helpWanted struct{ flags *flag.FlagSet }
-
-func (helpWanted) Error() string { return "help wanted" }
-
-// verb is one command, with what its help says.
-type verb struct {
-	name, operands, summary string
-	// about says more than the summary.
-	about, example string
-	run            func(args []string) error
-}
 
 const aboutIDs = "An ID is a pid, or the start of a session ID, as ps shows them."
 
@@ -61,7 +35,7 @@ func allVerbs() []verb {
 		{"setup", "", "Point the editors and the shell at the leash", "", "setup --dry-run", runSetup},
 		{"doctor", "", "Check the installation", "", "doctor", runDoctor},
 		{"version", "", "Show what was built", "", "version", runVersion},
-		{"help", "[VERB]", "Show the verbs, or one verb's flags", "", "help ps", runHelp},
+		{"help", "[VERB]", "Show the verbs, or one verb's flags", "", "help ps", func(args []string) error { return runHelp(allVerbs(), args) }},
 	}
 }
 
@@ -84,7 +58,8 @@ func Run(name string, args []string) int {
 	chosen, _ := lookup(name)
 	err := chosen.run(args)
 	if wanted, is := errors.AsType[helpWanted](err); is {
-		err = printVerbHelp(wanted.flags)
+		chosen, _ = lookup(wanted.flags.Name())
+		err = chosen.printHelp(wanted.flags)
 	}
 	switch {
 	case err == nil:
@@ -103,35 +78,11 @@ func Run(name string, args []string) int {
 	return statusFailed
 }
 
-func complain(line string) { fmt.Fprintf(os.Stderr, "claude-leash: %s\n", text.Printable(line)) }
+// Mistyped reports whether the arguments are a lone word that was probably meant as a verb. Claude would take it for a prompt.
+func Mistyped(args []string) bool { return len(args) == 1 && suggestion(allVerbs(), args[0]) != "" }
 
-// parse reads flags wherever they stand, and returns the other arguments, of which there may be at most maxOperands.
-// The name of the flag set is that of the verb.
-func parse(flags *flag.FlagSet, args []string, maxOperands int) ([]string, error) {
-	flags.SetOutput(io.Discard)
-	var operands []string
-	for {
-		if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
-			return nil, helpWanted{flags}
-		} else if err != nil {
-			if name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -"); unknown {
-				err = fmt.Errorf("unknown flag %s", dashed(name))
-			}
-			return nil, usageError{err}
-		}
-		if flags.NArg() == 0 {
-			return operands, nil
-		}
-		if len(operands) == maxOperands {
-			return nil, usageError{fmt.Errorf("unexpected argument %q", flags.Arg(0))}
-		}
-		operands, args = append(operands, flags.Arg(0)), flags.Args()[1:]
-	}
-}
-
-func dashed(flagName string) string {
-	if len(flagName) == 1 {
-		return "-" + flagName
-	}
-	return "--" + flagName
+// Suggest says what a Mistyped word may have meant, and returns the exit status.
+func Suggest(word string) int {
+	complain(fmt.Sprintf(`%q is not a verb; did you mean "claude-leash %s"? To give it to claude: claude-leash -- claude %s`, word, suggestion(allVerbs(), word), word))
+	return statusUsage
 }

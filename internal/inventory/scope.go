@@ -1,0 +1,55 @@
+package inventory
+
+import (
+	"errors"
+	"os"
+	"time"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/control"
+	"claude-leash/internal/state"
+	"claude-leash/lifecycle"
+)
+
+// Scope is the config folder that a verb acts on, with the settings that it acts by.
+type Scope struct {
+	Config claude.ConfigFolder
+	Policy lifecycle.Policy
+}
+
+func (s Scope) folder() state.Folder { return state.In(s.Config) }
+
+// Reasons why a session can be neither asked nor ended in the usual way.
+const (
+	otherUser = "it belongs to another user; run this as that user"
+	silent    = "its leash does not answer"
+)
+
+// ask waits out a long teardown, but not a leash that has fallen silent.
+func (s Scope) ask(address control.Address, request control.Request) (control.Response, error) {
+	type answer struct {
+		control.Response
+		err error
+	}
+	answers := make(chan answer, 1)
+	go func() {
+		response, err := address.Send(s.folder(), request, s.Policy.Grace+stopTimeout)
+		answers <- answer{response, err}
+	}()
+	for {
+		select {
+		case got := <-answers:
+			return got.Response, got.err
+		case <-time.After(s.Policy.Grace + control.StatusTimeout):
+			if _, err := address.Send(s.folder(), control.Request{Op: control.OpStatus}, control.StatusTimeout); errors.Is(err, os.ErrDeadlineExceeded) {
+				return control.Response{}, err
+			}
+		}
+	}
+}
+
+const (
+	// stopTimeout is beyond the verb's own grace, which may be shorter than the run's.
+	stopTimeout = 2 * time.Minute
+	exitPause   = 5 * time.Millisecond
+)
