@@ -1,17 +1,16 @@
 package sessionlock
 
 import (
+	"cmp"
+	"strconv"
 	"time"
 
 	"claude-leash/internal/claude"
 	"claude-leash/internal/control"
+	"claude-leash/internal/proc"
 	"claude-leash/internal/state"
+	"claude-leash/internal/teardown"
 	"claude-leash/lifecycle"
-)
-
-const (
-	handOverPause = 5 * time.Millisecond
-	waitingPause  = 100 * time.Millisecond
 )
 
 // Acquirer is a run that wants a session.
@@ -31,3 +30,113 @@ type Acquirer struct {
 	// Unusable is called if the lock cannot be kept. The claim goes on by the registry alone.
 	Unusable func(error)
 }
+
+// lockedHolder describes the leash that has the lock.
+func (c Acquirer) lockedHolder(id claude.SessionID, path string) *Holder {
+	address, signed := readHolder(path)
+	switch {
+	case !signed:
+		return &Holder{session: id, unsettled: true}
+	case !address.Local():
+		return &Holder{session: id, pid: address.Front.PID, Holder: lifecycle.Holder{Unreachable: true}}
+	}
+	holder, _ := c.leashedHolder(id, address)
+	return holder
+}
+
+func (c Acquirer) leashedHolder(id claude.SessionID, address control.Address) (*Holder, control.Status) {
+	front, _ := address.Front.Stat()
+	front.ID = address.Front
+	holder := newHolder(id, front)
+	holder.address = address
+	response, err := address.Send(c.Folder, control.Request{Op: control.OpStatus}, answerTimeout)
+	status := response.Status
+	if err == nil {
+		holder.Mode, holder.State, holder.folder = status.Mode, status.State, status.Folder
+		holder.is = cmp.Or(status.Why, string(status.State))
+		holder.unsettled = address == c.Self || !status.Session.Is(id) && status.State != lifecycle.StateEnding
+		return holder, status
+	}
+	holder.silent, holder.is = true, "not answering"
+	// Where one leash process is dead, the other is tearing down.
+	if _, found := address.Guardian(); !found {
+		holder.State, holder.is = lifecycle.StateEnding, "ending"
+	} else if proc.OutputOf(front.PID) != proc.OutputUnproven {
+		holder.State = lifecycle.StateAbandoned
+	}
+	return holder, status
+}
+
+// registeredHolder finds a claude that has the session without having the lock. One in the background comes last.
+func (c Acquirer) registeredHolder(id claude.SessionID) *Holder {
+	var background *Holder
+	for _, entry := range c.Config.EntriesFor(id) {
+		info, alive := entry.Process()
+		// Group 0 is any group whose leader is outside this PID namespace.
+		if !alive || c.Group != 0 && info.Group == c.Group {
+			continue
+		}
+		holder := c.leashOf(id, info)
+		switch {
+		case holder == nil:
+			holder = bareHolder(id, entry, info)
+		case holder.pid == 0:
+			continue
+		}
+		if !holder.Background || holder.Ancestor {
+			return holder
+		}
+		background = holder
+	}
+	return background
+}
+
+// leashOf returns nil for a claude with no leash that answers. A leash that has stopped its claude
+// to wait for this very lock is no holder, and gives the zero Holder.
+func (c Acquirer) leashOf(id claude.SessionID, info proc.Info) *Holder {
+	leader, _ := proc.Stat(info.Group)
+	above := proc.Ancestors(leader.PID)
+	if len(above) < 2 || !claude.IsGuardian(above[0].PID) {
+		return nil
+	}
+	holder, status := c.leashedHolder(id, control.AddressOf(above[1].ID))
+	switch {
+	case holder.silent:
+		return nil
+	case status.Contested && c.Folder != "":
+		return &Holder{}
+	}
+	// Two leashes that have just met must not each make the other leave.
+	holder.unsettled = holder.unsettled || status.Claiming
+	return holder
+}
+
+// orphanedHolder finds a claude whose leash was killed, and which the registry does not show: it is still starting,
+// or is leaving and has yet to write its last record. Only the lock's word speaks against it, so it is never evicted.
+func (c Acquirer) orphanedHolder(id claude.SessionID, lock *Lock) *Holder {
+	info, alive := lock.livingOrphan()
+	if !alive {
+		return nil
+	}
+	if entry, registered := c.Config.EntryOf(info.ID); registered && (entry.Status != "" || entry.Session.Is(id)) {
+		return nil
+	}
+	holder := newHolder(id, info)
+	holder.is, holder.unsettled, holder.orphaned = "its leash was killed", true, true
+	return holder
+}
+
+// evict makes a holder leave. A leashed one may still decline, if it has gone to work meanwhile.
+func (c Acquirer) evict(holder *Holder, newcomer lifecycle.Newcomer) {
+	switch {
+	case holder.bare.PID != 0:
+		result := teardown.Unleashed(holder.bare, c.Policy, c.Config).End([]proc.Info{holder.bare}, c.Policy.TearDown(c.Mode, lifecycle.Replaced, lifecycle.Status{}))
+		state.Log{Folder: c.Folder, Run: strconv.Itoa(holder.pid), Session: holder.session}.WriteEnding(holder.pid, lifecycle.Replaced, result)
+	case holder.silent:
+		holder.address.Force(c.Folder)
+	case holder.State != lifecycle.StateEnding:
+		_, _ = holder.address.Send(c.Folder, control.Request{Op: control.OpYield, Session: holder.session, Newcomer: newcomer}, answerTimeout)
+	}
+}
+
+const answerTimeout = 2 * time.Second

@@ -117,3 +117,15 @@ func (c *contest) settle(holder *Holder) (time.Duration, error) {
 	}
 	return 0, holder
 }
+
+func (h *Holder) pause() time.Duration {
+	if h.unsettled {
+		return 4 * handOverPause
+	}
+	return waitingPause
+}
+
+const (
+	handOverPause = 5 * time.Millisecond
+	waitingPause  = 100 * time.Millisecond
+)
