@@ -35,6 +35,7 @@ var measures = []measure{
 	{name: "death", take: measureDeath},
 	{name: "wake", take: measureWake},
 	{name: "scale", take: measureScale},
+	{name: "day", take: measureDay},
 	{name: "idle", take: measureIdle, untimed: true},
 	{name: "leftovers", take: measureLeftovers, untimed: true},
 }

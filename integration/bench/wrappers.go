@@ -41,6 +41,7 @@ func newLab(t rig.T, claude rig.Claude) lab {
 	box := rig.New(t, claude)
 	box.Leash = rig.StaticLeash(t)
 	delete(box.Env, "CLAUDE_LEASH_WITHOUT")
+	box.UseRealMemory()
 	return lab{box, t}
 }
 
