@@ -3,6 +3,7 @@ package integration
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -199,4 +200,41 @@ func TestAFloorAboveWhatIsFreeParksWithoutThrashing(t *testing.T) {
 		t.Errorf("parked again after %v, which is no longer than the first time", waited)
 	}
 	wantParksOf(t, box, session, session)
+}
+
+func TestTerminalsAndStreamsGiveWayInOneOrder(t *testing.T) {
+	t.Parallel()
+	box := leashedBox(t, rig.Real)
+	box.Set("park_terminals", "true")
+	box.Set("max_awake", "1")
+	terminal := box.OpenShell()
+	startUI(t, box, terminal, "claude"+rig.Enter)
+	front := box.Track(box.PS()[0].PID)
+	box.AwaitState(front, "blank")
+	wantWords(t, box.Verb("ps").Stdout, "parks in 5m")
+	host := box.Open(rig.Launch{}, "hello")
+	host.Result()
+	box.AwaitState(front, "parked")
+
+	// With unsent text the terminal cannot give way, so the stream must.
+	terminal.Type("draft")
+	terminal.Await("draft")
+	box.AwaitState(host.Process, "parked")
+	result := box.Verb("park", pidOf(front))
+	wantStatus(t, result, 1)
+	wantNotice(t, result.Stderr, "unsent text")
+	if wantWords(t, box.Verb("log").Stdout, "Woken by the terminal.", "max_awake is 1"); len(parks(box)) != 2 {
+		t.Errorf("want two parks, got %s", parks(box))
+	}
+}
+
+func TestALeashWithoutAStateFolderStillParksInAShortage(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	box.WriteFile(filepath.Join(box.Config, "leash"), "", 0o600)
+	box.SetMemory(rig.Memory{Total: 1000 * megabyte, Available: megabyte})
+	host := box.Open(rig.Launch{}, "hello")
+	host.Result()
+	box.AwaitDead(host.Claude())
+	wantSaid(t, host, "back")
 }

@@ -1,10 +1,6 @@
 package integration
 
 import (
-	"encoding/json"
-	"io"
-	"net"
-	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -105,33 +101,25 @@ func TestParksThatCrossPromptsLoseNone(t *testing.T) {
 	}
 }
 
-func TestParkLeavesAnOlderLeashAlone(t *testing.T) {
+func TestTheReleasedLeashCountsAsAwakeAndIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	box := rig.New(t, rig.StandIn)
-	host := box.Open(rig.Launch{}, "hello")
-	host.Result()
-	socket, _ := controlSocket(t, box)
-	rig.Check(t, os.Remove(socket))
-	listener, err := net.Listen("unix", socket)
-	rig.Check(t, err)
-	defer listener.Close()
-	// These are the replies of the first release.
-	go func() {
-		for connection, err := listener.Accept(); err == nil; connection, err = listener.Accept() {
-			var request struct{ Op string }
-			reply := `{"version":1,"status":{"state":"idle","freed_in_seconds":60}}`
-			if _ = json.NewDecoder(connection).Decode(&request); request.Op != "status" {
-				reply = `{"version":1,"error":"this leash does not know the request \"` + request.Op + `\""}`
-			}
-			_, _ = io.WriteString(connection, reply+"\n")
-			connection.Close()
-		}
-	}()
-	result := box.Verb("park", pidOf(host.Process))
+	current := box.Leash
+	box.Leash = rig.ReleasedLeash(t)
+	old := box.Open(rig.Launch{}, "hello")
+	old.Result()
+	box.Leash = current
+	claude := old.Claude()
+	box.AwaitState(old.Process, "idle")
+
+	result := box.Verb("park", pidOf(old.Process))
 	wantStatus(t, result, 1)
 	wantNotice(t, result.Stderr, "older")
-	wantWords(t, box.Verb("ps").Stdout, "freed in 60s")
-	wantRunning(t, box, host)
+	wantWords(t, box.Verb("ps").Stdout, "freed in 30m")
+	newer := box.Open(rig.Launch{Env: rig.Setting("max_awake", "1")}, "hello")
+	box.AwaitState(newer.Process, "parked")
+	box.WantAlive(claude)
+	wantSaid(t, old, "unharmed")
 }
 
 func TestStopIdleParksASessionThatWouldComeBackMorePermissive(t *testing.T) {

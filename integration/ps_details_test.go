@@ -77,3 +77,51 @@ func TestStopTakesThePIDOfWhatTheBashToolLeft(t *testing.T) {
 	wantWords(t, result.Stdout, "Stopped pid "+pidOf(server), "freed 1 process")
 	box.AwaitOnly(other)
 }
+
+func TestPSSaysWhyASessionCannotParkBeforeItsTimeout(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	for next, launch := range map[string]rig.Launch{"stays awake": {SDK: true}, "ends in 30m": {}} {
+		launch.Args = []string{"--no-session-persistence"}
+		host := box.Open(launch, "hello")
+		host.Result()
+		box.AwaitState(host.Process, "idle")
+		if shown := box.Verb("ps").Stdout; strings.Contains(shown, "parks in") {
+			t.Errorf("it promises a park:\n%s", shown)
+		} else {
+			wantWords(t, shown, next, "cannot park: --no-session-persistence")
+		}
+	}
+}
+
+func TestVerbsFindASessionResumedThroughTheSDKsSessionStore(t *testing.T) {
+	t.Parallel()
+	for name, bare := range map[string]bool{"leashed": false, "bare": true} {
+		inParallel(t, name, rig.Real, func(t *testing.T, box *rig.Sandbox) {
+			first := box.Open(rig.Launch{Bare: true, SDK: true}, "hello")
+			session := first.Result().SessionID()
+			first.Call("rename_session", rig.Object{"title": "Stored"})
+			first.CloseInput()
+			first.WantExit(0)
+			rig.Check(t, os.Rename(box.TranscriptPath(session), box.Path("stored")))
+
+			sdk := box.StartSDK(rig.SDKLaunch{Bare: bare, Options: rig.Object{"resume": session}, StoredTranscript: box.Path("stored")})
+			sdk.Ask("again")
+			rows := box.PS()
+			if len(rows) != 1 || rows[0].SessionID != session || rows[0].Leashed == bare || len(box.Registry()) > 0 {
+				t.Fatalf("want the session listed, though the user's registry lacks it; got %+v", rows)
+			}
+			run := box.Track(rows[0].PID)
+			wantWords(t, box.Verb("ps").Stdout, "Stored in ")
+			if box.AwaitState(run, "idle"); !bare {
+				wantStatus(t, box.Verb("park", session), 0)
+				if result := sdk.Ask(rig.Say("woken")); result.Get("result").Str != "woken" || result.SessionID() != session {
+					t.Errorf("after a park: %s", result)
+				}
+			}
+			wantStatus(t, box.Verb("stop", session), 0)
+			box.AwaitOnly(sdk.Process)
+			wantWords(t, box.Verb("log", session).Stdout, "Ended (stopped")
+		})
+	}
+}

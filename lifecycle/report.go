@@ -38,8 +38,8 @@ type Report struct {
 	Idle      time.Duration
 	// FreedIn is how long until inactivity parks or ends the run, or Never.
 	FreedIn time.Duration
-	// Parks is true if it will then park, as far as is known, and false if it will end.
-	Parks bool
+	// Parks is true if it will then park, as far as is known, and Ends if it will end unless it parks.
+	Parks, Ends bool
 	// InState is how long State has held.
 	InState time.Duration
 	// Obstacle is why an awake session cannot park, where that is known.
@@ -89,6 +89,7 @@ func (m *Machine) Report() Report {
 	case due != Never:
 		report.FreedIn = max(due-m.now, 0)
 		report.Parks = m.hasClaude() && m.work() == 0 && report.Obstacle == "" && m.policy.IdleAction == IdlePark && due < m.terminalDeadline()
+		report.Ends = !m.parkable() || m.wire.InputClosed || m.phase == Parked || due >= m.terminalDeadline() || m.exitsWhenIdle()
 	}
 	return report
 }

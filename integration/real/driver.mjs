@@ -1,6 +1,7 @@
 // Runs one query of the Agent SDK for a Go test: commands come on stdin, and the
 // SDK's messages go to stdout, one JSON object a line. ../rig/sdk.go is the other end.
 import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { PassThrough } from "node:stream";
 import { z } from "zod";
@@ -48,6 +49,10 @@ if (setup.hooks) {
 }
 if (setup.localTool) {
   options.mcpServers = { ...options.mcpServers, local: localServer() };
+}
+if (setup.storedTranscript) {
+  const entries = readFileSync(setup.storedTranscript, "utf8").trim().split("\n").map(JSON.parse);
+  options.sessionStore = { append: async () => {}, load: async () => entries };
 }
 const query = sdk.query({ prompt: prompts, options });
 

@@ -13,6 +13,8 @@ type SDKLaunch struct {
 	Options   Object   // the SDK's own options, such as resume, model or mcpServers
 	Hooks     []string // events that get an in-process hook, reported as KindHook
 	LocalTool bool     // adds the in-process tool mcp__local__echo, reported as KindLocalTool
+	// StoredTranscript is a file from which the SDK's sessionStore loads the session to resume.
+	StoredTranscript string
 }
 
 // What the driver reports, among the SDK's own messages.
@@ -36,6 +38,7 @@ func (s *Sandbox) StartSDK(l SDKLaunch) *SDK {
 		executable = s.Claude
 	}
 	setup := Object{"sdk": s.kind.sdkPackage(), "executable": executable, "options": l.Options, "hooks": l.Hooks, "localTool": l.LocalTool}
+	setup["storedTranscript"] = l.StoredTranscript
 	driver := filepath.Join(ModuleRoot(s.t), "integration", "real", "driver.mjs")
 	return &SDK{s.spawn(Program{Argv: []string{Tool(s.t, "node"), driver, spec.JSON(setup)}, Env: l.Env}, s.TakeStartSlot())}
 }

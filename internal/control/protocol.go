@@ -83,8 +83,9 @@ type Status struct {
 	Config claude.ConfigFolder `json:"config,omitempty"`
 	// StateSeconds is how long State has held. An older leash does not say.
 	StateSeconds *float64 `json:"state_seconds,omitempty"`
-	// Parks is true if the run is to park, and not to end, after FreedInSeconds.
+	// Parks is true if the run is to park after FreedInSeconds, and Ends if it ends then unless it parks.
 	Parks bool `json:"parks,omitempty"`
+	Ends  bool `json:"ends,omitempty"`
 	// Obstacle is why it cannot park, where that is known.
 	Obstacle string `json:"obstacle,omitempty"`
 	// Candidate is true if a shortage may park it now, and Parking if it has begun to park.

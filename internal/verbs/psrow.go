@@ -69,10 +69,9 @@ func rowOf(s inventory.Session, withTree bool) sessionRow {
 	row.Processes, row.Memory = s.Cost()
 	if s.FreedInSeconds >= 0 {
 		row.FreedInSeconds = &s.FreedInSeconds
-		// An older leash does not say which it will be.
 		if s.Parks {
 			row.FreedBy = freedByPark
-		} else if s.StateSeconds != nil {
+		} else if s.Ends {
 			row.FreedBy = freedByEnd
 		}
 	}

@@ -70,10 +70,11 @@ func (row sessionRow) next() string {
 		return "stays awake"
 	case row.FreedInSeconds == nil:
 		return "-"
-	case row.FreedBy == "":
-		return "freed in " + roughly(*row.FreedInSeconds)
-	case row.CannotPark != "" && row.Mode == lifecycle.Stream && row.FreedBy == freedByEnd && row.State.Quiet():
+	case row.FreedBy == "" && row.CannotPark != "":
 		return "stays awake"
+	case row.FreedBy == "":
+		// An older leash does not say how.
+		return "freed in " + roughly(*row.FreedInSeconds)
 	}
 	return string(row.FreedBy) + "s in " + roughly(*row.FreedInSeconds)
 }

@@ -41,6 +41,12 @@ func (g *guardian) respond(request control.Request, status control.Status, to ch
 			return
 		}
 		response.Park, response.Why = lifecycle.ParkRefused, "its own settings give no cause"
+	case status.Parks && !request.Brief:
+		g.forecast(func(obstacle string) {
+			response.Status.Parks, response.Status.Obstacle = obstacle == "", obstacle
+			to <- response
+		})
+		return
 	}
 	to <- response
 }
@@ -70,7 +76,7 @@ func (g *guardian) status(members []teardown.Member) control.Status {
 		Guardian: g.self.ID, Claude: g.child.Claude(), Session: g.session.id, Name: g.session.name, Folder: g.child.Folder(), Mode: g.mode,
 		State: report.State, Why: report.Why, Claiming: g.session.claiming(), Contested: report.Contested,
 		IdleSeconds: report.Idle.Round(time.Millisecond).Seconds(), FreedInSeconds: -1, Members: control.MembersOf(members),
-		Config: g.config, StateSeconds: new(report.InState.Round(time.Millisecond).Seconds()), Parks: report.Parks,
+		Config: g.config, StateSeconds: new(report.InState.Round(time.Millisecond).Seconds()), Parks: report.Parks, Ends: report.Ends,
 		Obstacle: report.Obstacle, Candidate: report.Candidate, Parking: g.machine.Phase() == lifecycle.Parking,
 	}
 	if report.State == lifecycle.StateParked {
