@@ -35,6 +35,9 @@ type Child struct {
 	cancelWatchers context.CancelFunc
 	watchingEntry  bool
 
+	// treeUsed is true once any claude of the run has been started.
+	treeUsed bool
+
 	startedAt        time.Time
 	folder           proc.Folder
 	ownSession       bool
@@ -102,6 +105,7 @@ func (c *Child) Start(command Command) error {
 	c.leader, _ = proc.Stat(pid)
 	c.leader.PID, c.leader.Group = pid, pid
 	c.running, c.ownSession, c.startedAt = true, command.OwnSession, time.Now()
+	c.treeUsed = true
 	c.identify(c.leader, true)
 	return nil
 }

@@ -17,6 +17,11 @@ func (c *Child) Stop(plan lifecycle.TearDown) <-chan teardown.Result {
 	c.cancelWatchers()
 	c.frozen = false
 	result := make(chan teardown.Result, 1)
+	if !c.treeUsed {
+		// Reading an empty tree would only delay a start that has failed for want of descriptors.
+		result <- teardown.Result{}
+		return result
+	}
 	go func(of processes) {
 		if of.running && of.registered.PID == 0 {
 			unknown := of
@@ -33,5 +38,7 @@ func (c *Child) Stop(plan lifecycle.TearDown) <-chan teardown.Result {
 // Next gives up a stopped child, and returns the one that a wake can start.
 func (c *Child) Next() *Child {
 	c.running = false
-	return New(c.Options, c.folder)
+	next := New(c.Options, c.folder)
+	next.treeUsed = c.treeUsed
+	return next
 }
