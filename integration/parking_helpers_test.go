@@ -39,9 +39,11 @@ func lastNews(box *rig.Sandbox) (news rig.Message) {
 // awaitParked waits until the sandbox's one session is parked, and fails at once if it will not be.
 func awaitParked(t *testing.T, box *rig.Sandbox) {
 	t.Helper()
+	// An obstacle from before may have ended since.
+	earlier := lastNews(box)
 	rig.Eventually(t, "the session to be parked", func() bool {
 		news := lastNews(box)
-		if news.Get("event").Str == "end" || news.Get("why").Str != "" {
+		if news.Get("event").Str == "end" || news.Get("why").Str != "" && news != earlier {
 			t.Fatalf("the session does not park: %s", news)
 		}
 		return news.Get("state").Str == "parked"

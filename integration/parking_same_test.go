@@ -1,159 +1,171 @@
 package integration
 
 import (
-	"maps"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
-
-	"github.com/tidwall/gjson"
 
 	"claude-leash/integration/rig"
 	"claude-leash/integration/standin/spec"
 )
 
-// A play is one performance of a script, by a session that parks at each pause or by one that never does.
-type play struct {
-	*rig.Sandbox
-	t     *testing.T
-	parks bool
-}
-
-func (p play) pause() {
-	p.t.Helper()
-	if p.parks {
-		awaitParked(p.t, p.Sandbox)
-	}
-}
-
-// wantSameWhenParked performs the script both ways, and compares all that the API and the host got.
-func wantSameWhenParked(t *testing.T, claude rig.Claude, script func(play) *rig.Run) {
-	var api, host [2][]string
-	for i, parks := range []bool{false, true} {
-		box := parkingBox(t, claude)
-		if !parks {
-			box.Set("idle_timeout", "off")
-		}
-		run := script(play{box, t, parks})
-		api[i], host[i] = anonymous(box, apiFacts(box.API.Turns())), anonymous(box, hostFacts(run.Messages()))
-		wantNoNotice(t, run.Stderr())
-	}
-	wantSameFacts(t, "the API", api[0], api[1])
-	wantSameFacts(t, "the host", host[0], host[1])
-}
-
-func wantSameFacts(t *testing.T, receiver string, awake, parked []string) {
-	t.Helper()
-	for i := range max(len(awake), len(parked)) {
-		if i >= min(len(awake), len(parked)) || awake[i] != parked[i] {
-			t.Errorf("what %s got differs at fact %d\nawake:  %.600q\nparked: %.600q", receiver, i, awake[i:min(i+3, len(awake))], parked[i:min(i+3, len(parked))])
-			return
-		}
-	}
-}
-
-var (
-	// knownDifferences are the values that docs/parking.md says a wake changes.
-	knownDifferences = regexp.MustCompile(`\.(pid|messaging_socket_path|result_index|decision_reason_rule_source)$|` +
-		`\.modelUsage\..*\.(canonicalModel|provider|costBasis)$|` +
-		`\.(permission_decision|rules\.\w+|trusted_directories\.additional)\.source$`)
-	// modelNote is how claude tells the model of a set_model. A park before the next prompt drops it.
-	modelNote   = regexp.MustCompile(`^<(local-command-caveat>|command-name>/model<|local-command-stdout>Set model)`)
-	times       = regexp.MustCompile(`(_ms|\.timestamp)$`)
-	randomWords = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(toolu|msg)_\w{26}|[0-9a-f]{64}|/plans/[a-z-]+`)
-)
-
-// flatten gives one line for each value in a JSON document.
-func flatten(path string, value gjson.Result) (facts []string) {
-	switch {
-	case knownDifferences.MatchString(path), times.MatchString(path), modelNote.MatchString(value.Get("text").Str):
-	case value.IsArray():
-		for _, item := range value.Array() {
-			facts = append(facts, flatten(path, item)...)
-		}
-	case value.IsObject():
-		members := value.Map()
-		for _, name := range slices.Sorted(maps.Keys(members)) {
-			facts = append(facts, flatten(path+"."+name, members[name])...)
-		}
-	default:
-		facts = []string{path + " = " + value.Raw}
-	}
-	return facts
-}
-
-func apiFacts(requests []rig.Message) (facts []string) {
-	for _, request := range requests {
-		facts = append(facts, flatten("request", gjson.Parse(string(request)))...)
-	}
-	return facts
-}
-
-// hostFacts goes as far as the last result, kind by kind: claude does not order its notices against its replies.
-func hostFacts(messages []rig.Message) (facts []string) {
-	for !messages[len(messages)-1].Is(rig.KindResult) {
-		messages = messages[:len(messages)-1]
-	}
-	kind := func(m rig.Message) string { return m.Get("type").Str + "/" + m.Get("subtype").Str }
-	slices.SortStableFunc(messages, func(a, b rig.Message) int { return strings.Compare(kind(a), kind(b)) })
-	for _, message := range messages {
-		facts = append(facts, flatten(kind(message), gjson.Parse(string(message)))...)
-	}
-	return facts
-}
-
-// anonymous takes out what differs between any two sandboxes.
-func anonymous(box *rig.Sandbox, facts []string) []string {
-	dashed := func(path string) string { return filepath.Base(spec.TranscriptDir("", path)) }
-	places := strings.NewReplacer(box.Root, "ROOT", dashed(box.Root), "ROOT", box.API.URL, "API")
-	for i, fact := range facts {
-		facts[i] = randomWords.ReplaceAllString(places.Replace(fact), "ID")
-	}
-	return facts
-}
-
-// These two scripts pause before every step, or a busy machine would choose where they park.
-func TestParkingChangesNothingForAnEditor(t *testing.T) {
-	t.Parallel()
-	wantSameWhenParked(t, rig.Real, func(p play) *rig.Run {
-		notes := filepath.Join(p.Project, "notes")
+// wireScripts use each flag, request and command that changes a session's state.
+var wireScripts = map[string]func(play) wireScript{
+	"permissions": func(p play) wireScript {
+		notes, shared := filepath.Join(p.Project, "notes"), p.Path("shared", "file")
 		p.WriteFile(notes, "old\n", 0o644)
-		p.WriteFile(p.Path("shared", "file"), "shared text\n", 0o644)
-		editor := p.Open(rig.Launch{})
-		host := func() *rig.Host { p.pause(); return editor }
-		host().Call("set_model", rig.Object{"model": "sonnet"})
-		host().Call("apply_flag_settings", rig.Object{"settings": rig.Object{"language": "Welsh"}})
-		host().Ask(rig.UseTool("Read", rig.Object{"file_path": notes}))
-		updatePermissions(p.Sandbox, host(), folderUpdate("addDirectories", p.Path("shared")),
-			ruleUpdate("addRules", "allow", "Edit", "/notes"), ruleUpdate("addRules", "deny", "Read", "/secret"),
-			ruleUpdate("addRules", "deny", "Bash", "touch *"), ruleUpdate("addRules", "ask", "Bash", "mkdir *"))
-		host().Call("set_max_thinking_tokens", rig.Object{"max_thinking_tokens": 2048, "thinking_display": "summarized"})
-		host().Ask(rig.UseTool("Edit", rig.Object{"file_path": notes, "old_string": "old", "new_string": "new"}))
-		host().Ask(rig.UseTool("Read", rig.Object{"file_path": p.Path("shared", "file")}))
-		host().Ask(rig.Bash("touch denied"))
-		host().Ask(rig.Bash("mkdir asked"))
-		host().Call("set_permission_mode", rig.Object{"mode": "acceptEdits"})
-		host().Ask(rig.UseTool("EnterPlanMode", rig.Object{}))
-		host().Ask(rig.UseTool("ExitPlanMode", rig.Object{}))
-		host().Ask("/effort low")
-		host().Call("set_model", rig.Object{"model": "default"})
-		host().Call("set_permission_mode", rig.Object{"mode": "default"})
-		host().Ask("with the default model")
-		host().Ask("before the clear")
-		host().Ask("/model sonnet")
-		host().Ask("/clear")
-		host().Ask(rig.UseTool("Read", rig.Object{"file_path": notes}))
-		host().Ask(rig.UseTool("Edit", rig.Object{"file_path": notes, "old_string": "new", "new_string": "newer"}))
-		return editor.Run
-	})
+		p.WriteFile(shared, "shared text\n", 0o644)
+		read := func(path string) wireStep { return says(rig.UseTool("Read", rig.Object{"file_path": path})) }
+		edit := func(from, to string) wireStep {
+			return says(rig.UseTool("Edit", rig.Object{"file_path": notes, "old_string": from, "new_string": to}))
+		}
+		return wireScript{steps: []wireStep{
+			calls("set_model", rig.Object{"model": "sonnet"}),
+			calls("apply_flag_settings", rig.Object{"settings": rig.Object{"language": "Welsh"}}),
+			read(notes),
+			grants(folderUpdate("addDirectories", p.Path("shared")),
+				ruleUpdate("addRules", "allow", "Edit", "/notes"), ruleUpdate("addRules", "deny", "Read", "/secret"),
+				ruleUpdate("addRules", "deny", "Bash", "touch *"), ruleUpdate("addRules", "ask", "Bash", "mkdir *")),
+			calls("set_max_thinking_tokens", rig.Object{"max_thinking_tokens": 2048, "thinking_display": "summarized"}),
+			edit("old", "new"), read(shared), says(rig.Bash("touch denied")), says(rig.Bash("mkdir asked")),
+			calls("set_permission_mode", rig.Object{"mode": "acceptEdits"}),
+			says(rig.UseTool("EnterPlanMode", rig.Object{})), says(rig.UseTool("ExitPlanMode", rig.Object{})),
+			says("/effort low"),
+			calls("set_model", rig.Object{"model": "default"}),
+			calls("set_permission_mode", rig.Object{"mode": "default"}),
+			says("with the default model"), says("before the clear"), says("/model sonnet"), says("/clear"),
+			read(notes), edit("new", "newer"),
+		}}
+	},
+	"commands": func(p play) wireScript {
+		return wireScript{
+			args: []string{"--model", "opus", "--effort", "high", "--autocompact", "300k", "--name", "first", "--advisor", "opus"},
+			steps: []wireStep{
+				says("hello"), says("/config model=sonnet"), says("/autocompact 200k"), says("/context"),
+				says("/rename second"), calls("rename_session", rig.Object{"title": "third"}),
+				calls("set_color", rig.Object{"color": "red"}), says("/color blue"), says("/output-style Concise"),
+				calls("set_has_subscribers", rig.Object{"has_subscribers": false}),
+				calls("set_prompt_suggestions_paused", rig.Object{"paused": true}),
+				calls("set_chrome_browser_hints", nil), says("/reload-skills"), says("hello again"),
+			},
+		}
+	},
+	"what claude declines": func(p play) wireScript {
+		return wireScript{sdk: true, steps: []wireStep{
+			says("hello"), calls("from_the_future", nil), calls("set_spend_tags", nil), says("/fast"), says("/mcp reconnect"), says("/goal"),
+			says("/cd /"), says("/add-dir /"), says("/plan"), says("/advisor opus"),
+			calls("interrupt", nil), calls("interrupt", rig.Object{"cancel_queued": true}), calls("interrupt", rig.Object{"send_now": true}),
+			says("hello again"),
+		}}
+	},
+	"fast mode": func(p play) wireScript {
+		return wireScript{args: []string{"--model", "opus", "--settings", `{"fastMode":true}`}, steps: []wireStep{says("hello"), says("/fast off"), says("hello again")}}
+	},
+	"MCP servers": func(p play) wireScript {
+		echo := says(rig.UseTool("mcp__second__echo", rig.Object{"text": "one"}))
+		return wireScript{sdk: true, args: []string{"--dangerously-skip-permissions"}, env: rig.Env{"IS_SANDBOX": "1"}, steps: []wireStep{
+			calls("mcp_set_servers", rig.Object{"servers": rig.Object{"second": p.StubbornMCPServer("second")}}), echo,
+			calls("set_mcp_permission_mode_override", rig.Object{"serverName": "second", "mode": "default"}), echo,
+			calls("mcp_toggle", rig.Object{"serverName": "second", "enabled": false}), says("without it"),
+		}}
+	},
+	"rules by argument": func(p play) wireScript {
+		p.WriteFile(p.Path("shared", "file"), "text\n", 0o644)
+		return wireScript{
+			sdk:  true,
+			args: []string{"--allowedTools", "Write", "--disallowedTools", "Bash(touch *)", "--add-dir", p.Path("shared"), "--inherit-permission-mode", "acceptEdits"},
+			steps: []wireStep{
+				says(rig.Bash("touch denied")), calls("set_permission_mode", rig.Object{"mode": "default"}),
+				says(rig.UseTool("Read", rig.Object{"file_path": p.Path("shared", "file")})),
+				says(rig.UseTool("Write", rig.Object{"file_path": p.Path("outside", "note"), "content": "text"})),
+			},
+		}
+	},
+	"rules by initialize": func(p play) wireScript {
+		p.WriteFile(p.Path("shared", "file"), "text\n", 0o644)
+		return wireScript{
+			args:       []string{"--await-initialize", "--initialize-fields=disallowedTools,additionalDirectories"},
+			initialize: rig.Object{"disallowedTools": []string{"Bash(touch *)"}, "additionalDirectories": []string{p.Path("shared")}},
+			steps: []wireStep{
+				grants(ruleUpdate("addRules", "deny", "Bash", "mkdir *")), says(rig.Bash("touch denied")), says(rig.Bash("mkdir denied")),
+				says(rig.UseTool("Read", rig.Object{"file_path": p.Path("shared", "file")})),
+			},
+		}
+	},
+	"a tree that gets ready": func(p play) wireScript {
+		p.WriteFile(p.Path("ready"), "", 0o644)
+		return wireScript{
+			sdk: true, args: []string{"--print", "--tree-ready-file", p.Path("ready"), "--project-config-root", p.NewProject("shared")},
+			steps: []wireStep{says("hello"), says("hello again")},
+		}
+	},
+	"arguments in the environment": func(p play) wireScript {
+		return wireScript{sdk: true, argsInEnv: true, args: []string{"--model", "haiku"}, steps: []wireStep{
+			says("hello"), calls("set_permission_mode", rig.Object{"mode": "plan"}), says("hello again"),
+		}}
+	},
+	"a main agent": func(p play) wireScript {
+		agents := rig.Object{"reader": rig.Object{"description": "Reads.", "prompt": "Only read.", "tools": []string{"Read"}, "initialPrompt": "begin"}}
+		return wireScript{sdk: true, args: []string{"--agents", spec.JSON(agents), "--agent", "reader"}, steps: []wireStep{
+			{unparked: true, do: func(_ play, host *rig.Host) { host.Result() }}, says("hello"), says(rig.Bash("touch denied")),
+		}}
+	},
+	"a budget": func(p play) wireScript {
+		// Each turn costs $0.00014, so the third reaches the cap, and the session stays awake from then on.
+		return wireScript{sdk: true, args: []string{"--model", "opus", "--max-budget-usd", "0.00035"}, steps: []wireStep{
+			says("one"), says("two"), says("three"), staysAwake("has spent all of --max-budget-usd"), says("four").atOnce(), says("five").atOnce(),
+		}}
+	},
+	"a deferred tool call": func(p play) wireScript {
+		const answer = `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"%s"}}`
+		once := rig.Quote(p.Path("deferred"))
+		p.AddHook(rig.Hook{Event: "PreToolUse", Command: "if [ -e " + once + " ]; then d=allow; else d=defer; : >" + once + "; fi; printf '" + answer + "' $d"})
+		return wireScript{sdk: true, steps: []wireStep{
+			says(rig.Bash("touch ran")),
+			{unparked: true, do: func(p play, _ *rig.Host) { outlast(p.t, "300ms") }},
+			says("never mind").atOnce(), says("hello again"),
+		}}
+	},
+	"files that change meanwhile": func(p play) wireScript {
+		skills := filepath.Join(p.Config, "skills")
+		p.WriteFile(filepath.Join(skills, "old", "SKILL.md"), "---\nname: old\ndescription: Is old.\n---\nText.\n", 0o644)
+		// Claude notices a change a moment late, so the number of polls differs.
+		pollUntil := func(p play, host *rig.Host, what string, seen func(settings string) bool) {
+			rig.Eventually(p.t, what, func() bool {
+				id := uncompared + spec.NewUUID()
+				host.Send(rig.Object{"type": "control_request", "request_id": id, "request": rig.Object{"subtype": "get_settings"}})
+				return seen(host.Reply(id).Get("response.response.effective").Raw)
+			})
+		}
+		return wireScript{sdk: true, steps: []wireStep{
+			says("hello"), calls("get_settings", nil),
+			{do: func(p play, host *rig.Host) {
+				p.WriteFile(filepath.Join(p.Config, "settings.json"), `{"language":"Welsh","model":"haiku"}`, 0o600)
+				pollUntil(p, host, "the new settings", func(settings string) bool { return strings.Contains(settings, "Welsh") })
+			}},
+			{do: func(p play, host *rig.Host) {
+				p.WriteFile(filepath.Join(skills, "new", "SKILL.md"), "---\nname: new\ndescription: Is new.\n---\nText.\n", 0o644)
+				pollUntil(p, host, "the new skill", func(string) bool { return strings.Contains(host.Stdout(), "Is new.") })
+			}},
+			says("hello again"),
+		}}
+	},
+}
+
+func TestParkingChangesNothing(t *testing.T) {
+	t.Parallel()
+	for name, write := range wireScripts {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			wantSameWhenParked(t, func(p play) *rig.Run { return write(p).perform(p) })
+		})
+	}
 }
 
 func TestParkingChangesNothingForTheSDK(t *testing.T) {
 	t.Parallel()
-	wantSameWhenParked(t, rig.Real, func(p play) *rig.Run {
-		driver := p.StartSDK(rig.SDKLaunch{Hooks: []string{"PreToolUse", "SessionStart"}, LocalTool: true, Options: rig.Object{
+	wantSameWhenParked(t, func(p play) *rig.Run {
+		driver := p.StartSDK(rig.SDKLaunch{Bare: p.bare, Hooks: []string{"PreToolUse", "SessionStart"}, LocalTool: true, Options: rig.Object{
 			"systemPrompt": "Be brief.", "permissionMode": "default", "mcpServers": rig.Object{"first": p.StubbornMCPServer("first")},
 		}})
 		driver.Call("initializationResult")
@@ -209,9 +221,9 @@ func TestArgumentsThatActOnceDoNotActAgain(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			wantSameWhenParked(t, rig.Real, func(p play) *rig.Run {
+			wantSameWhenParked(t, func(p play) *rig.Run {
 				var host *rig.Host
-				if launch := (rig.Launch{Args: c.args(p)}); c.promptFirst {
+				if launch := (rig.Launch{Bare: p.bare, Args: c.args(p)}); c.promptFirst {
 					host = p.Open(launch, "third")
 				} else {
 					host = p.Open(launch)

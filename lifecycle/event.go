@@ -41,6 +41,8 @@ type (
 		Started     bool
 		Blank       bool
 		InputClosed bool
+		// ChangeLost is true while a choice of the user's, such as a permission mode, has not reached a claude that will go on.
+		ChangeLost bool
 	}
 	// Observation answers Probe: what the registry, the terminal and the process tree show.
 	Observation struct {

@@ -32,6 +32,8 @@ type Call struct {
 	Span
 	// Background is true if the call has left a task running.
 	Background bool
+	// OneCommand is true of a call of the Bash tool itself. A subagent's call can run many commands.
+	OneCommand bool
 }
 
 // aftermath is the span in which what the call started can start processes of its own.

@@ -37,18 +37,20 @@ type Outcome struct {
 	Explain bool
 	// PromptLost says that a prompt came too late to be served, or may be waiting unread.
 	PromptLost bool
+	// ChangeLost says the same of a choice of the user's, such as a permission mode.
+	ChangeLost bool
 }
 
 func (m *Machine) outcome() Outcome {
 	outcome := Outcome{Reason: m.reason, Status: m.status}
 	explained := func(code int) Outcome {
-		return Outcome{Reason: m.reason, Status: Status{Code: code}, Explain: true, PromptLost: m.promptLost}
+		return Outcome{Reason: m.reason, Status: Status{Code: code}, Explain: true, PromptLost: m.promptLost, ChangeLost: m.wire.ChangeLost}
 	}
 	chosen := func(code int) Outcome {
 		if m.mode.HasWire() && !m.started {
 			return Outcome{Reason: m.reason, Status: Status{Code: code}, Explain: true, PromptLost: true}
 		}
-		if m.mode == Editor && !m.turnCut && !m.promptLost {
+		if m.mode == Editor && !m.turnCut && !m.promptLost && !m.wire.ChangeLost {
 			return Outcome{Reason: m.reason}
 		}
 		return explained(code)

@@ -38,6 +38,8 @@ func (e Held) applyTo(m *Machine) {
 		m.do(Dismiss{})
 		return
 	case first && e.Message == MessageEOF && (m.phase == Parking || m.phase == Parked):
+		// A request to end the session has a reply on record.
+		m.do(Dismiss{})
 		m.endWith(InputClosed, Status{})
 		return
 	}

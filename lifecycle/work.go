@@ -27,6 +27,8 @@ const (
 	// WorkUnsent is text in a terminal's input box, and WorkDialog a screen without that box.
 	WorkUnsent
 	WorkDialog
+	// WorkDeferred is a tool call that a hook has put off. A resume would run it.
+	WorkDeferred
 )
 
 const (
@@ -39,7 +41,7 @@ const (
 var workNames = [...]string{
 	"question open", "turn running", "prompt queued", "claude busy", "background task", "Bash process alive", "scheduled",
 	"Remote Control", "signing in", "typing", "suspended", "starting", "request open", "status unknown", "detached process",
-	"unsent text", "dialog open",
+	"unsent text", "dialog open", "tool call deferred",
 }
 
 func (w Work) String() string {

@@ -11,7 +11,7 @@ import (
 // MayAmend reports whether the host's next line could need amending, so that it has to be read whole.
 func (c *Conversation) MayAmend() bool {
 	carried := c.record.permissions.carried
-	return carried.needSettings() || len(carried.fromSession) > 0 && len(c.asked) > 0
+	return carried.needSettings() || len(carried.fromSession) > 0 && c.asked.count() > 0
 }
 
 // Amend returns the line to deliver in place of a line of the host's. It is nearly always the same.

@@ -76,12 +76,12 @@ func newPlan(invocation Invocation, h history, around Surroundings) (plan Resume
 		}
 	}
 	switch {
+	case h.hasHistory && o.has("--no-session-persistence"):
+		return plan, "--no-session-persistence leaves it without a transcript"
 	case around.Session == "":
 		return plan, "its session ID is not known"
 	case plan.Folder == "":
 		return plan, "its folder is not known"
-	case h.hasHistory && o.has("--no-session-persistence"):
-		return plan, "--no-session-persistence leaves it without a transcript"
 	case h.hasHistory && !around.Config.HasTranscript(around.Session):
 		return plan, "its conversation is without a transcript"
 	}

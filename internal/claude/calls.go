@@ -120,9 +120,11 @@ func (f *callFile) note(record message, since time.Time) {
 		switch block.kind() {
 		case "tool_use":
 			// Any tool of claude's own counts, so that subagents and tools yet to come are covered.
-			if !strings.HasPrefix(block.Get("name").Str, "mcp__") {
+			if name := block.Get("name").Str; !strings.HasPrefix(name, "mcp__") {
 				f.open[block.id("id")] = len(f.calls)
-				f.calls = append(f.calls, lifecycle.Call{Span: lifecycle.Span{From: written}, Background: block.Get("input.run_in_background").Bool()})
+				f.calls = append(f.calls, lifecycle.Call{
+					Span: lifecycle.Span{From: written}, Background: block.Get("input.run_in_background").Bool(), OneCommand: name == "Bash",
+				})
 			}
 		case "tool_result":
 			if at, found := f.open[block.id("tool_use_id")]; found {

@@ -16,6 +16,11 @@ type Snapshot struct {
 	sessionHooks           bool
 	model, effort, advisor string
 	ultracode              bool
+	// startHooks is false only if claude has listed no SessionStart hook.
+	startHooks bool
+	// fastMode is the flag setting in which /fast keeps its choice, as JSON.
+	fastMode []byte
+	thinks   bool
 	// mainAgent is true if the settings name an agent for the main thread.
 	mainAgent bool
 }
@@ -23,10 +28,10 @@ type Snapshot struct {
 // Checkpoint asks claude for what the wire does not show, and calls done with the result. It does not
 // begin while a request of the host's is open, for that could take effect after claude has answered.
 func (c *Conversation) Checkpoint(done func(Snapshot)) (begun bool) {
-	if len(c.requests) > 0 {
+	if c.requests.count() > 0 {
 		return false
 	}
-	snapshot := Snapshot{invocation: c.invocation}
+	snapshot := Snapshot{invocation: c.invocation, startHooks: true}
 	var ruleObstacle string
 	var hooksListed bool
 	ask := func(subtype string, read func(answer message)) injectedRequest {
@@ -37,7 +42,7 @@ func (c *Conversation) Checkpoint(done func(Snapshot)) (begun bool) {
 			return nil
 		}}
 	}
-	c.injector.begin([]injectedRequest{
+	queue := []injectedRequest{
 		ask("list_permission_rules", func(answer message) {
 			if snapshot.listed = answer.Get("state.rules").IsArray(); snapshot.listed {
 				var limited bool
@@ -48,6 +53,7 @@ func (c *Conversation) Checkpoint(done func(Snapshot)) (begun bool) {
 		ask("get_hooks_listing", func(answer message) {
 			// The host's callbacks and claude's own hooks are not in the list.
 			hooksListed = true
+			snapshot.startHooks = answer.Get(`hooks.#(event=="SessionStart")`).Exists()
 			snapshot.sessionHooks = slices.ContainsFunc(answer.items("hooks"), func(hook message) bool {
 				return hook.Get("source").Str == "sessionHook"
 			})
@@ -57,15 +63,21 @@ func (c *Conversation) Checkpoint(done func(Snapshot)) (begun bool) {
 			snapshot.model, snapshot.effort, snapshot.advisor = applied.id("model"), applied.id("effort"), applied.id("advisor")
 			snapshot.ultracode = applied.Get("ultracodeRequested").Bool()
 			snapshot.mainAgent = answer.Get("effective.agent").Str != ""
+			snapshot.fastMode = answer.at(`sources.#(source=="flagSettings").settings.fastMode`).raw()
+			snapshot.thinks = answer.Get("effective.alwaysThinkingEnabled").Raw != "false"
 		}),
-	}, func(error) {
+	}
+	if c.invocation.options.has(budgetFlag) {
+		queue = append(queue, ask("get_usage", c.record.budget.noteUsage))
+	}
+	c.injector.begin(queue, func(error) {
 		snapshot.record = c.record
 		snapshot.record.block(ruleObstacle)
 		// Without the lists only the wire speaks, and it does not show what a skill or a command hook does.
 		// An editor run loses nothing more by parking than by the exit that is its other choice.
 		unseen := c.record.ranCode && !c.editor
 		if !snapshot.listed && c.record.permissions.updated || unseen && !(snapshot.listed && hooksListed) {
-			snapshot.record.block("rules or hooks that this claude cannot list")
+			snapshot.record.block("it may have rules or hooks that this claude cannot list")
 		}
 		done(snapshot)
 	})

@@ -22,7 +22,8 @@ type injector struct {
 	done   func(error)
 	// unanswered counts requests sent, those of an abandoned round included.
 	unanswered int
-	outbox     []byte
+	// outbox holds lines for claude, and forHost lines for the host.
+	outbox, forHost []byte
 	// muted hides the notices with which a claude starts and stops, for the host has seen neither.
 	muted bool
 }
@@ -71,11 +72,11 @@ func mustSucceed(body message) func(message) error {
 	}
 }
 
-// TakeInjected returns the lines that the leash itself has for claude.
-func (c *Conversation) TakeInjected() []byte {
-	lines := c.injector.outbox
-	c.injector.outbox = nil
-	return lines
+// TakeInjected returns the lines that the leash itself has for claude and for the host.
+func (c *Conversation) TakeInjected() (forClaude, forHost []byte) {
+	forClaude, forHost = c.injector.outbox, c.injector.forHost
+	c.injector.outbox, c.injector.forHost = nil, nil
+	return forClaude, forHost
 }
 
 // DropInjected abandons a checkpoint, so that no more of the leash's lines get between the host's.

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"encoding/json"
 	"path/filepath"
 	"slices"
 
@@ -24,7 +25,16 @@ type Invocation struct {
 	// prefix is how many words name the program: two in "node cli.js".
 	prefix  int
 	options options
+	// inEnv is true if the options came in argsVariable, to keep them out of the process list.
+	inEnv bool
 }
+
+const (
+	argsFlag     = "--args-from-env"
+	argsVariable = "CLAUDE_CODE_ARGS_FROM_ENV"
+	// maxVariableSize stays below what Linux allows for one variable.
+	maxVariableSize = 127 << 10
+)
 
 // Parse reads a command line that has at least the program's name.
 func Parse(argv []string) Invocation {
@@ -33,6 +43,15 @@ func Parse(argv []string) Invocation {
 		prefix = 2 + max(slices.IndexFunc(argv[1:], func(word string) bool { return !isFlag(word) }), 0)
 	}
 	return Invocation{Argv: argv, prefix: prefix, options: parseOptions(argv[prefix:])}
+}
+
+// WithEnv takes the arguments from the environment, if the command line says that claude will.
+func (i Invocation) WithEnv(env proc.Env) Invocation {
+	var args []string
+	if slices.Equal(i.Argv[i.prefix:], []string{argsFlag}) && json.Unmarshal([]byte(env.Get(argsVariable)), &args) == nil {
+		i.options, i.inEnv = parseOptions(args), true
+	}
+	return i
 }
 
 func isScriptHost(program string) bool {
@@ -78,7 +97,7 @@ func (i Invocation) Mode(env proc.Env, stdoutIsTerminal bool) lifecycle.Mode {
 
 // Session is the ID that claude will write to, if the arguments tell.
 func (i Invocation) Session() SessionID {
-	if i.subcommand() != "" || i.options.has("--help", "--version") || i.onlyReadsSession() {
+	if i.subcommand() != "" || i.options.has("--help", "--version") || !i.HoldsSession() {
 		return ""
 	}
 	if resumed := i.options.value("--resume"); isUUID(resumed) && !i.options.has("--fork-session") {
@@ -90,15 +109,15 @@ func (i Invocation) Session() SessionID {
 	return parseSessionID(i.options.value("--session-id"))
 }
 
-// onlyReadsSession is true where this claude writes to no transcript. It hands the session to the background
-// service or the desktop app, which have their own rules for one that is open, or it saves nothing.
-func (i Invocation) onlyReadsSession() bool {
-	return i.options.has("--background", "--desktop") || i.resumes() && i.options.has("--no-session-persistence")
+// HoldsSession is false where claude will not write to the session that it takes up, and so needs no lock. It hands the
+// session to the background service or the desktop app, which have their own rules for one that is open, or it saves nothing.
+func (i Invocation) HoldsSession() bool {
+	return !i.options.has("--background", "--desktop") && !(i.resumes() && i.options.has("--no-session-persistence"))
 }
 
 // PicksSession reports whether claude will take up an existing session that the arguments do not identify.
 func (i Invocation) PicksSession() bool {
-	return i.Session() == "" && i.resumes() && !i.Forks() && !i.onlyReadsSession()
+	return i.Session() == "" && i.resumes() && !i.Forks() && i.HoldsSession()
 }
 
 // Forks reports whether claude will copy a session, whose ID it may show before it has its own.
@@ -110,7 +129,7 @@ func (i Invocation) resumes() bool {
 
 // WithDebug drops from the extension's pair "--debug --debug-to-stderr" what the setting does not keep.
 func (i Invocation) WithDebug(debug Debug) Invocation {
-	if debug == DebugStderr {
+	if debug == DebugStderr || i.inEnv {
 		return i
 	}
 	for _, one := range i.options {
@@ -128,8 +147,4 @@ func (i Invocation) WithDebug(debug Debug) Invocation {
 		}
 	}
 	return i
-}
-
-func (i Invocation) withOptions(replacement options) Invocation {
-	return Parse(slices.Concat(i.Argv[:i.prefix], replacement.words()))
 }

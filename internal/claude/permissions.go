@@ -63,7 +63,7 @@ func (p *permissions) noteAnswer(answer message, r *record) {
 			switch kind := update.kind(); {
 			case kind == "removeDirectories":
 				p.limited = true
-				r.block("a directory that was taken away")
+				r.block("a directory was taken away, and a new claude would have it again")
 			case kind == "setMode", !inMemory(update.Get("destination").Str):
 			default:
 				p.updated = true
@@ -83,7 +83,7 @@ func (p *permissions) read(state message) (g grants, limited bool, obstacle stri
 		switch {
 		case !inMemory(source):
 			if behavior != "allow" && !comesBack(source) {
-				obstacle = "a limit that a new claude would not have"
+				obstacle = "it has a deny or ask rule that a new claude would lack"
 			}
 		case behavior == "allow" && fitsArgument(rule):
 			g.allow = including(g.allow, rule)
@@ -97,7 +97,7 @@ func (p *permissions) read(state message) (g grants, limited bool, obstacle stri
 		case behavior == "ask" && fitsSettings(rule):
 			g.ask = including(g.ask, rule)
 		default:
-			obstacle = "a rule that no argument can say"
+			obstacle = "it has a permission rule that no argument can pass on"
 		}
 	}
 	for _, entry := range state.items("workspaceDirectories") {
@@ -109,9 +109,9 @@ func (p *permissions) read(state message) (g grants, limited bool, obstacle stri
 		}
 	}
 	if state.Get("withheld").Bool() {
-		obstacle = "rules that claude does not show"
+		obstacle = "claude does not show all of its permission rules"
 	} else if g.size() > maxGrantsSize {
-		obstacle = "more rules than the leash records"
+		obstacle = "it has more permission rules than fit on a command line"
 	}
 	return g, limited, obstacle
 }
@@ -156,8 +156,33 @@ func fitsSettings(rule string) bool {
 }
 
 func (g grants) applyArguments(o options) options {
-	return o.without("--allowedTools", "--add-dir").
-		with("--allowedTools", g.allow...).with("--disallowedTools", g.deny...).with("--add-dir", g.launchFolders...)
+	o = o.without("--allowedTools", "--add-dir").with("--allowedTools", g.allow...)
+	if !o.readsFromInitialize("disallowedTools") {
+		o = o.with("--disallowedTools", g.deny...)
+	}
+	if !o.readsFromInitialize("additionalDirectories") {
+		o = o.with("--add-dir", g.launchFolders...)
+	}
+	return o
+}
+
+// applyFields gives the initialize request what applyArguments has left out.
+func (g grants) applyFields(o options, initialize object) {
+	if o.readsFromInitialize("disallowedTools") {
+		deny := append([]string{}, g.deny...)
+		for _, rule := range view(initialize["disallowedTools"]).Array() {
+			deny = including(deny, rule.Str)
+		}
+		initialize["disallowedTools"] = encode(deny)
+	}
+	if o.readsFromInitialize("additionalDirectories") && len(g.launchFolders) > 0 {
+		initialize["additionalDirectories"] = encode(g.launchFolders)
+	}
+}
+
+// readsFromInitialize reports whether claude takes this field of the request, and so refuses the flag for it.
+func (o options) readsFromInitialize(field string) bool {
+	return slices.Contains(strings.Split(o.value("--initialize-fields"), ","), field)
 }
 
 func (g grants) needSettings() bool { return len(g.ask)+len(g.denyBySettings)+len(g.folders) > 0 }

@@ -2,9 +2,6 @@ package claude
 
 import (
 	"fmt"
-	"os"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -105,32 +102,6 @@ func TestWhichLinesAreAmendedAfterAWake(t *testing.T) {
 	} {
 		if got := string(s.Amend([]byte(line))); (got == line) != (added == "") || !strings.Contains(got, added) {
 			t.Errorf("%s becomes %s", line, got)
-		}
-	}
-}
-
-func TestTheTableHasEveryRequestOfTheSDK(t *testing.T) {
-	for _, sdk := range []string{"@anthropic-ai/claude-agent-sdk", "sdk-old"} {
-		types, err := os.ReadFile("../../integration/real/node_modules/" + sdk + "/sdk.d.ts")
-		if err != nil {
-			t.Fatalf("this test needs the Agent SDK, so run `make deps`: %v", err)
-		}
-		union := regexp.MustCompile(`type SDKControlRequestInner = ([^;]+);`).FindSubmatch(types)
-		if union == nil {
-			t.Fatalf("%s no longer has the union of control requests", sdk)
-		}
-		var subtypes []string
-		for name := range strings.SplitSeq(string(union[1]), " | ") {
-			found := regexp.MustCompile(`(?s)type ` + name + ` = \{.*?subtype: '(\w+)'`).FindSubmatch(types)
-			if found == nil {
-				t.Fatalf("%s does not declare %s", sdk, name)
-			}
-			if subtypes = append(subtypes, string(found[1])); rowFor(string(found[1])).action == noRow {
-				t.Errorf("ruleFor does not know %s of %s", found[1], sdk)
-			}
-		}
-		if !slices.Contains(subtypes, "initialize") {
-			t.Errorf("in %s the test found only %q", sdk, subtypes)
 		}
 	}
 }

@@ -5,15 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 )
 
-const (
-	// maxRecordSize bounds the requests that are kept for replay. Past it, the session is not parked.
-	maxRecordSize = 4 << 20
-	// maxCommandSize is far more than any slash command that changes a setting.
-	maxCommandSize = 4 << 10
-)
+// maxRecordSize bounds the requests that are kept for replay. Past it, the session is not parked.
+const maxRecordSize = 4 << 20
 
 // record is what the wire has shown of the session's state. It never leaves memory.
 type record struct {
@@ -31,8 +26,12 @@ type record struct {
 	initialize []byte
 	replays    []replayedRequest
 	// model is the host's last choice. Where a command has changed something, claude is asked for the result.
-	model                           string
-	askModel, askEffort, askAdvisor bool
+	model                                                 string
+	askModel, askEffort, askAdvisor, askFast, askThinking bool
+	autocompactSet, mcpSwitched                           bool
+	// attempted are the commands in the prompts so far that would keep the session from parking, if claude has them.
+	attempted []string
+	budget    budget
 
 	permissions permissions
 }
@@ -63,42 +62,6 @@ func (r *record) skipsInitialPrompt() bool {
 	return slices.Compare(r.version[:], []int{2, 1, 358}) >= 0
 }
 
-func (r *record) notePrompt(m message) {
-	if len(m.Raw) > maxCommandSize {
-		r.ranCode = true
-		return
-	}
-	texts := []string{m.Get("message.content").Str}
-	for _, block := range m.items("message.content") {
-		texts = append(texts, block.Get("text").Str)
-	}
-	for _, text := range texts {
-		words := strings.Fields(text)
-		if len(words) == 0 || !strings.HasPrefix(words[0], "/") {
-			continue
-		}
-		r.ranCode = true
-		switch words[0] {
-		case "/model":
-			r.modelChanged()
-		case "/effort":
-			r.askEffort = true
-			r.dropFlagSetting("effortLevel")
-		case "/advisor":
-			r.askAdvisor = true
-		case "/rename":
-			r.renamed = true
-		case "/fast":
-			r.block("the command /fast")
-		case "/mcp":
-			// A replay could turn a server on again that this has turned off.
-			if len(words) > 1 {
-				r.block("the command /mcp")
-			}
-		}
-	}
-}
-
 func (r *record) modelChanged() {
 	r.model, r.askModel = "", true
 	r.dropFlagSetting("model")
@@ -115,7 +78,7 @@ func (r *record) noteRequest(rule row, body, reply message) {
 			r.noteVersion(reply)
 			r.permissions.noteMode(reply.text("current_permission_mode"))
 		} else if !bytes.Equal(r.initialize, body.raw()) {
-			r.block("a second initialize request")
+			r.block("the host sent a second initialize request, unlike the first")
 		}
 		return
 	case "set_model":
@@ -168,7 +131,7 @@ func (r *record) addReplay(key string, body message) {
 	}
 	r.replays = slices.Insert(slices.Clone(r.replays), place, replayedRequest{key, merged})
 	if len(r.replays) > maxOpen || r.size() > maxRecordSize {
-		r.block("more settings than the leash records")
+		r.block("the host has sent more settings than the leash records")
 		r.replays = nil
 	}
 }
@@ -181,6 +144,11 @@ func (r *record) size() int {
 		}
 	}
 	return size
+}
+
+// dropReplays forgets requests that a later change, made in another way, has superseded.
+func (r *record) dropReplays(key string) {
+	r.replays = slices.DeleteFunc(slices.Clone(r.replays), func(one replayedRequest) bool { return one.key == key })
 }
 
 // dropFlagSetting keeps a replay from undoing a later change that was made in another way.

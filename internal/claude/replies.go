@@ -27,15 +27,3 @@ func (r *replyCache) store(request []byte, reply message) {
 	}
 	r.byRequest[string(request)], r.size = reply.raw(), r.size+size
 }
-
-// answer returns the line that replies to a control request, or nil.
-func (r *replyCache) answer(m message) []byte {
-	reply, found := r.byRequest[m.Get("request").Raw]
-	id := m.at("request_id")
-	if !found || !id.Exists() || !m.valid() {
-		return nil
-	}
-	// Hosts may look for the type at the start of the line, where claude puts it.
-	response := encode(view(reply).object().with("request_id", id.raw()))
-	return append(append([]byte(`{"type":"control_response","response":`), response...), "}\n"...)
-}

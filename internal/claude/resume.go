@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"claude-leash/internal/proc"
 )
@@ -37,14 +39,18 @@ type Revival struct {
 // Plan works out the plan, or says in plain words what stands in its way. It reads files.
 func (s Snapshot) Plan(around Surroundings) (ResumePlan, error) {
 	plan, obstacle := newPlan(s.invocation, s.record.history, around)
-	if obstacle = cmp.Or(s.record.obstacle, s.obstacle(), obstacle); obstacle != "" {
-		return ResumePlan{}, errors.New(obstacle)
-	}
 	o := s.settings().apply(plan.options)
 	if s.listed {
 		o = s.grants.applyArguments(o)
 	}
-	plan.snapshot, plan.options = s, s.record.permissions.applyMode(o)
+	o, overBudget := s.record.budget.apply(s.record.permissions.applyMode(o), s.record.prompted)
+	plan.snapshot, plan.options = s, o
+	if s.invocation.inEnv && len(encode(o.words())) > maxVariableSize {
+		obstacle = "its arguments would not fit in " + argsVariable
+	}
+	if obstacle = cmp.Or(s.record.obstacle, s.obstacle(), obstacle, overBudget); obstacle != "" {
+		return ResumePlan{}, errors.New(obstacle)
+	}
 	return plan, nil
 }
 
@@ -60,6 +66,10 @@ func (s Snapshot) settings() (changed settings) {
 	if s.record.askAdvisor {
 		changed.advisor = &s.advisor
 	}
+	if s.record.autocompactSet {
+		// The command has saved its choice, which the flag would override.
+		changed.autocompact = new("")
+	}
 	return changed
 }
 
@@ -69,10 +79,14 @@ func (s Snapshot) obstacle() string {
 		return "a prompt among the arguments would be sent again"
 	case s.hasAgent() && s.record.hasHistory && !s.record.skipsInitialPrompt():
 		return "it has a main agent, and a claude before 2.1.358 would run that agent's initial prompt again"
-	case s.record.unprompted && !s.hasAgent():
-		return "its first turn began without a prompt, and would begin again"
+	case s.record.unprompted && (s.startHooks || view(s.record.initialize).Get("hooks.SessionStart").Exists()):
+		return "its first turn began without a prompt, and a SessionStart hook could begin it again"
 	case s.sessionHooks || s.record.goal:
 		return "it has hooks that a skill, an agent or a goal added, which a new claude would lack"
+	case s.record.mcpSwitched && slices.ContainsFunc(s.record.replays, func(one replayedRequest) bool { return strings.HasPrefix(one.key, "mcp_toggle") }):
+		return "both the host and /mcp have switched MCP servers on or off, and a replay could undo the later choice"
+	case s.record.askThinking && !s.thinks:
+		return "/config has switched thinking off, which no argument can pass on"
 	case s.record.askModel && s.model == "":
 		return "claude does not say which model it has changed to"
 	}
@@ -83,16 +97,26 @@ func (s Snapshot) hasAgent() bool {
 	return s.invocation.options.has("--agent") || s.mainAgent || view(s.record.initialize).Get("agent").Str != ""
 }
 
-// Argv is the command line of the new claude. It fails rather than go on with an empty conversation.
+// Argv is the command line of the new claude. It reads the disk, and fails rather than go on with an empty conversation.
 func (r ResumePlan) Argv() ([]string, error) {
+	argv, _, err := r.Command(nil)
+	return argv, err
+}
+
+// Command is Argv, with the environment that goes with it.
+func (r ResumePlan) Command(env proc.Env) ([]string, proc.Env, error) {
 	flag := "--resume"
 	if !r.config.HasTranscript(r.session) {
 		if r.hasHistory {
-			return nil, fmt.Errorf("the transcript of session %s cannot be found", r.session)
+			return nil, nil, fmt.Errorf("the transcript of session %s cannot be found", r.session)
 		}
 		flag = "--session-id"
 	}
-	return r.invocation.withOptions(r.options.with(flag, string(r.session))).Argv, nil
+	args := r.options.with(flag, string(r.session)).words()
+	if r.invocation.inEnv {
+		return r.invocation.Argv, env.With(argsVariable, string(encode(args))), nil
+	}
+	return slices.Concat(r.invocation.Argv[:r.invocation.prefix], args), env, nil
 }
 
 // Restore gives a new claude the state that no argument carries, checks its permissions, and calls done.
@@ -100,7 +124,18 @@ func (c *Conversation) Restore(r ResumePlan, done func(error)) {
 	s := r.snapshot
 	var queue []injectedRequest
 	for _, body := range s.restoringRequests() {
-		queue = append(queue, injectedRequest{body, mustSucceed(view(body))})
+		check := mustSucceed(view(body))
+		queue = append(queue, injectedRequest{body, func(reply message) error {
+			c.commands.withheld(reply.at("response.commands"))
+			return check(reply)
+		}})
+	}
+	c.record.budget = budget{earlier: s.record.budget.spent()}
+	if r.options.has(budgetFlag) {
+		queue = append(queue, injectedRequest{encode(request("get_usage")), func(reply message) error {
+			c.record.budget.noteStart(reply.at("response"))
+			return nil
+		}})
 	}
 	// The last reply also marks the end of the notices that the requests above have caused.
 	queue = append(queue, injectedRequest{encode(request("list_permission_rules")), func(reply message) error {
@@ -112,7 +147,9 @@ func (c *Conversation) Restore(r ResumePlan, done func(error)) {
 	c.record.permissions.carried = s.grants
 	c.Mute()
 	c.injector.begin(queue, func(err error) {
-		c.injector.muted = err != nil
+		if c.injector.muted = err != nil; err == nil {
+			c.injector.forHost = c.commands.catchUp(r.session)
+		}
 		done(err)
 	})
 }
@@ -138,6 +175,9 @@ func (s Snapshot) restoringRequests() (bodies [][]byte) {
 	if s.ultracode && s.record.askEffort {
 		added["ultracode"] = []byte("true")
 	}
+	if s.record.askFast && len(s.fastMode) > 0 {
+		added["fastMode"] = s.fastMode
+	}
 	if len(added) > 0 {
 		bodies = append(bodies, encode(request("apply_flag_settings").with("settings", encode(added))))
 	}
@@ -149,10 +189,13 @@ func (s Snapshot) restoringRequests() (bodies [][]byte) {
 }
 
 func (s Snapshot) initializeRequest() []byte {
-	if first := view(s.record.initialize); s.record.renamed && first.Get("title").Exists() {
-		members := first.object()
-		delete(members, "title")
-		return encode(members)
+	if !s.record.renamed && !s.invocation.options.has("--initialize-fields") {
+		return s.record.initialize
 	}
-	return s.record.initialize
+	members := view(s.record.initialize).object()
+	if s.record.renamed {
+		delete(members, "title")
+	}
+	s.grants.applyFields(s.invocation.options, members)
+	return encode(members)
 }

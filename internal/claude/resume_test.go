@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,6 +22,8 @@ type scene struct {
 	around Surroundings
 	// replies holds claude's answers to the leash's own requests, by subtype. "" is a refusal.
 	replies map[string]string
+	// forHost is what the leash itself has written to the host.
+	forHost string
 }
 
 func newScene(t *testing.T, args string) *scene {
@@ -63,7 +66,11 @@ func (s *scene) play(steps ...string) {
 
 // runInjected answers the leash's own requests, and returns their bodies.
 func (s *scene) runInjected() (bodies []string) {
-	for line := s.TakeInjected(); line != nil; line = s.TakeInjected() {
+	for {
+		line, forHost := s.TakeInjected()
+		if s.forHost += string(forHost); line == nil {
+			return bodies
+		}
 		m := view(line)
 		response, special := s.replies[m.at("request").subtype()]
 		if !special {
@@ -73,7 +80,6 @@ func (s *scene) runInjected() (bodies []string) {
 			s.t.Errorf("the host gets the reply to %s", line)
 		}
 	}
-	return bodies
 }
 
 func (s *scene) checkpoint() (snapshot Snapshot) {
@@ -179,10 +185,9 @@ func TestWhatKeepsASessionFromParking(t *testing.T) {
 		want   string
 	}{
 		{"", plays(`{"subtype":"from_the_future"}`), "does not know"},
-		{"", plays(`{"subtype":"set_cwd"}`), "set_cwd"},
+		{"", plays(`{"subtype":"add_directory"}`), "the request add_directory"},
 		{"", plays(`{"subtype":"initialize"}`, `{"subtype":"initialize","hooks":{}}`), "second initialize"},
-		{"", plays("/mcp disable x"), "/mcp"},
-		{"", plays("/fast"), "/fast"},
+		{"", plays(`{"subtype":"mcp_toggle","serverName":"x","enabled":true}`, "/mcp disable x"), "/mcp"},
 		{"--resume x --fork-session", plays(), "without a transcript"},
 		{"--no-session-persistence", plays("hi"), "without a transcript"},
 		{"--mcp-config gone.json", plays(), "cannot be read again"},
@@ -191,7 +196,10 @@ func TestWhatKeepsASessionFromParking(t *testing.T) {
 		{"--agent a", plays("hi"), "main agent"},
 		{"", replies("get_settings", `{"effective":{"agent":"a"}}`, "hi"), "main agent"},
 		{"--from-the-future", plays(), "does not know the flag --from-the-future"},
-		{"", func(s *scene) { s.FromClaude([]byte(`{"type":"system","subtype":"init"}`)) }, "without a prompt"},
+		{"", func(s *scene) {
+			s.replies["get_hooks_listing"] = `{"hooks":[{"event":"SessionStart"}]}`
+			s.FromClaude([]byte(`{"type":"system","subtype":"init"}`))
+		}, "without a prompt"},
 		{"--worktree", func(s *scene) { s.around.WorkFolder = "/made/by/a/hook" }, "worktree"},
 		{"", func(s *scene) { s.around.Env = []string{"CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR=3"} }, "only once"},
 		{"", replies("get_hooks_listing", `{"hooks":[{"source":"sessionHook","type":"command"}]}`), "hooks that"},
@@ -233,5 +241,71 @@ func TestTheRecordIsBounded(t *testing.T) {
 	}
 	if _, _, err := s.wake(); err == nil {
 		t.Errorf("the session parks without the settings that did not fit")
+	}
+}
+
+func TestWhatClaudeRefusedOrLacksIsNoObstacle(t *testing.T) {
+	s := newScene(t, "")
+	s.play(`!{"subtype":"from_the_future"}`, `!{"subtype":"add_directory"}`, "/mcp reconnect", "/mcp disable x", "/fast", "/cd /", "/a-skill")
+	if _, _, err := s.wake(); err != nil {
+		t.Errorf("the obstacle is %v", err)
+	}
+}
+
+func TestABuiltInCommandThatRanCanBeAnObstacle(t *testing.T) {
+	for _, test := range []struct{ prompt, available, ran, want string }{
+		{"/toggle-memory", `["pause-memory"]`, "", "the command /pause-memory"},
+		{"/from-the-future", `[]`, "from_the_future", "does not know the command /from-the-future"},
+		{"/reload-skills", `["reload-skills"]`, "reload_skills", ""},
+		{"/mine", `["mine"]`, "custom", ""},
+	} {
+		s := newScene(t, "")
+		s.FromHost(fmt.Appendf(nil, `{"type":"user","message":{"content":%q}}`, test.prompt))
+		s.FromClaude([]byte(`{"type":"system","subtype":"init","slash_commands":` + test.available + `}`))
+		s.FromClaude(fmt.Appendf(nil, `{"type":"result","local_command":%q}`, test.ran))
+		s.writeTranscript()
+		if _, _, err := s.wake(); (err == nil) != (test.want == "") || err != nil && !strings.Contains(err.Error(), test.want) {
+			t.Errorf("after %s the obstacle is %v, want %q", test.prompt, err, test.want)
+		}
+	}
+}
+
+func TestAWokenClaudeGetsWhatIsLeftOfTheBudget(t *testing.T) {
+	// Each step is a result's cost fields. A wake follows it, whose cap or obstacle must be want.
+	type step struct{ total, recent, want string }
+	for name, test := range map[string]struct {
+		args  string
+		steps []step
+	}{
+		"a new session":            {"", []step{{"1", "", "=9"}, {"3.5", "", "=6.5"}, {"10", "", "has spent all"}}},
+		"after /clear":             {"", []step{{"4", "", "=6"}, {"0", "", " 10"}, {"1", "", "=9"}}},
+		"a resumed session":        {"-c", []step{{"101", `{"a":{"costUSD":0.5},"b":{"costUSD":0.5}}`, "=9"}, {"103", "", "=7"}}},
+		"one that tells no starts": {"-c", []step{{"101", "", "does not say"}}},
+	} {
+		s := newScene(t, test.args+" --max-budget-usd 10")
+		s.writeTranscript()
+		for _, step := range test.steps {
+			s.FromHost([]byte(`{"type":"user"}`))
+			s.FromClaude([]byte(`{"type":"result","total_cost_usd":` + step.total + `,"model_usage_since_last_result":` + cmp.Or(step.recent, "null") + `}`))
+			s.replies["get_usage"] = `{"session":{"total_cost_usd":` + step.total + `}}`
+			if args, _, err := s.wake(); !strings.Contains(args, budgetFlag+step.want+" ") && (err == nil || !strings.Contains(err.Error(), step.want)) {
+				t.Errorf("%s: at a total of %s it wakes with %q (%v), want %q", name, step.total, args, err, step.want)
+			}
+		}
+	}
+}
+
+func TestTheHostHearsOfCommandsThatChangedDuringAPark(t *testing.T) {
+	s := newScene(t, "")
+	s.FromHost([]byte(`{"type":"control_request","request_id":"host","request":{"subtype":"initialize"}}`))
+	s.reply("host", `{"commands":[{"name":"a"},{"name":"b"}]}`)
+	for _, test := range []struct {
+		commands string
+		tells    bool
+	}{{`[{"name":"b"},{"name":"a"}]`, false}, {`[{"name":"a"}]`, true}, {`[{"name":"a"}]`, false}} {
+		s.replies["initialize"], s.forHost = `{"commands":`+test.commands+`}`, ""
+		if _, _, err := s.wake(); err != nil || strings.Contains(s.forHost, `"commands_changed","commands":`+test.commands) != test.tells {
+			t.Errorf("with %s the host gets %q (%v)", test.commands, s.forHost, err)
+		}
 	}
 }

@@ -34,6 +34,8 @@ type row struct {
 	per string
 	// limits is true of a request that can take permissions away.
 	limits bool
+	// chosen is true of a request that carries a choice of the user's, which must not be lost in silence.
+	chosen bool
 	// because ends the sentence that says why the session does not park.
 	because string
 }
@@ -138,20 +140,23 @@ func rowFor(name string) row {
 		"can_use_tool", "hook_callback", "elicitation", "request_user_dialog":
 		return row{action: keep}
 
-	case "initialize", "set_max_thinking_tokens", "apply_flag_settings", "mcp_set_servers", "rename_session", "set_color",
-		"set_has_subscribers", "set_prompt_suggestions_paused", "set_chrome_browser_hints":
+	case "initialize", "rename_session", "set_color", "set_has_subscribers", "set_prompt_suggestions_paused", "set_chrome_browser_hints":
 		return row{action: replay}
+	case "set_max_thinking_tokens", "apply_flag_settings", "mcp_set_servers":
+		return row{action: replay, chosen: true}
 	case "mcp_toggle":
-		return row{action: replay, per: "serverName"}
+		return row{action: replay, chosen: true, per: "serverName"}
 	case "set_mcp_permission_mode_override":
-		return row{action: replay, per: "serverName", limits: true}
+		return row{action: replay, chosen: true, per: "serverName", limits: true}
 
 	case "set_model", "set_permission_mode":
-		return row{action: update}
+		return row{action: update, chosen: true}
 
-	case "register_repo_root", "add_directory", "set_cwd", "select_chrome_browser", "set_spend_tags", "set_peer_delivery",
+	case "register_repo_root", "add_directory", "select_chrome_browser", "set_spend_tags", "set_peer_delivery",
 		"rewind_conversation", "fork_conversation":
 		return row{action: block, because: "changes what only this claude remembers"}
+	case "set_cwd":
+		return row{action: block, chosen: true, because: "has moved it to a folder where a new claude would have another memory and environment"}
 	case "claim_session":
 		return row{action: block, because: "can be sent only once"}
 	case "channel_enable", "ultrareview_launch":

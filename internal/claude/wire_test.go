@@ -3,6 +3,7 @@ package claude
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -23,6 +24,7 @@ const (
 	wirePoll     = `>{"type":"control_request","request_id":"p","request":{"subtype":"mcp_status"}}`
 	wireReply    = `{"type":"control_response","response":{"subtype":"success","request_id":"p"}}`
 	wireQuoted   = `{"tool_use_result":"{\"type\":\"result\"}\n","message":{"content":[{"type":"result"}]},"type":"user"}`
+	wireDeferred = `{"type":"result","stop_reason":"tool_deferred","deferred_tool_use":{"id":"t"}}`
 	wireStart    = 1_800_000_000_000
 )
 
@@ -79,6 +81,9 @@ func TestTheWorkThatTheWireShows(t *testing.T) {
 		"a withdrawn question":                   {[]string{wireQuestion, `{"type":"control_cancel_request","request_id":"q"}`}, 0},
 		"a poll":                                 {[]string{wirePoll}, lifecycle.WorkRequest},
 		"an answered poll":                       {[]string{wirePoll, wireReply}, 0},
+		"a deferred tool call":                   {[]string{wireDeferred, wirePrompt, wireInit, wireResult}, lifecycle.WorkDeferred},
+		"a deferred call that was dropped":       {[]string{wireDeferred, wireTool("Bash", `{}`, `{}`)}, 0},
+		"a deferred call, then /clear":           {[]string{wireDeferred, `{"type":"conversation_reset"}`}, 0},
 		"a task":                                 {[]string{wireTasks(`{"ambient":true},{"task_id":"b"}`)}, lifecycle.WorkTask},
 		"an ambient task":                        {[]string{wireTasks(`{"task_id":"b"}`), wireTasks(`{"ambient":true}`)}, 0},
 		"a cron":                                 {[]string{wireTool("CronCreate", `{}`, inAnHour), "+59m"}, lifecycle.WorkSchedule},
@@ -99,7 +104,24 @@ func TestTheWorkThatTheWireShows(t *testing.T) {
 	}
 }
 
-func TestPollsAndKeepAlivesDoNotStir(t *testing.T) {
+func TestAFloodOfRequestsIsWorkUntilItsLastReply(t *testing.T) {
+	for _, pair := range [][2]string{{wirePoll, wireReply}, {wireQuestion, wireAnswer}} {
+		var requests, replies []string
+		for i := range 3 * maxOpen {
+			numbered := strings.NewReplacer(`"p"`, fmt.Sprintf(`"%d"`, i), `"q"`, fmt.Sprintf(`"%d"`, i))
+			requests, replies = append(requests, numbered.Replace(pair[0])), append(replies, numbered.Replace(pair[1]))
+		}
+		lines := append(requests, replies...)
+		if work := followWire(lines[:len(lines)-1]...).Wire().Work; work == 0 {
+			t.Errorf("the last %s is open, and is no work", pair[0])
+		}
+		if work := followWire(lines...).Wire().Work; work != 0 {
+			t.Errorf("each %s has been answered, and the work is %q", pair[0], work)
+		}
+	}
+}
+
+func TestPollsAndKeepAlivesAreNoActivity(t *testing.T) {
 	if wire := followWire(wirePoll, wireReply, `>{"type":"keep_alive"}`, `{"type":"keep_alive"}`).Wire(); wire.Stirs+wire.Spoken != 0 || !wire.Blank {
 		t.Errorf("got %+v", wire)
 	}

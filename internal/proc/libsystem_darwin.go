@@ -41,6 +41,15 @@ func descriptorInfo(pid, fd int, kind flavor) []byte {
 	return filled(buffer, count)
 }
 
+func descriptorList(pid int) []byte {
+	const listFDs = 1 // PROC_PIDLISTFDS in bsd/sys/proc_info.h
+	for size := 1 << 10; ; size *= 4 {
+		if list := pidInfo(pid, flavor{listFDs, size}); len(list) < size {
+			return list
+		}
+	}
+}
+
 func childList(pid int) []byte {
 	const byParent = 6 // PROC_PPID_ONLY in bsd/sys/proc_info.h
 	for size := 1 << 10; ; size *= 4 {
@@ -62,7 +71,7 @@ func resourceUsage(pid int) []byte {
 
 // hostUUID is all zero where a sandbox withholds it (gethostuuid in bsd/kern/sys_generic.c).
 func hostUUID() (uuid [16]byte) {
-	patience := syscall.Timespec{Sec: 1}
-	_, _, _ = libCall(libHostUUID, uintptr(unsafe.Pointer(&uuid)), uintptr(unsafe.Pointer(&patience)), 0, 0, 0, 0)
+	timeout := syscall.Timespec{Sec: 1}
+	_, _, _ = libCall(libHostUUID, uintptr(unsafe.Pointer(&uuid)), uintptr(unsafe.Pointer(&timeout)), 0, 0, 0, 0)
 	return uuid
 }

@@ -107,6 +107,14 @@ const (
 	OutputTerminalGone
 )
 
+// Socket is one end of a connected unix socket. The zero Socket is a descriptor that is none, or cannot be read.
+type Socket struct {
+	// ID and Peer are the system's numbers for the two ends.
+	ID, Peer uint64
+	// PeerClosed is true on proof that the other end is closed. A half-close does not count.
+	PeerClosed bool
+}
+
 // WithoutVariable lists features of Linux to leave unused, so that each fallback can be tried anywhere.
 const WithoutVariable = "CLAUDE_LEASH_WITHOUT"
 

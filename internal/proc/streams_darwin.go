@@ -1,6 +1,10 @@
 package proc
 
-import "golang.org/x/sys/unix"
+import (
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
 
 // Piped reports whether a process's descriptor is a pipe or a socket.
 func Piped(pid, fd int) bool {
@@ -11,8 +15,13 @@ func Piped(pid, fd int) bool {
 // FileOf returns the path of the file behind a process's descriptor, or "".
 func FileOf(pid, fd int) string { return parseFilePath(descriptorInfo(pid, fd, fileFlavor)) }
 
-// Disconnected is true only on proof that a process's descriptor is a unix socket whose peer is closed.
-func Disconnected(pid, fd int) bool { return socketIsWidowed(descriptorInfo(pid, fd, socketFlavor)) }
+// SocketOf describes the unix socket behind a process's descriptor.
+func SocketOf(pid, fd int) Socket { return parseSocket(descriptorInfo(pid, fd, socketFlavor)) }
+
+// HoldsSocket reports whether a process has the socket with this [Socket.ID] open.
+func HoldsSocket(pid int, id uint64) bool {
+	return slices.ContainsFunc(parseSocketList(descriptorList(pid)), func(fd int) bool { return SocketOf(pid, fd).ID == id })
+}
 
 // PeerUser returns the user at the other end of a unix socket (uipc_ctloutput in bsd/kern/uipc_usrreq.c).
 func PeerUser(fd int) (int, error) {
@@ -26,7 +35,7 @@ func PeerUser(fd int) (int, error) {
 // OutputOf looks for proof that nobody can read a process's stdout. There is none for a terminal,
 // whose device stays until both of its sides are closed (ptmx_free_ioctl in bsd/kern/tty_ptmx.c).
 func OutputOf(pid int) Output {
-	if pipeIsWidowed(descriptorInfo(pid, unix.Stdout, pipeFlavor)) || socketIsWidowed(descriptorInfo(pid, unix.Stdout, socketFlavor)) {
+	if pipePeerClosed(descriptorInfo(pid, unix.Stdout, pipeFlavor)) || SocketOf(pid, unix.Stdout).PeerClosed {
 		return OutputNoReader
 	}
 	return OutputUnproven

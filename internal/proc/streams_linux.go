@@ -3,6 +3,7 @@ package proc
 import (
 	"encoding/binary"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -27,11 +28,14 @@ func FileOf(pid, fd int) string {
 	return strings.TrimSuffix(target, " (deleted)")
 }
 
-// Disconnected is true only on proof that a process's descriptor is a unix socket whose peer is closed.
-func Disconnected(pid, fd int) bool {
-	link := descriptorPath(pid, fd)
-	target, _ := os.Readlink(link)
-	return strings.HasPrefix(target, "socket:[") && socketHasNoPeer(link)
+// HoldsSocket reports whether a process has the socket with this [Socket.ID] open.
+func HoldsSocket(pid int, id uint64) bool {
+	names, _ := folderNames(procPath(pid, "fd"))
+	want := "socket:[" + strconv.FormatUint(id, 10) + "]"
+	return slices.ContainsFunc(names, func(name string) bool {
+		target, _ := os.Readlink(procPath(pid, "fd/"+name))
+		return target == want
+	})
 }
 
 // PeerUser returns the user at the other end of a unix socket.
@@ -50,8 +54,7 @@ func OutputOf(pid int) Output {
 	switch {
 	case strings.HasPrefix(target, "/dev/pts/") && strings.HasSuffix(target, " (deleted)"):
 		return OutputTerminalGone
-	case strings.HasPrefix(target, "pipe:[") && pipeHasNoReader(link),
-		strings.HasPrefix(target, "socket:[") && socketHasNoPeer(link):
+	case strings.HasPrefix(target, "pipe:[") && pipeHasNoReader(link), SocketOf(pid, unix.Stdout).PeerClosed:
 		return OutputNoReader
 	}
 	return OutputUnproven
@@ -88,50 +91,54 @@ type diagRequest struct {
 	Cookie           [2]uint32
 }
 
-// socketHasNoPeer asks the kernel's sock_diag, which tells a closed peer from a half-closed one.
-func socketHasNoPeer(link string) bool {
-	var stat unix.Stat_t
-	if unix.Stat(link, &stat) != nil {
-		return false
+// SocketOf asks the kernel's sock_diag, which tells a closed peer from a half-closed one.
+func SocketOf(pid, descriptor int) Socket {
+	target, _ := os.Readlink(descriptorPath(pid, descriptor))
+	number, isSocket := strings.CutPrefix(target, "socket:[")
+	inode, err := strconv.ParseUint(strings.TrimSuffix(number, "]"), 10, 32)
+	if !isSocket || err != nil {
+		return Socket{}
 	}
 	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_RAW|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
 	if err != nil {
-		return false
+		return Socket{}
 	}
 	defer unix.Close(fd)
 	const all = ^uint32(0)
-	request := diagRequest{Family: unix.AF_UNIX, States: all, Inode: uint32(stat.Ino), Show: diagShowPeer, Cookie: [2]uint32{all, all}}
+	request := diagRequest{Family: unix.AF_UNIX, States: all, Inode: uint32(inode), Show: diagShowPeer, Cookie: [2]uint32{all, all}}
 	request.Header = unix.NlMsghdr{Len: uint32(binary.Size(request)), Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST}
 	packet, _ := binary.Append(nil, binary.NativeEndian, request)
 	if unix.Sendto(fd, packet, 0, &unix.SockaddrNetlink{Family: unix.AF_NETLINK}) != nil {
-		return false
+		return Socket{}
 	}
 	reply := make([]byte, 512)
 	n, _, err := unix.Recvfrom(fd, reply, unix.MSG_DONTWAIT)
 	if err != nil {
-		return false
+		return Socket{}
 	}
 	messages, _ := syscall.ParseNetlinkMessage(reply[:n])
 	if len(messages) != 1 || messages[0].Header.Type != unix.SOCK_DIAG_BY_FAMILY || len(messages[0].Data) < diagMessageSize {
-		return false
+		return Socket{}
 	}
-	return peerClosed(messages[0].Data[diagMessageSize:])
+	peer, closed := parsePeer(messages[0].Data[diagMessageSize:])
+	return Socket{ID: inode, Peer: peer, PeerClosed: closed}
 }
 
-// peerClosed needs both signs: a peer that has not been accepted yet has no inode either.
-func peerClosed(attributes []byte) bool {
+// parsePeer needs both signs of a close: a peer that has not been accepted yet has no inode either.
+func parsePeer(attributes []byte) (peer uint64, closed bool) {
 	var noPeer, shutDown bool
 	for len(attributes) >= 8 {
 		size, kind := int(binary.NativeEndian.Uint16(attributes)), binary.NativeEndian.Uint16(attributes[2:])
 		switch kind {
 		case diagPeerAttribute:
-			noPeer = binary.NativeEndian.Uint32(attributes[4:]) == 0
+			peer = uint64(binary.NativeEndian.Uint32(attributes[4:]))
+			noPeer = peer == 0
 		case diagShutdown:
 			shutDown = attributes[4] == shutdownBothWays
 		}
 		attributes = attributes[min(max(size+3, 4)&^3, len(attributes)):]
 	}
-	return noPeer && shutDown
+	return peer, noPeer && shutDown
 }
 
 // SendWithoutWaiting makes one send on a blocking socket fail when there is no room.

@@ -11,6 +11,11 @@ func diagAttribute(kind uint16, value ...byte) []byte {
 	return append(attribute, append(value, 0, 0, 0)[:4]...)
 }
 
+func peerClosed(attributes []byte) bool {
+	_, closed := parsePeer(attributes)
+	return closed
+}
+
 func FuzzSocketDiagnosis(f *testing.F) {
 	noPeer, peer, shut := diagAttribute(diagPeerAttribute, 0, 0, 0, 0), diagAttribute(diagPeerAttribute, 1, 0, 0, 1), diagAttribute(diagShutdown, 3)
 	if !peerClosed(slices.Concat(noPeer, shut)) || peerClosed(slices.Concat(peer, shut)) || peerClosed(slices.Concat(noPeer, diagAttribute(diagShutdown, 1))) {

@@ -143,16 +143,31 @@ func parseFilePath(record []byte) string {
 	return cString(record[path:])
 }
 
-// pipeIsWidowed decodes struct pipe_fdinfo for the two marks that pipeclose (bsd/kern/sys_pipe.c) leaves on the other end.
-func pipeIsWidowed(record []byte) bool {
+// pipePeerClosed decodes struct pipe_fdinfo for the two marks that pipeclose (bsd/kern/sys_pipe.c) leaves on the other end.
+func pipePeerClosed(record []byte) bool {
 	const peer, status, endOfFile = 168, 176, 0x80 // PIPE_EOF in bsd/sys/pipe.h
 	return pipeFlavor.fits(record) && xnuOrder.Uint64(record[peer:]) == 0 && int32At(record, status)&endOfFile != 0
 }
 
-// socketIsWidowed decodes struct socket_fdinfo. A half-close does not reach soisdisconnected (bsd/kern/uipc_socket2.c).
-func socketIsWidowed(record []byte) bool {
-	const family, state, local, disconnected = 184, 192, 1, 0x2000 // AF_UNIX, SOI_S_ISDISCONNECTED
-	return socketFlavor.fits(record) && int32At(record, family) == local && xnuOrder.Uint16(record[state:])&disconnected != 0
+// parseSocket decodes struct socket_fdinfo. A half-close does not reach soisdisconnected (bsd/kern/uipc_socket2.c).
+func parseSocket(record []byte) Socket {
+	const own, family, state, peer = 160, 184, 192, 264 // soi_so, soi_family, soi_state, unsi_conn_so
+	const local, disconnected = 1, 0x2000               // AF_UNIX, SOI_S_ISDISCONNECTED
+	if !socketFlavor.fits(record) || int32At(record, family) != local {
+		return Socket{}
+	}
+	return Socket{xnuOrder.Uint64(record[own:]), xnuOrder.Uint64(record[peer:]), xnuOrder.Uint16(record[state:])&disconnected != 0}
+}
+
+// parseSocketList returns the descriptors that are sockets in an array of struct proc_fdinfo.
+func parseSocketList(list []byte) (descriptors []int) {
+	const size, kind, socket = 8, 4, 2 // PROX_FDTYPE_SOCKET
+	for ; len(list) >= size; list = list[size:] {
+		if int32At(list, kind) == socket {
+			descriptors = append(descriptors, int32At(list, 0))
+		}
+	}
+	return descriptors
 }
 
 // Lineage is a pair of numbers that are never used again: a process's own, and that of the parent it had

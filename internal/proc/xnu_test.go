@@ -116,6 +116,8 @@ func sampleFolder(path string) []byte {
 	return bytesOf(folders)
 }
 
+func socketPeerClosed(record []byte) bool { return parseSocket(record).PeerClosed }
+
 func procArgs(count int32, strings string) []byte {
 	return append(binary.LittleEndian.AppendUint32(nil, uint32(count)), strings...)
 }
@@ -186,7 +188,7 @@ func TestOnlyAFullCloseIsProofOnMacOS(t *testing.T) {
 		{handle: 1, peer: 2, status: endOfFile}: false,
 		{handle: 1, status: draining}:           false,
 	} {
-		if pipeIsWidowed(bytesOf(pipe)) != want {
+		if pipePeerClosed(bytesOf(pipe)) != want {
 			t.Errorf("%+v: want %v", pipe, want)
 		}
 	}
@@ -197,7 +199,7 @@ func TestOnlyAFullCloseIsProofOnMacOS(t *testing.T) {
 		{family: local}:                         false,
 		{family: internet, state: disconnected}: false,
 	} {
-		if socketIsWidowed(bytesOf(socket)) != want {
+		if socketPeerClosed(bytesOf(socket)) != want {
 			t.Errorf("family %d, state %#x: want %v", socket.family, socket.state, want)
 		}
 	}
@@ -223,8 +225,8 @@ func TestEachAnswerOfLibprocCountsOnlyAtItsFullSize(t *testing.T) {
 		"Lineage":   {bytesOf(identifiers{own: 9, parent: 5}), func(r []byte) bool { return parseLineage(r) == Lineage{9, 5} }},
 		"coalition": {bytesOf([5]uint64{7, 8}), func(r []byte) bool { return parseCoalition(r) == 7 }},
 		"footprint": {bytesOf(usage{resident: 1, footprint: 2}), func(r []byte) bool { return parseFootprint(r) == 2 }},
-		"pipe":      {bytesOf(pipeFDInfo{status: 0x80}), pipeIsWidowed},
-		"socket":    {bytesOf(socketFDInfo{family: 1, state: 0x2000}), socketIsWidowed},
+		"pipe":      {bytesOf(pipeFDInfo{status: 0x80}), pipePeerClosed},
+		"socket":    {bytesOf(socketFDInfo{family: 1, state: 0x2000}), socketPeerClosed},
 		"folder":    {sampleFolder("/a"), func(r []byte) bool { _, err := parseFolder(r); return err == nil }},
 	} {
 		longer := append(c.record, 0)
@@ -271,7 +273,7 @@ func FuzzXNU(f *testing.F) {
 		if folder, _ := parseFolder(record); folder.Path != "" && folder.Path[0] != '/' {
 			t.Errorf("folder %+v", folder)
 		}
-		proved := pipeIsWidowed(record) || socketIsWidowed(record) || parseLineage(record).Own+parseCoalition(record)+parseFootprint(record) != 0
+		proved := pipePeerClosed(record) || socketPeerClosed(record) || parseLineage(record).Own+parseCoalition(record)+parseFootprint(record) != 0
 		if proved && !slices.Contains([]int{184, 792, 56, 40, 96}, len(record)) {
 			t.Errorf("%d bytes prove something", len(record))
 		}

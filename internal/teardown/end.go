@@ -41,6 +41,15 @@ func (r Result) KeptLeftovers() bool {
 	return slices.ContainsFunc(r.Spared, func(member Member) bool { return member.SpareReason == lifecycle.SpareLeftover })
 }
 
+// Kill is what was ended in a session that lives on.
+type Kill struct {
+	Result
+	// Main is the dead server, or the largest process of the runaway command.
+	Main proc.Info
+	// Limit is what the runaway command has passed. It is zero for a dead server.
+	Limit uint64
+}
+
 // target is a process that has to go.
 type target struct {
 	Member

@@ -21,8 +21,6 @@ const (
 	readTimeout = 250 * time.Millisecond
 	// giveUpTimeout is when such a process is classified by its name and its ancestry alone.
 	giveUpTimeout = 3 * time.Second
-	// historyTimeout is how long a scan waits for the transcript.
-	historyTimeout = time.Second
 )
 
 type imageState int
@@ -52,15 +50,15 @@ func (i image) addTo(evidence lifecycle.Descendant) lifecycle.Descendant {
 	return evidence
 }
 
-// inspect can block.
-func (t *Tree) inspect(info proc.Info) image {
+// readImage can block. inherited is the environment that claude was started with.
+func readImage(info proc.Info, inherited proc.Env, config claude.ConfigFolder) image {
 	args, env, steady, err := proc.Image(info.PID)
 	if errors.Is(err, proc.ErrGone) {
 		return image{state: imageGone}
 	} else if err != nil {
 		return image{err: err}
 	}
-	read := image{Process: claude.Describe(args, env, t.Inherited), wiped: env.Get(contain.MarkerVariable) == ""}
+	read := image{Process: claude.Describe(args, env, inherited), wiped: env.Get(contain.MarkerVariable) == ""}
 	if !steady {
 		read.state = imageChanging
 	}
@@ -68,7 +66,7 @@ func (t *Tree) inspect(info proc.Info) image {
 		read.taskShell, read.piped = claude.IsTaskShell(args), proc.Piped(info.PID, syscall.Stdin) && proc.Piped(info.PID, syscall.Stdout)
 	}
 	if read.Origin == lifecycle.OriginBash || read.Origin == lifecycle.OriginOther {
-		read.Background = read.Background || t.Config.MovedToBackground(info, env)
+		read.Background = read.Background || config.MovedToBackground(info, env)
 		read.output = taskOutput(info.PID)
 	}
 	read.filterChanged = read.Origin == lifecycle.OriginOther && filterChanged(info.PID)
@@ -104,17 +102,18 @@ type inspected struct {
 	session int
 }
 
-func (in *inspector) inspectAll(infos []proc.Info, options scanOptions, inspect func(proc.Info) image) ([]image, error) {
+// inspectAll reads no claude's image. With cached, it reads only the processes that are new or have changed.
+func (in *inspector) inspectAll(infos []proc.Info, claudes []proc.ID, cached bool, inspect func(proc.Info) image) ([]image, error) {
 	images, seen := make([]image, len(infos)), make(map[proc.ID]inspected, len(infos))
 	timeout := readTimeout
 	for i, info := range infos {
 		last, known := in.last[info.ID]
 		read, overdue := last.image, time.Duration(0)
 		switch {
-		case slices.Contains(options.claudes, info.ID):
-			images[i] = image{filterChanged: !options.cached && filterChanged(info.PID)}
+		case slices.Contains(claudes, info.ID):
+			images[i] = image{filterChanged: !cached && filterChanged(info.PID)}
 			continue
-		case !options.cached || !known || last.state != imageRead || last.name != info.Name || last.session != info.Session:
+		case !cached || !known || last.state != imageRead || last.name != info.Name || last.session != info.Session:
 			began := time.Now()
 			if read, overdue = in.reads.Call(info.ID, timeout, func() image { return inspect(info) }); overdue > 0 {
 				timeout = max(timeout-time.Since(began), time.Millisecond)

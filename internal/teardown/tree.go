@@ -14,8 +14,12 @@ import (
 	"claude-leash/lifecycle"
 )
 
-// scanAttempts is how often a tree is read before its changing counts as work.
-const scanAttempts = 3
+const (
+	// scanAttempts is how often a tree is read before its changing counts as work.
+	scanAttempts = 3
+	// historyTimeout is how long a scan waits for the transcript.
+	historyTimeout = time.Second
+)
 
 // Tree is the processes of one run. No method blocks for long, whatever a process or a mount does.
 type Tree struct {
@@ -26,6 +30,9 @@ type Tree struct {
 	Inherited proc.Env
 	// Calls has to be told of each session of the run.
 	Calls claude.CallLog
+
+	// imageOf stands in for the system in tests.
+	imageOf func(proc.Info) image
 
 	mu         sync.Mutex
 	classifier lifecycle.Classifier
@@ -125,7 +132,7 @@ func (t *Tree) classify(options scanOptions) (members []Member, settled bool, er
 	if err != nil {
 		return nil, false, err
 	}
-	images, err := t.inspector.inspectAll(snapshot.Members, options, t.inspect)
+	images, err := t.inspector.inspectAll(snapshot.Members, options.claudes, options.cached, t.readImage)
 	if err != nil {
 		return nil, false, err
 	}
@@ -148,6 +155,13 @@ func (t *Tree) classify(options scanOptions) (members []Member, settled bool, er
 	return members, snapshot.Settled, nil
 }
 
+func (t *Tree) readImage(info proc.Info) image {
+	if t.imageOf != nil {
+		return t.imageOf(info)
+	}
+	return readImage(info, t.Inherited, t.Config)
+}
+
 func evidenceOf(info proc.Info) lifecycle.Descendant {
 	evidence := lifecycle.Descendant{ID: lifecycle.ProcessID(info.ID), ParentPID: info.Parent, Group: info.Group, Session: info.Session}
 	evidence.Born.From, evidence.Born.To = info.Born()
@@ -167,4 +181,10 @@ func (t *Tree) readHistory() ([]lifecycle.Call, bool) {
 		return history
 	})
 	return history.calls, history.known
+}
+
+func (t *Tree) lockedHistory() ([]lifecycle.Call, bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.readHistory()
 }

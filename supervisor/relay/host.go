@@ -4,22 +4,29 @@ import "golang.org/x/sys/unix"
 
 const chunkSize = 64 << 10
 
-const forEver = -1
+// endpoint is the host's pair of descriptors. They are shared with other processes, so their blocking mode is left as it is.
+type endpoint struct{ in, out int }
+
+var stdio = endpoint{unix.Stdin, unix.Stdout}
+
+const noTimeout = -1
 
 func awaitReady(fd int, events int16, millis int) (ready bool) {
 	n, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: events}}, millis)
 	return n > 0
 }
 
-// The host's descriptors are shared with other processes, so their blocking mode is left as it is.
+func readHost(buffer []byte) []byte { return stdio.read(buffer) }
 
-// readHost returns nothing at the end of the input.
-func readHost(buffer []byte) []byte {
+func hostSpool(readerGone func()) *spool { return stdio.spool(readerGone) }
+
+// read returns nothing at the end of the input.
+func (h endpoint) read(buffer []byte) []byte {
 	for {
-		n, err := unix.Read(unix.Stdin, buffer)
+		n, err := unix.Read(h.in, buffer)
 		switch err {
 		case unix.EAGAIN:
-			awaitReady(unix.Stdin, unix.POLLIN, forEver)
+			awaitReady(h.in, unix.POLLIN, noTimeout)
 		case unix.EINTR:
 		default:
 			return buffer[:max(n, 0)]
@@ -27,17 +34,17 @@ func readHost(buffer []byte) []byte {
 	}
 }
 
-// hostSpool writes to stdout. What cannot be written is dropped, so that claude can still finish.
-func hostSpool(readerGone func()) *spool {
+// spool writes to the host. What cannot be written is dropped, so that claude can still finish.
+func (h endpoint) spool(readerGone func()) *spool {
 	gone := false
 	return newSpool(func(data []byte) {
 		for len(data) > 0 && !gone {
-			n, err := unix.Write(unix.Stdout, data)
+			n, err := unix.Write(h.out, data)
 			switch err {
 			case nil:
 				data = data[n:]
 			case unix.EAGAIN:
-				awaitReady(unix.Stdout, unix.POLLOUT, forEver)
+				awaitReady(h.out, unix.POLLOUT, noTimeout)
 			case unix.EINTR:
 			case unix.EPIPE, unix.ECONNRESET:
 				gone = true

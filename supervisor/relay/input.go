@@ -2,7 +2,6 @@ package relay
 
 import (
 	"bytes"
-	"slices"
 	"sync"
 	"time"
 
@@ -26,7 +25,11 @@ type input struct {
 	holding  bool
 	held     []heldMessage
 	heldSize int
-	room     sync.Cond
+	// heldChange is true if a held message carries a choice of the user's.
+	heldChange bool
+	room       sync.Cond
+	// stampedAt is when the settings files were last compared.
+	stampedAt time.Time
 }
 
 type heldMessage struct {
@@ -38,8 +41,11 @@ func (s *Stream) readInput() {
 	defer close(s.inputRead)
 	buffer := make([]byte, chunkSize)
 	for open := true; open; {
-		chunk := readHost(buffer)
+		chunk := s.host.read(buffer)
 		s.mu.Lock()
+		if len(chunk) > 0 && s.holding && s.talk.CanAnswerPolls() && time.Since(s.stampedAt) > stampInterval {
+			s.stampSettings()
+		}
 		if open = len(chunk) > 0; open {
 			s.takeInput(chunk)
 		} else {
@@ -55,6 +61,19 @@ func (s *Stream) readInput() {
 	}
 }
 
+// stampInterval is far less than claude itself takes to notice a changed file.
+const stampInterval = 100 * time.Millisecond
+
+// stampSettings lets go of the lock while it reads the disk, which can block.
+func (s *Stream) stampSettings() {
+	files := s.talk.SettingsFiles()
+	s.mu.Unlock()
+	stamp := files.Stamp()
+	s.mu.Lock()
+	s.talk.NoteStamp(stamp)
+	s.stampedAt = time.Now()
+}
+
 // sealTimeout bounds the wait for a reader that is stuck behind a full queue.
 const sealTimeout = time.Second
 
@@ -62,7 +81,7 @@ const sealTimeout = time.Second
 // can then not slip in between the choice of the exit status and the exit. Only a socket can be sealed.
 func (s *Stream) Seal() {
 	s.reading.Do(func() { close(s.inputRead) })
-	if unix.Shutdown(unix.Stdin, unix.SHUT_RD) == nil {
+	if unix.Shutdown(s.host.in, unix.SHUT_RD) == nil {
 		select {
 		case <-s.inputRead:
 		case <-time.After(sealTimeout):
@@ -81,8 +100,8 @@ func (s *Stream) takeInput(chunk []byte) {
 		if !s.partial.begun() {
 			s.partial.withheld = s.holding || s.talk.MayAmend()
 		}
-		if whole, ended := run.take(piece, &s.partial); ended {
-			s.inputLine(whole)
+		if last, ends := run.take(piece, &s.partial); ends {
+			s.inputLine(last)
 		}
 	}
 	run.finish()
@@ -97,22 +116,29 @@ func (s *Stream) awaitDelivery() {
 	}
 }
 
-func (s *Stream) inputLine(whole []byte) {
+func (s *Stream) inputLine(last ended) {
 	switch {
-	case whole == nil:
-		s.talk.Uninspected(true)
+	case last.cut:
+		s.talk.LongFromHost(last.text)
 	case !s.partial.withheld:
-		s.talk.FromHost(whole)
+		s.talk.FromHost(last.text)
 	case !s.holding:
-		s.deliver(bytes.Clone(whole))
+		s.deliver(bytes.Clone(last.text))
 	default:
-		message := heldMessage{s.talk.Classify(whole), bytes.Clone(whole)}
+		s.heldLine(last.text)
+	}
+}
+
+func (s *Stream) heldLine(text []byte) {
+	switch message := s.talk.Classify(text); {
+	case message.Answers && s.talk.Muted():
 		// A claude that is being parked or restored needs its answer before the queue can move.
-		if message.Answers && s.talk.Muted() {
-			s.deliver(message.line)
-		} else {
-			s.hold(message)
-		}
+		s.deliver(bytes.Clone(text))
+	case len(s.held) == 0 && (message.Kind == lifecycle.MessagePoll || message.Kind == lifecycle.MessageKeepAlive):
+		// Through the event loop, a flood of these would fill the queue and wake the session.
+		s.toHost.add(message.Reply)
+	default:
+		s.hold(heldMessage{message, bytes.Clone(text)})
 	}
 }
 
@@ -139,6 +165,7 @@ func (s *Stream) deliver(whole []byte) {
 
 func (s *Stream) hold(message heldMessage) {
 	s.held, s.heldSize = append(s.held, message), s.heldSize+len(message.line)+heldOverhead
+	s.heldChange = s.heldChange || message.Changes
 	s.events = append(s.events, lifecycle.Held{Message: message.Kind})
 }
 
@@ -150,7 +177,7 @@ func (s *Stream) Dismiss() {
 		return
 	}
 	oldest := s.held[0]
-	s.held, s.heldSize = slices.Delete(s.held, 0, 1), s.heldSize-len(oldest.line)-heldOverhead
+	s.held, s.heldSize = s.held[1:], s.heldSize-len(oldest.line)-heldOverhead
 	if oldest.Reply != nil {
 		s.toHost.add(oldest.Reply)
 		s.toHost.flushSoon()
@@ -163,16 +190,16 @@ func (s *Stream) Deliver() {
 	defer s.unlockAndTell()
 	s.talk.DropInjected()
 	for _, message := range s.held {
-		if message.Kind == lifecycle.MessageEOF {
-			s.closeInput()
-		} else if message.line != nil {
+		if message.line != nil {
 			s.deliver(message.line)
+		} else if message.Kind == lifecycle.MessageEOF {
+			s.closeInput()
 		}
 	}
 	if s.holding && !s.talk.MayAmend() {
 		s.partial.release(s.toClaude)
 	}
-	s.holding, s.held, s.heldSize, s.events, s.snapshot = false, nil, 0, nil, nil
+	s.holding, s.held, s.heldSize, s.heldChange, s.events, s.snapshot = false, nil, 0, false, nil, nil
 	s.room.Broadcast()
 	s.toClaude.flushSoon()
 }

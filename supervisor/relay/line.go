@@ -28,29 +28,34 @@ func (l *line) fits(piece []byte) bool {
 	return !l.oversized && l.length+len(piece) <= len(l.mapping)
 }
 
-// add returns the whole line, valid until the next call, once piece ends it. An oversized line comes as nil.
-func (l *line) add(piece []byte) (whole []byte, ended bool) {
-	ended = piece[len(piece)-1] == '\n'
-	if ended && !l.begun() {
-		return piece, true
+// ended is a line that has come to its end. Its text is valid until the next piece is added.
+type ended struct {
+	text []byte
+	// cut is true if the line was oversized, and text is only its beginning.
+	cut bool
+}
+
+// add returns the line once piece ends it.
+func (l *line) add(piece []byte) (last ended, ends bool) {
+	ends = piece[len(piece)-1] == '\n'
+	if ends && !l.begun() {
+		return ended{text: piece}, true
 	}
 	if l.fits(piece) {
 		l.length += copy(l.mapping[l.length:], piece)
 	} else {
 		l.oversized = true
 	}
-	if !ended {
-		return nil, false
+	if !ends {
+		return ended{}, false
 	}
 	return l.take(), true
 }
 
-func (l *line) take() (whole []byte) {
-	if !l.oversized {
-		whole = l.bytes()
-	}
+func (l *line) take() ended {
+	last := ended{l.bytes(), l.oversized}
 	l.length, l.oversized = 0, false
-	return whole
+	return last
 }
 
 // overflows reports whether piece would make the line oversized.

@@ -12,19 +12,19 @@ func (s *Stream) takeOutput(chunk []byte) {
 		if !s.output.begun() {
 			s.output.withheld = s.holding || s.talk.MayHide()
 		}
-		if whole, ended := run.take(piece, &s.output); ended {
-			s.outputLine(whole)
+		if last, ends := run.take(piece, &s.output); ends {
+			s.outputLine(last)
 		}
 	}
 	run.finish()
 	s.sendInjected()
 }
 
-func (s *Stream) outputLine(whole []byte) {
-	if whole == nil {
-		s.talk.Uninspected(false)
-	} else if s.talk.FromClaude(whole) && s.output.withheld {
-		s.toHost.add(bytes.Clone(whole))
+func (s *Stream) outputLine(last ended) {
+	if last.cut {
+		s.talk.LongFromClaude(last.text)
+	} else if s.talk.FromClaude(last.text) && s.output.withheld {
+		s.toHost.add(bytes.Clone(last.text))
 	}
 }
 

@@ -11,7 +11,7 @@ type passer struct {
 
 // take passes the next piece on unless its line is withheld, and adds it to that line.
 // A line that is too long to keep cannot be withheld either.
-func (p *passer) take(piece []byte, of *line) (whole []byte, ended bool) {
+func (p *passer) take(piece []byte, of *line) (last ended, ends bool) {
 	if of.withheld && of.overflows(piece) {
 		p.finish()
 		of.release(p.to)

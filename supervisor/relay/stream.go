@@ -14,6 +14,7 @@ import (
 type Stream struct {
 	// changed tells the event loop to fetch the News. It must not block.
 	changed func()
+	host    endpoint
 	toHost  *spool
 	reading sync.Once
 
@@ -48,14 +49,18 @@ type News struct {
 
 // NewStream returns a relay that reads nothing until the first Attach.
 func NewStream(talk *claude.Conversation, changed, readerGone func()) *Stream {
-	s := &Stream{talk: talk, changed: changed, toHost: hostSpool(readerGone)}
+	return newStream(stdio, talk, changed, readerGone)
+}
+
+func newStream(host endpoint, talk *claude.Conversation, changed, readerGone func()) *Stream {
+	s := &Stream{host: host, talk: talk, changed: changed, toHost: host.spool(readerGone)}
 	s.room.L, s.inputRead = &s.mu, make(chan struct{})
 	return s
 }
 
 func (s *Stream) summary() summary {
 	wire := s.talk.Wire()
-	wire.InputClosed = s.inputClosed
+	wire.InputClosed, wire.ChangeLost = s.inputClosed, wire.ChangeLost || s.heldChange
 	wire.Work |= lifecycle.WorkQueued.When(s.partial.begun() && !s.holding) | lifecycle.WorkUnseen.When(s.output.oversized)
 	return summary{wire, s.talk.Session()}
 }
@@ -97,6 +102,11 @@ func (s *Stream) Attach() (stdin, stdout *os.File, err error) {
 	s.toClaude = claudeSpool(toClaude)
 	s.fromClaude = &source{file: fromClaude, take: s.takeOutput, toHost: s.toHost}
 	go s.fromClaude.pump()
+	go func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.stampSettings()
+	}()
 	s.reading.Do(func() { go s.readInput() })
 	return stdin, stdout, nil
 }
@@ -107,6 +117,8 @@ func (s *Stream) Drain(parking bool) {
 	defer s.mu.Unlock()
 	if parking {
 		s.talk.Mute()
+	} else {
+		s.talk.Closing()
 	}
 	if s.fromClaude != nil {
 		s.fromClaude.drain()
@@ -170,8 +182,10 @@ func (s *Stream) Restore(plan claude.ResumePlan, failed func(error)) {
 }
 
 func (s *Stream) sendInjected() {
-	if lines := s.talk.TakeInjected(); lines != nil {
-		s.toClaude.add(lines)
+	forClaude, forHost := s.talk.TakeInjected()
+	s.toHost.add(forHost)
+	if forClaude != nil {
+		s.toClaude.add(forClaude)
 		s.toClaude.flushSoon()
 	}
 }

@@ -68,7 +68,7 @@ func newFront(program ipc.Program, policy lifecycle.Policy) (*front, error) {
 		return nil, err
 	}
 	f := &front{signals: newForwarder(), children: make(chan os.Signal, 1), backup: backup{
-		address: address, mode: tty.ModeOf(claude.Parse(program.Argv)),
+		address: address, mode: tty.ModeOf(claude.Parse(program.Argv).WithEnv(env)),
 		tree: &teardown.Tree{Container: container, Policy: policy, Config: claude.ConfigFolderOf(env), Inherited: env},
 	}}
 	signal.Notify(f.children, syscall.SIGCHLD)

@@ -29,6 +29,9 @@ func (r run) explain(outcome lifecycle.Outcome, session claude.SessionID, folder
 	if outcome.PromptLost {
 		line += "; if your last prompt has no answer, please send it again"
 	}
+	if outcome.ChangeLost {
+		line += "; your last change of mode, model or settings may not have been made, so please check it"
+	}
 	if r.mode == lifecycle.Terminal && (outcome.Reason == lifecycle.Idle || outcome.Reason == lifecycle.WakeFailed) {
 		line += "; to resume: " + r.resumeCommand(session)
 	}

@@ -45,6 +45,7 @@ type guardian struct {
 	terminal terminal
 	session  *session
 	records  *records
+	monitor  *teardown.Monitor
 
 	parking parking
 	early   early
@@ -54,8 +55,9 @@ type guardian struct {
 // parking is what it takes to start claude again.
 type parking struct {
 	plan claude.ResumePlan
-	// argv is the command line of the wake that is under way, unless that is unwakeable.
+	// argv and env are for the wake that is under way, unless that is unwakeable.
 	argv       []string
+	env        proc.Env
 	unwakeable error
 	// checkpoints counts the attempts, so that a late answer to an old one is dropped.
 	checkpoints int

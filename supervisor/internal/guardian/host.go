@@ -46,16 +46,18 @@ type host struct {
 	news    relay.News
 }
 
-func connectHost(invocation claude.Invocation, mode lifecycle.Mode, wantsPty bool, events *queue) *host {
+func connectHost(r run, events *queue) *host {
 	h := &host{streams: inherited{}, changed: make(chan struct{}, 1)}
 	readerGone := func() { go events.postEvent(lifecycle.Lost{Reason: lifecycle.PeerLost}) }
 	switch {
-	case mode.HasWire():
-		h.stream = relay.NewStream(claude.NewConversation(invocation, mode, time.Now), h.wakeLoop, readerGone)
+	case r.mode.HasWire():
+		talk := claude.NewConversation(r.invocation, r.mode, time.Now)
+		talk.WatchSettings(r.config, r.launchFolder)
+		h.stream = relay.NewStream(talk, h.wakeLoop, readerGone)
 		h.streams = h.stream
-	case wantsPty && !term.IsTerminal(unix.Stdin) && !term.IsTerminal(unix.Stdout):
+	case r.settings.Pty && !term.IsTerminal(unix.Stdin) && !term.IsTerminal(unix.Stdout):
 		// With -p, claude reads no input from a terminal, so a piped prompt would be lost.
-		h.streams, h.onPty = relay.NewPty(!invocation.Prints() || fileType(unix.Stdin) == unix.S_IFCHR, readerGone), true
+		h.streams, h.onPty = relay.NewPty(!r.invocation.Prints() || fileType(unix.Stdin) == unix.S_IFCHR, readerGone), true
 	}
 	return h
 }

@@ -52,7 +52,7 @@ func (g *guardian) onEntry(entry claude.Entry, hadSpoken bool) {
 // follow moves the lock to the session that claude has taken up.
 func (g *guardian) follow(id claude.SessionID) {
 	phase := g.machine.Phase()
-	if id == "" || id.Is(g.session.id) || phase != lifecycle.Running && phase != lifecycle.Checkpointing {
+	if id == "" || id.Is(g.session.id) || !g.invocation.HoldsSession() || phase != lifecycle.Running && phase != lifecycle.Checkpointing {
 		return
 	}
 	g.session.setID(id)

@@ -50,12 +50,12 @@ func (g *guardian) checkpointed(snapshot claude.Snapshot, plan claude.ResumePlan
 func (g *guardian) prepareWake() {
 	plan := g.parking.plan
 	go func() {
-		argv, err := plan.Argv()
+		argv, env, err := plan.Command(os.Environ())
 		if err == nil {
 			_, err = os.Stat(plan.Folder)
 		}
 		g.queue.post(func() {
-			g.parking.argv, g.parking.unwakeable = argv, err
+			g.parking.argv, g.parking.env, g.parking.unwakeable = argv, env, err
 			g.queue.push(lifecycle.Granted{})
 		})
 	}()
@@ -67,7 +67,7 @@ func (g *guardian) wake() {
 		return
 	}
 	plan := g.parking.plan
-	g.spawn(g.parking.argv, plan.Folder, func() {
+	g.spawn(g.parking.argv, g.parking.env, plan.Folder, func() {
 		if g.host.terminal != nil {
 			g.host.terminal.Restore()
 			return

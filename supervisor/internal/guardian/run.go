@@ -54,7 +54,7 @@ func newGuardian(args []string, settings *config.Settings) (g *guardian, err err
 	if err != nil {
 		return nil, err
 	}
-	g.invocation = claude.Parse(g.program.Argv)
+	g.invocation = claude.Parse(g.program.Argv).WithEnv(env)
 	if g.mode = tty.ModeOf(g.invocation); g.mode == lifecycle.Editor {
 		g.invocation = g.invocation.WithDebug(settings.ClaudeDebug)
 	}
@@ -67,7 +67,7 @@ func newGuardian(args []string, settings *config.Settings) (g *guardian, err err
 		acquirer: sessionlock.Acquirer{Config: g.config, Self: g.address, Policy: settings.Policy, Mode: g.mode},
 	}
 	g.session.setID(g.invocation.Session())
-	g.host = connectHost(g.invocation, g.mode, settings.Pty, g.queue)
+	g.host = connectHost(g.run, g.queue)
 	if g.mode == lifecycle.Terminal && g.invocation.HasChatUI() && settings.RelaysTerminal() {
 		if err := g.host.relayTerminal(g.front); err != nil {
 			return nil, err
@@ -82,6 +82,7 @@ func newGuardian(args []string, settings *config.Settings) (g *guardian, err err
 		// XNU sends no SIGCHLD for a continued child (bsd/kern/kern_sig.c), though wait reports it.
 		options.Poll = func() { child.Reap(g.onChildChanged) }
 	}
+	g.startMonitor(tree)
 	g.setChild(child.New(options, folder))
 	return g, nil
 }

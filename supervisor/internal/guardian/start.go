@@ -16,17 +16,17 @@ import (
 const blockingCalls = 9
 
 func (g *guardian) start() {
-	g.spawn(g.invocation.Argv, "", func() {})
+	g.spawn(g.invocation.Argv, os.Environ(), "", func() {})
 	_ = os.Chdir("/")
 	go proc.ReserveThreads(blockingCalls)
 	g.records.write(state.Record{Event: state.EventStart, PID: g.front.PID, Mode: g.mode, Folder: g.launchFolder})
 }
 
 // spawn starts claude in folder, or here. attached is called once its streams exist.
-func (g *guardian) spawn(argv []string, folder string, attached func()) {
+func (g *guardian) spawn(argv []string, env proc.Env, folder string, attached func()) {
 	command := child.Command{
 		Path: g.program.Path, Argv: argv, Folder: folder, Stdio: [3]uintptr{0, 1, 2}, OwnSession: g.host.onPty,
-		Env: contain.Marker(g.address.String()).AddTo(os.Environ()).With(claude.TriedVariable, g.program.Trail),
+		Env: contain.Marker(g.address.String()).AddTo(env).With(claude.TriedVariable, g.program.Trail),
 	}
 	if g.host.terminal != nil && g.machine.Phase() == lifecycle.Restoring {
 		command.Env = claude.WakeEnv(command.Env)

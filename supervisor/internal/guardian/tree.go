@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"claude-leash/internal/proc"
+	"claude-leash/internal/state"
+	"claude-leash/internal/sysmem"
 	"claude-leash/internal/teardown"
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/ipc"
@@ -17,6 +19,17 @@ func (g *guardian) updateTree() {
 	tree := g.child.Tree
 	tree.Container.SetBusy(g.machine.Spawning())
 	tree.Calls.Follow(g.session.id, g.host.news.Wire.Blank)
+	g.monitor.Update(g.child.Claudes(), g.machine.Activity())
+}
+
+func (g *guardian) startMonitor(tree *teardown.Tree) {
+	g.monitor = teardown.NewMonitor(tree, sysmem.Total, func(kill teardown.Kill) {
+		summary := state.Record{Event: state.EventDeadServer, PID: kill.Main.PID, Program: kill.Main.Name, Processes: kill.Processes, Memory: kill.Memory}
+		if kill.Limit != 0 {
+			summary.Event, summary.Limit = state.EventRunaway, kill.Limit
+		}
+		g.queue.post(func() { g.records.write(append(state.Records(kill.Result), summary)...) })
+	})
 }
 
 // shareSpared leaves out what a park has kept only until the run ends.
