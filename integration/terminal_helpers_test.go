@@ -12,19 +12,35 @@ import (
 // eitherWay holds the same test true of a claude without the leash, and of one behind a link named claude.
 func eitherWay(t *testing.T, claude rig.Claude, test func(*testing.T, *rig.Sandbox)) {
 	inParallel(t, "bare", claude, test)
-	inParallel(t, "leashed", claude, func(t *testing.T, box *rig.Sandbox) {
-		box.LinkLeash()
-		test(t, box)
-		if len(box.Log("start")) == 0 {
-			t.Error("the leash never ran")
-		}
-	})
+	withAndWithoutPty(t, claude, test)
+}
+
+// withAndWithoutPty runs a test behind a link named claude, with the terminal relayed and with it inherited.
+func withAndWithoutPty(t *testing.T, claude rig.Claude, test func(*testing.T, *rig.Sandbox)) {
+	for name, relayed := range map[string]string{"relayed": "true", "inherited": "false"} {
+		inParallel(t, name, claude, func(t *testing.T, box *rig.Sandbox) {
+			box.LinkLeash()
+			box.Set("park_terminals", relayed)
+			test(t, box)
+			if len(box.Log("start")) == 0 {
+				t.Error("the leash never ran")
+			}
+		})
+	}
 }
 
 func leashedBox(t *testing.T, claude rig.Claude) *rig.Sandbox {
 	box := rig.New(t, claude)
 	box.LinkLeash()
 	return box
+}
+
+// leashedBothWays is inParallel for withAndWithoutPty.
+func leashedBothWays(t *testing.T, name string, claude rig.Claude, test func(*testing.T, *rig.Sandbox)) {
+	t.Run(name, func(t *testing.T) {
+		t.Parallel()
+		withAndWithoutPty(t, claude, test)
+	})
 }
 
 // registered waits for a claude with that status in the registry.

@@ -67,12 +67,13 @@ func TestCtrlZStopsAWrapperScriptWithTheRealUI(t *testing.T) {
 
 func TestCtrlZStopsAProgramThatIsAWrapperScript(t *testing.T) {
 	t.Parallel()
-	box := leashedBox(t, rig.Real)
-	box.Set("claude", script(box, "inner", rig.Quote(box.Claude)+` "$@"`, "exit 7"))
-	shell := box.OpenShell()
-	suspendAndQuit(t, box, shell, startUI(t, box, shell, "claude"+rig.Enter))
-	wantPrompt(t, shell, 7)
-	box.WantOnly(shell.Process)
+	withAndWithoutPty(t, rig.Real, func(t *testing.T, box *rig.Sandbox) {
+		box.Set("claude", script(box, "inner", rig.Quote(box.Claude)+` "$@"`, "exit 7"))
+		shell := box.OpenShell()
+		suspendAndQuit(t, box, shell, startUI(t, box, shell, "claude"+rig.Enter))
+		wantPrompt(t, shell, 7)
+		box.WantOnly(shell.Process)
+	})
 }
 
 func suspendAndQuit(t *testing.T, box *rig.Sandbox, shell *rig.Terminal, claude rig.Process) {

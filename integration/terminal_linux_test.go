@@ -9,11 +9,12 @@ import (
 
 func TestASuspendedJobEndsWhenItsGuardianIsKilled(t *testing.T) {
 	t.Parallel()
-	box := leashedBox(t, rig.StandIn)
-	shell := box.OpenShell()
-	claude := startStandIn(t, box, shell, "claude "+rig.Quote(box.StubbornMCP("mcp")))
-	shell.Type(rig.CtrlZ)
-	wantPrompt(t, shell, suspendedStatus)
-	parentOf(box, claude).Signal(syscall.SIGKILL)
-	box.AwaitOnly(shell.Process)
+	withAndWithoutPty(t, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+		shell := box.OpenShell()
+		claude := startStandIn(t, box, shell, "claude "+rig.Quote(box.StubbornMCP("mcp")))
+		shell.Type(rig.CtrlZ)
+		wantPrompt(t, shell, suspendedStatus)
+		parentOf(box, claude).Signal(syscall.SIGKILL)
+		box.AwaitOnly(shell.Process)
+	})
 }

@@ -39,8 +39,7 @@ func TestAStoppedUIWhoseTerminalGoesAwayWithoutSIGHUP(t *testing.T) {
 		outlast(t, "2s")
 		box.WantAlive(tree...)
 	})
-	inParallel(t, "leaves nothing", rig.Real, func(t *testing.T, box *rig.Sandbox) {
-		box.LinkLeash()
+	leashedBothWays(t, "leaves nothing", rig.Real, func(t *testing.T, box *rig.Sandbox) {
 		shell, _ := abandon(t, box)
 		box.AwaitOnly(shell...)
 		box.AwaitEnd("hangup")
@@ -50,30 +49,32 @@ func TestAStoppedUIWhoseTerminalGoesAwayWithoutSIGHUP(t *testing.T) {
 
 func TestARunningClaudeWhoseTerminalGoesAwayWithoutSIGHUP(t *testing.T) {
 	t.Parallel()
-	box := leashedBox(t, rig.StandIn)
-	box.Env = box.Env.With(rig.WithQuirks(rig.Quirks{IgnoreEOF: true}))
-	status := box.Path("status")
-	leader := script(box, "leader", "trap : HUP", "claude "+rig.Quote(box.StubbornMCP("mcp")), "echo $? >"+rig.Quote(status))
-	terminal := box.OpenTerminal(rig.Program{Argv: []string{leader}})
-	box.MCP("mcp")
-	wantAnswer(terminal)
-	terminal.HangUp()
-	if got := awaitFile(t, status); got != "129" {
-		t.Errorf("the status is %s, want 129", got)
-	}
-	box.AwaitOnly()
-	box.AwaitEnd("hangup")
+	withAndWithoutPty(t, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+		box.Env = box.Env.With(rig.WithQuirks(rig.Quirks{IgnoreEOF: true}))
+		status := box.Path("status")
+		leader := script(box, "leader", "trap : HUP", "claude "+rig.Quote(box.StubbornMCP("mcp")), "echo $? >"+rig.Quote(status))
+		terminal := box.OpenTerminal(rig.Program{Argv: []string{leader}})
+		box.MCP("mcp")
+		wantAnswer(terminal)
+		terminal.HangUp()
+		if got := awaitFile(t, status); got != "129" {
+			t.Errorf("the status is %s, want 129", got)
+		}
+		box.AwaitOnly()
+		box.AwaitEnd("hangup")
+	})
 }
 
 func TestClosingTheWindowOfTheRealUILeavesNothing(t *testing.T) {
 	t.Parallel()
-	box := leashedBox(t, rig.Real)
-	shell := box.OpenShell()
-	startUI(t, box, shell, "claude "+rig.Quote(box.StubbornMCP("mcp"))+rig.Enter)
-	box.MCP("mcp")
-	shell.HangUp()
-	box.AwaitOnly()
-	wantEmptyRegistry(t, box)
+	withAndWithoutPty(t, rig.Real, func(t *testing.T, box *rig.Sandbox) {
+		shell := box.OpenShell()
+		startUI(t, box, shell, "claude "+rig.Quote(box.StubbornMCP("mcp"))+rig.Enter)
+		box.MCP("mcp")
+		shell.HangUp()
+		box.AwaitOnly()
+		wantEmptyRegistry(t, box)
+	})
 }
 
 // A tmuxServer has its socket in the sandbox, and one pane with a shell.
@@ -108,37 +109,39 @@ func startTmux(t *testing.T, box *rig.Sandbox) (tmux tmuxServer, client *rig.Ter
 
 func TestDetachingFromTmuxEndsNothingAndKillingThePaneEndsAll(t *testing.T) {
 	t.Parallel()
-	box := leashedBox(t, rig.Real)
-	tmux, client := startTmux(t, box)
-	claude := startUI(t, box, client, "claude "+rig.Quote(box.StubbornMCP("mcp"))+rig.Enter)
-	server, helper := box.MCP("mcp")
-	tmux.do("detach-client")
-	box.AwaitDead(client.Process)
-	client.HangUp()
+	withAndWithoutPty(t, rig.Real, func(t *testing.T, box *rig.Sandbox) {
+		tmux, client := startTmux(t, box)
+		claude := startUI(t, box, client, "claude "+rig.Quote(box.StubbornMCP("mcp"))+rig.Enter)
+		server, helper := box.MCP("mcp")
+		tmux.do("detach-client")
+		box.AwaitDead(client.Process)
+		client.HangUp()
 
-	tmux.do("send-keys", "C-z")
-	tmux.await("Stopped")
-	tmux.do("send-keys", "clear; fg", "Enter")
-	tmux.await(uiPrompt)
-	tmux.do("send-keys", "still-here")
-	tmux.await("still-here")
-	box.WantAlive(claude, server, helper)
+		tmux.do("send-keys", "C-z")
+		tmux.await("Stopped")
+		tmux.do("send-keys", "clear; fg", "Enter")
+		tmux.await(uiPrompt)
+		tmux.do("send-keys", "still-here")
+		tmux.await("still-here")
+		box.WantAlive(claude, server, helper)
 
-	tmux.do("kill-pane")
-	box.AwaitOnly()
+		tmux.do("kill-pane")
+		box.AwaitOnly()
+	})
 }
 
 func TestKillingATmuxPaneEndsAStoppedClaude(t *testing.T) {
 	t.Parallel()
-	box := leashedBox(t, rig.StandIn)
-	tmux, client := startTmux(t, box)
-	client.Type("claude " + rig.Quote(box.StubbornMCP("mcp")) + rig.Enter)
-	box.MCP("mcp")
-	tmux.await("stand-in ready")
-	client.Type(rig.CtrlZ)
-	tmux.await("Stopped")
-	tmux.do("kill-pane")
-	box.AwaitOnly()
+	withAndWithoutPty(t, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+		tmux, client := startTmux(t, box)
+		client.Type("claude " + rig.Quote(box.StubbornMCP("mcp")) + rig.Enter)
+		box.MCP("mcp")
+		tmux.await("stand-in ready")
+		client.Type(rig.CtrlZ)
+		tmux.await("Stopped")
+		tmux.do("kill-pane")
+		box.AwaitOnly()
+	})
 }
 
 func TestNohupOutlivesALogout(t *testing.T) {
@@ -148,8 +151,7 @@ func TestNohupOutlivesALogout(t *testing.T) {
 		"closed window": (*rig.Terminal).HangUp,
 	}
 	for name, logout := range logouts {
-		inParallel(t, name, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
-			box.LinkLeash()
+		leashedBothWays(t, name, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
 			shell, gate := box.OpenShell(), box.API.NewGate()
 			shell.Run("nohup claude -p " + rig.Quote(string(gate.Prompt)) + " >../answer 2>&1 &")
 			gate.AwaitRequest()
@@ -168,18 +170,19 @@ func TestNohupOutlivesALogout(t *testing.T) {
 
 func TestAStoppedJobOnALiveTerminalIsLeftAlone(t *testing.T) {
 	t.Parallel()
-	box := leashedBox(t, rig.StandIn)
-	box.Set("terminal_idle_timeout", "2s")
-	shell := box.OpenShell()
-	claude := startStandIn(t, box, shell, "claude")
-	shell.Type(rig.CtrlZ)
-	wantPrompt(t, shell, suspendedStatus)
-	outlastTerminal(t, "3s")
-	if !claude.Stopped() || len(box.Journal(spec.Signalled)) > 0 {
-		t.Fatalf("%v has not been left stopped", claude)
-	}
-	foreground(t, shell, claude)
-	wantAnswer(shell)
+	withAndWithoutPty(t, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+		box.Set("terminal_idle_timeout", "2s")
+		shell := box.OpenShell()
+		claude := startStandIn(t, box, shell, "claude")
+		shell.Type(rig.CtrlZ)
+		wantPrompt(t, shell, suspendedStatus)
+		outlastTerminal(t, "3s")
+		if !claude.Stopped() || len(box.Journal(spec.Signalled)) > 0 {
+			t.Fatalf("%v has not been left stopped", claude)
+		}
+		foreground(t, shell, claude)
+		wantAnswer(shell)
+	})
 }
 
 var (
@@ -213,8 +216,7 @@ func screenModes(output string) []string {
 func TestTheTerminalIsUsableAfterSIGKILL(t *testing.T) {
 	t.Parallel()
 	for generation, victim := range []string{"claude", "guardian", "front"} {
-		inParallel(t, victim, rig.Real, func(t *testing.T, box *rig.Sandbox) {
-			box.LinkLeash()
+		leashedBothWays(t, victim, rig.Real, func(t *testing.T, box *rig.Sandbox) {
 			// Unlike an interactive bash, a script repairs nothing.
 			terminal := box.OpenTerminal(rig.Program{Argv: []string{
 				script(box, "caller", "read go", "claude", `echo "gave $?"`, box.Linger(rig.Linger{Name: "pause"}), `read line; echo "read $line"`),
@@ -243,8 +245,7 @@ func TestTheTerminalIsUsableAfterSIGKILL(t *testing.T) {
 func TestTheShellHasTheForegroundAfterSIGKILL(t *testing.T) {
 	t.Parallel()
 	for generation, victim := range []string{"claude", "guardian", "front"} {
-		inParallel(t, victim, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
-			box.LinkLeash()
+		leashedBothWays(t, victim, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
 			beforeClaude(box, "stty -isig -echo")
 			shell := box.OpenShell()
 			before, _ := shell.Run("stty -g")

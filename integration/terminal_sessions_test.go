@@ -17,43 +17,73 @@ const replaceQuestion = `\[y/N\] `
 
 func TestResumingAHeldSessionAsks(t *testing.T) {
 	t.Parallel()
-	box := leashedBox(t, rig.StandIn)
-	first, second := box.OpenShell(), box.OpenShell()
-	holder := startStandIn(t, box, first, "claude")
-	_, session := registered(t, box, "idle")
-	ask := func() {
-		second.Type("claude --resume " + session + rig.Enter)
-		question := second.Await(replaceQuestion)[0]
-		for _, fact := range []string{"pid " + strconv.Itoa(parentOf(box, parentOf(box, holder)).PID), "bash", box.Project} {
-			if !strings.Contains(question, fact) {
-				t.Errorf("the question does not name %s: %s", fact, question)
+	withAndWithoutPty(t, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+		first, second := box.OpenShell(), box.OpenShell()
+		holder := startStandIn(t, box, first, "claude")
+		_, session := registered(t, box, "idle")
+		ask := func() {
+			second.Type("claude --resume " + session + rig.Enter)
+			question := second.Await(replaceQuestion)[0]
+			for _, fact := range []string{"pid " + strconv.Itoa(parentOf(box, parentOf(box, holder)).PID), "bash", box.Project} {
+				if !strings.Contains(question, fact) {
+					t.Errorf("the question does not name %s: %s", fact, question)
+				}
 			}
 		}
-	}
-	rig.Eventually(t, "the holder's lock", func() bool { return locked(box, session) })
+		rig.Eventually(t, "the holder's lock", func() bool { return locked(box, session) })
 
-	for keys, status := range map[string]int{"no" + rig.Enter: 75, rig.Enter: 75, rig.CtrlD: 75, rig.CtrlC: 130} {
+		for keys, status := range map[string]int{"no" + rig.Enter: 75, rig.Enter: 75, rig.CtrlD: 75, rig.CtrlC: 130} {
+			ask()
+			second.Type(keys)
+			wantPrompt(t, second, status)
+			wantAnswer(first)
+		}
+		if len(box.Journal(spec.Signalled)) > 0 || len(box.Journal(spec.Started)) > 1 {
+			t.Fatal("a refusal has signalled or started a claude")
+		}
+
 		ask()
-		second.Type(keys)
-		wantPrompt(t, second, status)
-		wantAnswer(first)
-	}
-	if len(box.Journal(spec.Signalled)) > 0 || len(box.Journal(spec.Started)) > 1 {
-		t.Fatal("a refusal has signalled or started a claude")
-	}
+		second.Type(rig.CtrlZ)
+		wantPrompt(t, second, suspendedStatus)
+		second.Type("fg" + rig.Enter)
+		second.Await("--resume")
+		second.Type("y" + rig.Enter)
+		second.Await("stand-in ready")
+		wantAnswer(second)
+		wantNotice(t, lineOfLeash(wantPrompt(t, first, 75)), "replaced")
+		if overlaps := box.Journal(spec.Overlapped); len(overlaps) > 0 {
+			t.Errorf("two claudes had the session: %v", overlaps)
+		}
+	})
+}
 
-	ask()
-	second.Type(rig.CtrlZ)
-	wantPrompt(t, second, suspendedStatus)
-	second.Type("fg" + rig.Enter)
-	second.Await("--resume")
-	second.Type("y" + rig.Enter)
-	second.Await("stand-in ready")
-	wantAnswer(second)
-	wantNotice(t, lineOfLeash(wantPrompt(t, first, 75)), "replaced")
-	if overlaps := box.Journal(spec.Overlapped); len(overlaps) > 0 {
-		t.Errorf("two claudes had the session: %v", overlaps)
-	}
+func TestTakingUpAHeldSessionInTheRealUIAsksAtOnce(t *testing.T) {
+	t.Parallel()
+	withAndWithoutPty(t, rig.Real, func(t *testing.T, box *rig.Sandbox) {
+		first := box.OpenShell()
+		holder := startUI(t, box, first, "claude "+rig.Quote(string(rig.Say("earlier")))+rig.Enter)
+		first.Await("● ?earlier")
+		second := openPane(t, box)
+
+		second.send("claude -c" + rig.Enter)
+		second.await("[y/N]")
+		second.send(terminalNoise, "\x1b[99;5u")
+		second.awaitShell(75)
+		box.WantAlive(holder)
+
+		second.send("clear; claude --resume" + rig.Enter)
+		second.await("SAY: earlier")
+		second.send(rig.Enter)
+		second.await("[y/N]")
+		second.send("n", "\x7f", terminalNoise, "y", rig.Enter)
+		wantNotice(t, lineOfLeash(wantPrompt(t, first, 75)), "replaced")
+		second.enter("hello")
+		awaitTurn(t, box, 1, "hello")
+		second.await("● ok")
+		if screen := second.screen(); !strings.Contains(screen, "● earlier") || second.format("#{alternate_on}") == "1" && strings.Contains(screen, "[y/N]") {
+			t.Errorf("the UI has not been drawn again:\n%s", screen)
+		}
+	})
 }
 
 // lineOfLeash drops what precedes the leash's notice on a terminal.
@@ -61,24 +91,25 @@ func lineOfLeash(text string) string { return text[max(strings.Index(text, "clau
 
 func TestClearAndResumeInTheRealUIMoveTheLock(t *testing.T) {
 	t.Parallel()
-	box := leashedBox(t, rig.Real)
-	shell := box.OpenShell()
-	startUI(t, box, shell, "claude"+rig.Enter)
-	submit(t, box, shell, "hello")
-	_, old := registered(t, box, "idle")
-	command := func(line, lastWord string) {
-		shell.Paste(line)
-		shell.Await(lastWord)
-		shell.Type(rig.Enter)
-	}
-	var fresh string
-	command("/clear", "clear")
-	rig.Eventually(t, "the lock to move on", func() bool {
-		_, fresh = registered(t, box, "idle")
-		return fresh != old && locked(box, fresh) && !locked(box, old)
+	withAndWithoutPty(t, rig.Real, func(t *testing.T, box *rig.Sandbox) {
+		shell := box.OpenShell()
+		startUI(t, box, shell, "claude"+rig.Enter)
+		submit(t, box, shell, "hello")
+		_, old := registered(t, box, "idle")
+		command := func(line, lastWord string) {
+			shell.Paste(line)
+			shell.Await(lastWord)
+			shell.Type(rig.Enter)
+		}
+		var fresh string
+		command("/clear", "clear")
+		rig.Eventually(t, "the lock to move on", func() bool {
+			_, fresh = registered(t, box, "idle")
+			return fresh != old && locked(box, fresh) && !locked(box, old)
+		})
+		command("/resume "+old, old)
+		rig.Eventually(t, "the lock to move back", func() bool { return locked(box, old) && !locked(box, fresh) })
 	})
-	command("/resume "+old, old)
-	rig.Eventually(t, "the lock to move back", func() bool { return locked(box, old) && !locked(box, fresh) })
 }
 
 // outlastTerminal returns once a terminal session with that timeout, typed into now, has ended as idle.
@@ -94,8 +125,7 @@ func outlastTerminal(t *testing.T, timeout string) {
 func TestAQuietTerminalEndsWithACommandThatResumesIt(t *testing.T) {
 	t.Parallel()
 	for name, folder := range map[string]string{"plain": "plain", "quotes": `it's "$HOME" !! *; é`, "controls": "tab\tline\n\x1b[31m"} {
-		inParallel(t, name, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
-			box.LinkLeash()
+		leashedBothWays(t, name, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
 			box.Env["FOLDER"] = box.NewProject(folder)
 			shell := box.OpenShell()
 			startStandIn(t, box, shell, `(cd "$FOLDER"; CLAUDE_LEASH_TERMINAL_IDLE_TIMEOUT=1s exec claude)`)
@@ -115,15 +145,16 @@ func TestAQuietTerminalEndsWithACommandThatResumesIt(t *testing.T) {
 
 func TestTheResumeCommandKeepsTheConfigFolder(t *testing.T) {
 	t.Parallel()
-	box := leashedBox(t, rig.StandIn)
-	box.Set("terminal_idle_timeout", "1s")
-	box.Config = box.Path("other config")
-	rig.Check(t, os.Mkdir(box.Config, 0o700))
-	shell := box.OpenShell()
-	startStandIn(t, box, shell, "CLAUDE_CONFIG_DIR="+rig.Quote(box.Config)+" claude")
-	command := shell.Await(`to resume: ([^\n]*--resume[^\n]*)\n`)[1]
-	wantPrompt(t, shell, 124)
-	startStandIn(t, box, shell, command)
+	withAndWithoutPty(t, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+		box.Set("terminal_idle_timeout", "1s")
+		box.Config = box.Path("other config")
+		rig.Check(t, os.Mkdir(box.Config, 0o700))
+		shell := box.OpenShell()
+		startStandIn(t, box, shell, "CLAUDE_CONFIG_DIR="+rig.Quote(box.Config)+" claude")
+		command := shell.Await(`to resume: ([^\n]*--resume[^\n]*)\n`)[1]
+		wantPrompt(t, shell, 124)
+		startStandIn(t, box, shell, command)
+	})
 }
 
 func TestTheRealUIEndsOnlyOnceItIsQuiet(t *testing.T) {
@@ -153,8 +184,7 @@ func TestTheRealUIEndsOnlyOnceItIsQuiet(t *testing.T) {
 		},
 	}
 	for name, work := range works {
-		inParallel(t, name, rig.Real, func(t *testing.T, box *rig.Sandbox) {
-			box.LinkLeash()
+		leashedBothWays(t, name, rig.Real, func(t *testing.T, box *rig.Sandbox) {
 			box.Set("terminal_idle_timeout", "5s")
 			shell := box.OpenShell()
 			claude := startUI(t, box, shell, "claude --permission-mode default"+rig.Enter)
@@ -175,20 +205,21 @@ func subagentPrompt(prompt rig.Prompt) rig.Prompt {
 
 func TestATerminalThatIsTypedIntoDoesNotEnd(t *testing.T) {
 	t.Parallel()
-	box := leashedBox(t, rig.StandIn)
-	box.Set("terminal_idle_timeout", "3s")
-	box.Env = box.Env.With(rig.WithQuirks(rig.Quirks{Echo: true}))
-	shell := box.OpenShell()
-	shell.Type("claude" + rig.Enter)
-	claude, _ := registered(t, box, "idle")
+	withAndWithoutPty(t, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+		box.Set("terminal_idle_timeout", "3s")
+		box.Env = box.Env.With(rig.WithQuirks(rig.Quirks{Echo: true}))
+		shell := box.OpenShell()
+		shell.Type("claude" + rig.Enter)
+		claude, _ := registered(t, box, "idle")
 
-	control := leashedBox(t, rig.StandIn)
-	control.Set("terminal_idle_timeout", "4s")
-	startStandIn(t, control, control.OpenShell(), "claude")
-	for keys := time.Tick(200 * time.Millisecond); len(control.Log("end")) == 0 && claude.Alive(); <-keys {
-		shell.Type("key" + rig.Enter)
-	}
-	box.WantAlive(claude)
+		control := leashedBox(t, rig.StandIn)
+		control.Set("terminal_idle_timeout", "4s")
+		startStandIn(t, control, control.OpenShell(), "claude")
+		for keys := time.Tick(200 * time.Millisecond); len(control.Log("end")) == 0 && claude.Alive(); <-keys {
+			shell.Type("key" + rig.Enter)
+		}
+		box.WantAlive(claude)
+	})
 }
 
 func locked(box *rig.Sandbox, session string) bool {

@@ -1,0 +1,368 @@
+package integration
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"claude-leash/integration/rig"
+)
+
+const (
+	shiftTab  = "\x1b[Z"
+	wheelUp   = "\x1b[<64;10;10M"
+	clearLine = "\x15"
+	stashKey  = "\x13"
+	escapeKey = "\x1b"
+	// terminalNoise is a change of focus, a move of the mouse and a report of the cursor's position.
+	terminalNoise = "\x1b[O\x1b[I\x1b[<35;20;10M\x1b[?20;3R"
+)
+
+func logRecords(box *rig.Sandbox) (records []gjson.Result) {
+	log, _ := os.ReadFile(box.LogPath()) // it may not be there yet
+	for line := range strings.Lines(string(log)) {
+		records = append(records, gjson.Parse(line))
+	}
+	return records
+}
+
+func TestAQuietPaneParksUnseenAndWakesAsItWas(t *testing.T) {
+	t.Parallel()
+	inEachRenderer(t, func(t *testing.T, box *rig.Sandbox) {
+		box.Set("idle_timeout", "6s")
+		box.Set("blank_timeout", "4s")
+		extra := box.NewProject("extra")
+		p := openPane(t, box)
+		p.start("claude --permission-mode default " + rig.Quote(box.StubbornMCP("mcp")))
+		_, id := registered(t, box, "idle")
+		parksUnseen := func() {
+			t.Helper()
+			before, woken := p.look(), wakes(box)
+			noise := time.Tick(200 * time.Millisecond)
+			rig.Eventually(t, "the session to park", func() bool {
+				<-noise
+				p.send(terminalNoise)
+				if lastNews(box).Get("state").Str == "parked" {
+					return true
+				}
+				if look := p.look(); len(box.Registry()) > 0 {
+					before = look
+				}
+				return false
+			})
+			p.send(terminalNoise)
+			if after := p.look(); after != before || !strings.Contains(after, box.Project) {
+				t.Errorf("the pane was\n%s\nand is\n%s", before, after)
+			}
+			front, guardian := parkNow(t, box)
+			box.AwaitOnly(append(p.others, front, guardian)...)
+			if wakes(box) != woken {
+				t.Error("noise has woken the session")
+			}
+		}
+
+		p.send(shiftTab)
+		p.await("accept edits on")
+		parksUnseen()
+
+		p.enter("/model sonnet")
+		p.await("Set model to")
+		p.enter("/add-dir " + extra)
+		p.await("for this session")
+		rig.Eventually(t, "the folder to be added", func() bool {
+			p.send(rig.Enter)
+			return strings.Contains(p.screen(), "Added")
+		})
+		// Another pane can change the default that /model has saved.
+		box.WriteFile(box.Config+"/settings.json", `{"model":"haiku"}`, 0o600)
+		p.send(wheelUp)
+		parksUnseen()
+
+		// Each key comes in a read of its own, in all three encodings, and some in two.
+		p.send("S", "AY: ", "\x1b[99u", "\x1b[9", "7u", "\x1b[27;2;70~", "\xc3", "\xa9", strings.Repeat(" and so on", 8), "\x1b[13u")
+		turn := awaitTurn(t, box, 0, "SAY: caFé"+strings.Repeat(" and so on", 8))
+		if !strings.Contains(turn.Get("model").Str, "sonnet") || !strings.Contains(string(turn), "- "+extra) {
+			t.Errorf("the model is %s, or the folder is not among the working directories", turn.Get("model"))
+		}
+		p.await("● caFé")
+		parkNow(t, box)
+
+		p.send(pasted("two\rlines") + rig.Enter)
+		if turn := awaitTurn(t, box, 1, "two\nlines"); !strings.Contains(string(turn), "caFé") {
+			t.Error("the conversation has been lost")
+		}
+		p.await("● ok")
+		if _, resumed := registered(t, box, "idle"); resumed != id {
+			t.Errorf("the session was %s and is %s", id, resumed)
+		}
+		if screen := p.screen(); strings.Count(screen, "accept edits on") != 1 || strings.Count(screen, "● caFé") != 1 {
+			t.Errorf("the screen is not clean, or the mode is another:\n%s", screen)
+		}
+		p.enter("/exit")
+		p.awaitShell(0)
+		box.AwaitOnly(p.others...)
+	})
+}
+
+func TestKeysThatComeWhileThePaneParksReachTheNextClaude(t *testing.T) {
+	t.Parallel()
+	inEachRenderer(t, func(t *testing.T, box *rig.Sandbox) {
+		box.Set("blank_timeout", "1s")
+		box.Env["CLAUDE_CODE_SESSIONEND_HOOKS_TIMEOUT_MS"] = "60000"
+		box.Set("grace", "60s")
+		box.AddHook(rig.Hook{Event: "SessionEnd", Command: box.Linger(rig.Linger{Name: "leaving"})})
+		p := openPane(t, box)
+		p.start("claude")
+		box.Child("leaving")
+		p.send("typed while it", " parks,")
+		box.Release("leaving")
+		want := "typed while it parks,"
+		for n := 0; !strings.Contains(p.screen(), "parks,"); n++ {
+			word := " " + strconv.Itoa(n)
+			if n < 100 {
+				p.send(word)
+				want += word
+			}
+		}
+		p.await(want[strings.LastIndex(want, " ")+1:])
+		p.send(rig.Enter)
+		awaitTurn(t, box, 0, want)
+	})
+}
+
+func TestWorkInAPaneKeepsItFromParkingAndFromEnding(t *testing.T) {
+	t.Parallel()
+	inEachRenderer(t, func(t *testing.T, box *rig.Sandbox) {
+		box.Set("idle_timeout", "1s")
+		box.Set("terminal_idle_timeout", "2s")
+		p := openPane(t, box)
+		p.start("claude --permission-mode default --prefill kept")
+		claude, _ := registered(t, box, "idle")
+		// Each work is begun before the one before it ends, or within the timeout.
+		staysAwake := func(why string) {
+			t.Helper()
+			awaitWhy(t, box, why)
+			outlast(t, "2500ms")
+			awaitWhy(t, box, why)
+			box.WantAlive(claude)
+		}
+		staysAwake("unsent text")
+		p.send(stashKey)
+		p.await("stashed")
+		staysAwake("unsent text")
+		p.send(stashKey, "\x12")
+		staysAwake("dialog open")
+		p.send(escapeKey)
+		awaitWhy(t, box, "unsent text")
+
+		// The stash keeps the session awake between two works: every prompt brings it back into the box.
+		submit := func(prompt rig.Prompt) {
+			t.Helper()
+			p.await(uiPrompt + "\u00a0kept")
+			p.send(stashKey)
+			p.enter(string(prompt))
+		}
+		finds := func(why string, prompt rig.Prompt) {
+			t.Helper()
+			submit(prompt)
+			awaitWhy(t, box, why)
+		}
+		finds("question open", box.NeedsPermission())
+		// Claude takes no answer while the box holds text.
+		p.await(uiPrompt + "\u00a0kept")
+		p.send(stashKey)
+		rig.Eventually(t, "the question to be answered", func() bool {
+			p.send("\x1b[27u")
+			return box.Registry()[0].Status != "waiting"
+		})
+		p.await("stashed")
+		p.send(stashKey)
+		finds("background task", rig.Background(box.Linger(rig.Linger{Name: "task"})))
+		box.Child("task")
+		box.Release("task")
+		gate := box.API.NewGate()
+		submit(subagentPrompt(gate.Prompt))
+		gate.AwaitRequest()
+		awaitWhy(t, box, "turn running")
+		gate.Release()
+		finds("scheduled", yearlyCron)
+		p.await(uiPrompt + "\u00a0kept")
+		p.send(clearLine)
+		rig.Eventually(t, "the schedule to be the only work", func() bool { return session(box).Get("why").Str == "scheduled" })
+		staysAwake("scheduled")
+	})
+}
+
+func TestJobControlAndAResizeOfAParkedPane(t *testing.T) {
+	t.Parallel()
+	inEachRenderer(t, func(t *testing.T, box *rig.Sandbox) {
+		box.Env["EDITOR"] = script(box, "editor", `printf 'your text? '; read text; printf %s "$text" >"$1"`)
+		p := openPane(t, box)
+		p.start("claude hello")
+		p.await("● ok")
+		uiModes := p.modes()
+
+		parkNow(t, box)
+		p.do("resize-window", "-x", "70", "-y", "30")
+		rig.Eventually(t, "a frame of the new width", func() bool {
+			screen := p.screen()
+			return wakes(box) == 1 && strings.Count(screen, "─") == 2*70 && strings.Count(screen, "● ok") == 1
+		})
+
+		parkNow(t, box)
+		p.send("\x1b[122;5u")
+		p.awaitShell(suspendedStatus)
+		p.send("clear; bg" + rig.Enter)
+		rig.Eventually(t, "the job to stop at the terminal", func() bool {
+			p.send("jobs -l" + rig.Enter)
+			return strings.Contains(p.screen(), "tty output")
+		})
+		p.send("clear; fg" + rig.Enter)
+		p.await(uiPrompt)
+
+		front, _ := parkNow(t, box)
+		front.Signal(syscall.SIGTSTP)
+		p.await("Stopped")
+		p.send("clear; fg" + rig.Enter)
+		p.await("● ok")
+
+		parkNow(t, box)
+		p.send("\x07")
+		p.await("your text?")
+		p.send("edited" + rig.Enter)
+		p.await(uiPrompt + "\u00a0edited")
+		p.send(rig.Enter)
+		awaitTurn(t, box, 1, "edited")
+		parkNow(t, box)
+		if modes := p.modes(); modes != uiModes {
+			t.Errorf("the modes were %s and are %s", uiModes, modes)
+		}
+	})
+}
+
+func TestEveryEndOfAPaneLeavesASaneTerminal(t *testing.T) {
+	t.Parallel()
+	inEachRenderer(t, func(t *testing.T, box *rig.Sandbox) {
+		p := openPane(t, box)
+		p.start("claude hello")
+		p.await("● ok")
+		_, id := registered(t, box, "idle")
+		leash := func(column string) rig.Process { return box.Track(int(session(box).Get(column).Int())) }
+		ends := []struct {
+			status int
+			end    func()
+		}{
+			{75, func() { wantStatus(t, box.Verb("stop", id), 0) }},
+			{137, func() { leash("pid").Signal(syscall.SIGKILL) }},
+			{137, func() { leash("guardian_pid").Signal(syscall.SIGKILL) }},
+			{75, func() {
+				other := box.OpenShell()
+				other.Type("CLAUDE_LEASH_CLAUDE=" + rig.Quote(rig.StandIn.Path(t)) + " claude --resume " + id + rig.Enter)
+				other.Await(replaceQuestion)
+				other.Type("y" + rig.Enter)
+				other.Await("stand-in ready")
+				other.HangUp()
+			}},
+		}
+		for _, one := range ends {
+			for _, parked := range []bool{true, false} {
+				if parked {
+					parkNow(t, box)
+				}
+				one.end()
+				p.awaitShell(one.status)
+				box.AwaitOnly(p.others...)
+				p.start("claude --resume " + id)
+			}
+		}
+		parkNow(t, box)
+		p.do("kill-pane")
+		box.AwaitOnly()
+	})
+}
+
+// standInUI starts the stand-in with an input box, behind a leash that parks terminals.
+func standInUI(t *testing.T, box *rig.Sandbox) *rig.Terminal {
+	box.LinkLeash()
+	box.Set("park_terminals", "true")
+	box.Env = box.Env.With(rig.WithQuirks(rig.Quirks{UI: true}))
+	shell := box.OpenShell()
+	shell.Type("claude" + rig.Enter + "hello" + rig.Enter)
+	shell.Await("ok\n")
+	return shell
+}
+
+func TestAFailedWakeShowsTheErrorAndHowToResume(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	beforeClaude(box, `case "$*" in *--resume*) echo "claude is broken" >&2; exit 3; esac`)
+	shell := standInUI(t, box)
+	parkNow(t, box)
+	shell.Type("x")
+	shell.Await(`claude is broken.*claude-leash: [^\n]*to resume: cd [^\n]* --resume`)
+	wantPrompt(t, shell, 3)
+	if modes := screenModes(shell.Bytes()[:strings.LastIndex(shell.Bytes(), "claude-leash:")]); len(modes) > 0 {
+		t.Errorf("the terminal is left with %v", modes)
+	}
+}
+
+func TestHeldKeysDoNotAnswerADialogOfTheWokenClaude(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	beforeClaude(box, `case "$*" in *--resume*) echo "Trust it? Enter to confirm"; read answer; echo "answered <$answer>"; esac`)
+	shell := standInUI(t, box)
+	parkNow(t, box)
+	shell.Type("my prompt" + rig.Enter)
+	shell.Await("Trust it")
+	shell.Type("yes" + rig.Enter)
+	shell.Await("answered <yes>")
+	awaitTurn(t, box, 1, "my prompt")
+}
+
+func TestALongPasteIntoAParkedTerminalArrivesWhole(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	shell := standInUI(t, box)
+	parkNow(t, box)
+	var text strings.Builder
+	for n := range 200_000 {
+		fmt.Fprint(&text, n, "é")
+	}
+	shell.Paste(text.String())
+	shell.Type(rig.Enter)
+	awaitTurn(t, box, 1, text.String())
+}
+
+func TestTerminalIdleTimeoutEndsAParkedSession(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	box.Set("idle_timeout", "100ms")
+	box.Set("terminal_idle_timeout", "4s")
+	shell := standInUI(t, box)
+	awaitParked(t, box)
+	// What claude printed as it left shows only now.
+	shell.Await(`stand-in left.*claude-leash: idle: [^\n]*--resume`)
+	wantPrompt(t, shell, 124)
+}
+
+func TestAStoppedLeashLeavesTheKeysToTheShell(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	shell := standInUI(t, box)
+	box.Track(shell.Foreground()).Signal(syscall.SIGSTOP)
+	wantPrompt(t, shell, 128+int(syscall.SIGSTOP))
+	for n := range 20 {
+		if _, status := shell.Run(fmt.Sprintf("(exit %d)", n)); status != n {
+			t.Fatalf("the shell ran something else than exit %d", n)
+		}
+	}
+	shell.Type("fg" + rig.Enter)
+	shell.Await("claude")
+	wantAnswer(shell)
+}
