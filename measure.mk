@@ -1,4 +1,4 @@
-.PHONY: fuzz bench soak test-soak soak-broken
+.PHONY: fuzz bench soak test-soak soak-broken soak-released
 
 FUZZ_TIME ?= 30s
 
@@ -29,3 +29,7 @@ test-soak:
 # Shows that each check of the soak fails on a leash that is broken on purpose.
 soak-broken:
 	go test -count=1 -v -timeout 30m -tags soak -run BrokenLeash ./integration/soak
+
+# Shows that the soak catches the faults of the released leash, on seeds that this one passes.
+soak-released: released
+	go test -count=1 -v -timeout 30m -tags soak -run ReleasedLeash ./integration/soak

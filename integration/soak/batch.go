@@ -50,22 +50,26 @@ func (o outcome) String() string {
 	return strings.TrimSuffix(text.String(), "\n")
 }
 
-// A batch is the scenarios of consecutive seeds.
+// A batch is the scenarios of some seeds.
 type batch struct {
 	casting
-	first                   uint64
-	count, repeat, parallel int
+	seeds            []uint64
+	repeat, parallel int
 }
 
 // defaultParallel keeps the cores busy, although a scenario mostly waits.
 func defaultParallel() int { return min(16*runtime.NumCPU(), 128) }
 
 func newBatch(t rig.T, first uint64, count int) batch {
-	for _, tool := range []string{"sh", "bash", "env", "setsid"} {
+	for _, tool := range []string{"sh", "bash", "env", "setsid", "setpriv"} {
 		rig.Tool(t, tool)
 	}
 	cast := casting{Leash: rig.StaticLeash(t), Claude: rig.StandIn.Path(t), Tools: rig.SystemTools(t), Timeout: rig.Timeout}
-	return batch{casting: cast, first: first, count: count, repeat: 1, parallel: defaultParallel()}
+	b := batch{casting: cast, repeat: 1, parallel: defaultParallel()}
+	for n := range uint64(count) {
+		b.seeds = append(b.seeds, first+n)
+	}
+	return b
 }
 
 // outcomes plays the batch. When the loop over it is left, no stage is running any more.
@@ -78,9 +82,9 @@ func (b batch) outcomes(ctx context.Context) iter.Seq[outcome] {
 		var taken atomic.Int64
 		for range b.parallel {
 			workers.Go(func() {
-				for n := taken.Add(1) - 1; n < int64(b.count*b.repeat) && ctx.Err() == nil; n = taken.Add(1) - 1 {
+				for n := taken.Add(1) - 1; n < int64(len(b.seeds)*b.repeat) && ctx.Err() == nil; n = taken.Add(1) - 1 {
 					cast := b.casting
-					cast.Seed = b.first + uint64(n)%uint64(b.count)
+					cast.Seed = b.seeds[int(n)%len(b.seeds)]
 					results <- cast.perform(ctx)
 				}
 			})
@@ -101,7 +105,13 @@ func (b batch) outcomes(ctx context.Context) iter.Seq[outcome] {
 // stdin ends, so nothing is left however this program ends.
 func (c casting) perform(ctx context.Context) outcome {
 	var stdout, stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "/proc/self/exe", stageRole, spec.JSON(c))
+	argv := []string{"/proc/self/exe", stageRole, spec.JSON(c)}
+	if os.Getuid() == 0 && drawPlan(c.Seed).limitsProcesses() {
+		// That limit does not bind root. The stage keeps only the right to read root's files.
+		argv[0], _ = os.Executable()
+		argv = append([]string{"setpriv", "--reuid=65534", "--securebits=+no_setuid_fixup", "--inh-caps=+dac_override", "--ambient-caps=+dac_override"}, argv...)
+	}
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = []string{"TMPDIR=" + os.TempDir(), "GOMAXPROCS=1", "GOGC=400"}, &stdout, &stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	stdin, err := cmd.StdinPipe()

@@ -22,16 +22,22 @@ func TestEachCheckFailsOnABrokenLeash(t *testing.T) {
 	for _, s := range sabotages {
 		t.Run(s.name, func(t *testing.T) {
 			b := newBatch(t, 1, fixedSeeds)
-			b.Leash, b.Timeout = s.build(t), brokenTimeout
-			for result := range b.outcomes(t.Context()) {
-				if at := slices.IndexFunc(result.Violations, func(v violation) bool { return v.Check == s.breaks }); at >= 0 {
-					t.Logf("seed %d: %s: %.150s", result.Seed, s.breaks, result.Violations[at].Detail)
-					return
-				}
-			}
-			t.Errorf("none of %d scenarios reported: %s", b.count, s.breaks)
+			b.Leash = s.build(t)
+			wantCaught(t, b, s.breaks)
 		})
 	}
+}
+
+// wantCaught plays the batch until a scenario reports that check.
+func wantCaught(t *testing.T, b batch, broken check) {
+	b.Timeout = brokenTimeout
+	for result := range b.outcomes(t.Context()) {
+		if at := slices.IndexFunc(result.Violations, func(v violation) bool { return v.Check == broken }); at >= 0 {
+			t.Logf("seed %d: %s: %.150s", result.Seed, broken, result.Violations[at].Detail)
+			return
+		}
+	}
+	t.Errorf("none of %d scenarios reported: %s", len(b.seeds), broken)
 }
 
 func (s sabotage) build(t *testing.T) (leash string) {

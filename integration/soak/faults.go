@@ -43,6 +43,9 @@ const (
 	noDescriptors faultKind = "no free descriptors"
 	// noDescriptorsForGood lowers the hard limit too.
 	noDescriptorsForGood faultKind = "no free descriptors, for good"
+	// noProcesses is what a runaway task does to its user's other processes. Only the victim's limit is lowered, so nothing else starves.
+	noProcesses faultKind = "no free processes"
+	parkVerb    faultKind = "the verb park"
 )
 
 type party string
@@ -59,6 +62,7 @@ type moment string
 const (
 	startUp  moment = "start-up"
 	talking  moment = "traffic"
+	quiet    moment = "quiet"
 	takeover moment = "takeover"
 	parking  moment = "parking"
 	waking   moment = "waking"
@@ -72,19 +76,23 @@ func (p *plan) drawFaults(d dice) {
 	if len(p.Rivals) > 0 {
 		moments = append(moments, takeover, takeover, takeover, takeover)
 	}
-	if p.IdleTimeout > 0 && p.Primary.Mode != commandMode && !slices.ContainsFunc(p.Primary.Tree, (*node).isWork) {
+	if p.canPark() && p.Primary.Mode != commandMode {
 		moments = append(moments, parking, parking, parking, waking, waking, waking)
 	}
 	count := oneOf(d, 0, 1, 1, 1, 1, 1, 2, 2)
 	for range count {
 		f := fault{At: oneOf(d, moments...), Delay: d.moment(), Kind: oneOf(d,
 			signalParty, signalParty, signalParty, signalParty, signalParty, signalParty, stopParty, stopParty, closeOutput, closeErrors,
-			closeAll, stopReading, stopReading, killHost, deleteFolder, deleteState, fillDisk, noDescriptors, noDescriptors)}
+			closeAll, stopReading, stopReading, killHost, deleteFolder, deleteState, fillDisk, noDescriptors, noDescriptors,
+			noProcesses, noProcesses, stopParty, parkVerb, parkVerb, parkVerb)}
 		victim := &p.Primary
 		if f.At == takeover && d.percent(50) {
 			f.Victim, victim = 1, &p.Rivals[0]
 		}
-		if f.At == parking || f.At == waking {
+		if f.Kind == parkVerb && f.Victim == 0 && p.Primary.Mode != commandMode && d.percent(70) {
+			f.At = quiet
+		}
+		if (f.At == parking || f.At == waking || f.At == quiet) && p.Shortage == "" {
 			p.Primary.Traffic = slices.Insert(p.Primary.Traffic, 0, step{Kind: oneOf(d, untilParking, untilParked)}, step{Kind: prompt})
 		}
 		switch f.Kind {
@@ -97,10 +105,12 @@ func (p *plan) drawFaults(d dice) {
 			if f.Kind == stopParty {
 				f.Party = oneOf(d, theFront, theGuardian, theClaude, theClaude)
 			}
-			// Nothing can be asked of a guardian that never runs again.
-			if f.Party != theGuardian && d.percent(30) {
+			// Only the front can continue a guardian, so no other fault may take the front away.
+			if (f.Party != theGuardian || count == 1) && d.percent(35) {
 				f.Span = 0
 			}
+		case noProcesses:
+			f.Party = oneOf(d, theFront, theGuardian, bothLeashes, bothLeashes)
 		case killHost:
 			victim.OwnHost = true
 		case noDescriptors:
@@ -114,6 +124,10 @@ func (p *plan) drawFaults(d dice) {
 	}
 }
 
+func (p plan) limitsProcesses() bool {
+	return slices.ContainsFunc(p.Faults, func(f fault) bool { return f.Kind == noProcesses })
+}
+
 // strike waits for the fault's moment. One that never comes is made up for at the teardown.
 func (s *stage) strike(f fault) {
 	r := s.contenders[f.Victim]
@@ -121,17 +135,23 @@ func (s *stage) strike(f fault) {
 		if !s.reached[f.At] && s.reached[teardown] {
 			f.At = teardown
 		}
-		return s.reached[f.At] && (r.started || s.reached[teardown])
+		// No program can start at the limit on processes, with or without the leash.
+		ready := r.started && (f.Kind != noProcesses || len(r.claudes) > 0)
+		return s.reached[f.At] && (ready || s.reached[teardown])
 	})
 	time.Sleep(f.Delay)
 	var mend func()
+	struck := false
 	s.change(func() {
-		if r.started && !r.over {
+		if struck = r.started && !r.over && (f.Kind != noProcesses || len(r.claudes) > 0); struck {
 			s.note("FAULT on %s: %s %s %d", r.name, f.Kind, f.Party, f.Signal)
 			s.happened["fault: "+string(f.Kind)], s.happened["fault at "+string(f.At)] = true, true
 			mend = r.suffer(f)
 		}
 	})
+	if struck && f.Kind == parkVerb {
+		r.runVerb("park")
+	}
 	if mend != nil {
 		time.Sleep(f.Span)
 		s.change(func() {
@@ -158,7 +178,11 @@ func (r *run) suffer(f fault) (mend func()) {
 			return func() { signalAll(targets, syscall.SIGCONT) }
 		}
 		r.frontStopped = r.frontStopped || f.Party == theFront
-		r.jam(closeStreams)
+		if f.Party == theGuardian {
+			r.jam(terminate)
+		} else {
+			r.jam(closeStreams)
+		}
 	case stopReading:
 		if r.deafness++; f.Span > 0 {
 			return func() { r.deafness-- }
@@ -185,9 +209,14 @@ func (r *run) suffer(f fault) (mend func()) {
 	case fillDisk:
 		s.fillDisk()
 	case noDescriptors, noDescriptorsForGood:
-		s.lockless, r.mayLeave = true, true
+		s.lockless, r.mayLeave, r.wakeMayFail = true, true, true
 		for _, p := range targets {
 			lowerLimit(p, unix.RLIMIT_NOFILE, standardStreams, f.Kind == noDescriptorsForGood)
+		}
+	case noProcesses:
+		r.mayLeave, r.wakeMayFail = r.mayLeave || s.plan.canPark(), true
+		for _, p := range targets {
+			lowerLimit(p, unix.RLIMIT_NPROC, 1, true)
 		}
 	}
 	return nil

@@ -72,7 +72,7 @@ func (s *stage) witness(event spec.Event) {
 	case c == nil:
 	case event.Kind == spec.Exited, event.Kind == spec.Signalled && event.Signal != int(syscall.SIGUSR1):
 		c.leaving = true
-		if c.run != nil && c.run.doomed == "" && s.plan.IdleTimeout > 0 {
+		if c.run != nil && c.run.doomed == "" && s.plan.canPark() {
 			s.reach(parking)
 		}
 	}

@@ -24,6 +24,8 @@ const (
 	lostMessage    check = "lost message"
 	doubledMessage check = "doubled message"
 	hang           check = "hang"
+	// crash is a dump of the Go runtime's on stderr.
+	crash check = "crash"
 	// brokenStage is a failure of the soak itself.
 	brokenStage check = "broken stage"
 )
@@ -77,7 +79,7 @@ func (s *stage) judgeHolders() {
 		if !settled {
 			s.violate(twoHolders, "%v all go on running", running)
 		}
-		undisturbed := len(s.plan.Faults) == 0 && s.plan.IdleTimeout == 0 && s.plan.Bare == ""
+		undisturbed := len(s.plan.Faults) == 0 && !s.plan.canPark() && s.plan.Bare == ""
 		if undisturbed && !slices.ContainsFunc(s.contenders, func(r *run) bool { return r.started && !r.over }) {
 			s.violate(wrongKill, "the contest for the session has left nobody")
 		}
@@ -95,7 +97,11 @@ func (r *run) canSettle() bool {
 func (s *stage) judgeWork(r *run) {
 	var work []*node
 	s.change(func() {
-		work = slices.DeleteFunc(slices.Clone(r.Tree), func(n *node) bool { return !n.inPlace || !n.isWork() && r != s.neighbour })
+		for _, root := range r.Tree {
+			if root.inPlace && (root.isWork() || r == s.neighbour) {
+				work = append(work, slices.DeleteFunc(root.withDescendants(), func(n *node) bool { return !n.inPlace })...)
+			}
+		}
 	})
 	var living []sighting
 	if len(work) > 0 {
@@ -108,7 +114,13 @@ func (s *stage) judgeWork(r *run) {
 		if r.over && !r.mayLeave {
 			r.violate(wrongKill, "ended for no reason, with %v", r.exit)
 		}
+		if r.wakeMayFail && s.plan.canPark() {
+			return
+		}
 		for _, n := range work {
+			if n.ClearEnv {
+				s.happened["work with a wiped environment"] = true
+			}
 			if s.happened["work kept alive"] = true; !s.lives(n, living) {
 				r.violate(wrongKill, "lost its work, %v", n)
 			}

@@ -40,7 +40,7 @@ func main() {
 	passed := rig.Script(func(t rig.T) {
 		b := newBatch(t, *seed, *count)
 		b.repeat, b.parallel = *repeat, *parallel
-		fmt.Printf("%d scenarios from seed %d, %d at once\n", b.count*b.repeat, b.first, b.parallel)
+		fmt.Printf("%d scenarios from seed %d, %d at once\n", *count*b.repeat, *seed, b.parallel)
 		soak(ctx, t, b)
 	})
 	rig.RemoveBuilds()

@@ -13,6 +13,7 @@ type plan struct {
 	// IdleTimeout is zero where it is off.
 	IdleTimeout, Grace     time.Duration
 	IdleAction, OnConflict string
+	Shortage               shortage `json:",omitempty"`
 
 	// Bare is a claude without a leash that has the session before anyone else.
 	Bare    bareHolder `json:",omitempty"`
@@ -89,6 +90,7 @@ func drawPlan(seed uint64) plan {
 		p.IdleTimeout = d.between(60*time.Millisecond, 250*time.Millisecond)
 	}
 	p.Primary = p.drawRole(d, oneOf(d, resumed, resumed, resumed, fresh), 8)
+	p.drawShortage(d)
 	if p.Primary.Session == resumed && d.percent(8) {
 		p.Bare = oneOf(d, attended, abandoned, abandoned)
 	}
@@ -101,10 +103,14 @@ func drawPlan(seed uint64) plan {
 		p.Rivals = append(p.Rivals, rival)
 	}
 	if d.percent(15) {
-		p.Neighbour = &role{Mode: editorMode, Session: fresh, Tree: []*node{{Origin: spec.FromMCP, DoubleFork: true, Setsid: true}}, Closing: endInput}
+		p.Neighbour = newNeighbour()
 	}
 	p.drawFaults(d)
 	return p
+}
+
+func newNeighbour() *role {
+	return &role{Mode: editorMode, Session: fresh, Tree: []*node{{Origin: spec.FromMCP, DoubleFork: true, Setsid: true}}, Closing: endInput}
 }
 
 func (p *plan) drawRole(d dice, session sessionChoice, steps int) role {

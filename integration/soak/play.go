@@ -186,11 +186,18 @@ func (r *run) end(way closing) {
 
 // stop falls back on SIGTERM where the verb says that it failed, as it may for a run that is only starting.
 func (r *run) stop() {
+	r.stage.change(func() { r.excuse(string(stopVerb)) })
+	if !r.runVerb("stop") {
+		r.stage.change(func() { r.end(terminate) })
+	}
+}
+
+// runVerb runs a verb on the run's pid, and reports whether it succeeded.
+func (r *run) runVerb(name string) (succeeded bool) {
 	s := r.stage
-	s.change(func() { r.excuse(string(stopVerb)) })
 	discarded, output := s.connect(true, false)
 	defer discarded.Close()
-	verb, err := s.spawn(rig.Program{Argv: []string{s.Leash, "stop", strconv.Itoa(r.front.PID)}, Env: s.environment(), Dir: s.root}, 0, s.lifeline, output, output)
+	verb, err := s.spawn(rig.Program{Argv: []string{s.Leash, name, strconv.Itoa(r.front.PID)}, Env: s.environment(), Dir: s.root}, 0, s.lifeline, output, output)
 	output.Close()
 	s.must(err)
 	var exit rig.Exit
@@ -198,14 +205,16 @@ func (r *run) stop() {
 		exit, known = s.exitOf(verb)
 		return known
 	})
+	succeeded = returned && exit == rig.Exit{}
 	s.change(func() {
-		s.note("stop %s: %v", r.name, exit)
+		s.note("%s %s: %v", name, r.name, exit)
 		if !returned {
-			r.violate(hang, "the verb stop does not return")
-		} else if exit != (rig.Exit{}) {
-			r.end(terminate)
+			r.violate(hang, "the verb %s does not return", name)
+		} else if succeeded {
+			s.happened["the verb "+name+" succeeded"] = true
 		}
 	})
+	return succeeded
 }
 
 func (r *run) awaitEnd() {

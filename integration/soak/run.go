@@ -6,8 +6,10 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -84,6 +86,7 @@ func (r *run) program(session string) rig.Program {
 	if r == s.neighbour {
 		program.Dir, settings["idle_timeout"] = s.path("elsewhere"), "off"
 	}
+	maps.Copy(settings, s.plan.memorySettings(r == s.neighbour))
 	for key, value := range settings {
 		env = env.With(rig.Setting(key, value))
 	}
@@ -157,6 +160,9 @@ func (r *run) watch(reported *bufio.Reader) {
 			s.change(func() {
 				r.said = true
 				s.note("%s says: %s", r.name, lines.Text())
+				if strings.HasPrefix(lines.Text(), "fatal error:") || strings.HasPrefix(lines.Text(), "panic:") {
+					r.violate(crash, "%s", lines.Text())
+				}
 			})
 		}
 	}()

@@ -4,7 +4,6 @@ package main
 
 import (
 	"cmp"
-	"slices"
 	"syscall"
 )
 
@@ -17,6 +16,8 @@ type standing struct {
 	mustEnd bool
 	// mayLeave is true if it may end by its own choice. Its host must then be able to tell what was not served.
 	mayLeave bool
+	// wakeMayFail is true if a wake may end it, and with it the processes that it had parked around.
+	wakeMayFail bool
 	// folderGone ends even a session that has a process at work.
 	folderGone bool
 	// jammed is the closing that must still work on a run that is stopped or unread for ever.
@@ -49,7 +50,7 @@ func (r *run) expectAfterSignal(who party, sig syscall.Signal) {
 	case sig == syscall.SIGWINCH:
 	case sig == syscall.SIGUSR1:
 		// It kills only a process that has no handlers yet.
-		r.mayLeave = true
+		r.mayLeave, r.wakeMayFail = true, true
 	case sig == syscall.SIGINT, who == theClaude:
 		// Claude may ignore it, or be on its way to being parked.
 		r.excuse(why)
@@ -62,19 +63,14 @@ func (r *run) expectAfterSignal(who party, sig syscall.Signal) {
 	}
 }
 
-// atWork is true once a process of the Bash tool's is in place.
-func (r *run) atWork() bool {
-	return slices.ContainsFunc(r.Tree, func(n *node) bool { return n.isWork() && n.inPlace })
-}
-
 // contend notes what a newcomer that is about to start may do to the others, and they to it.
 func (s *stage) contend(newcomer *run) {
 	newcomer.excuse("a rival")
 	for _, holder := range s.contenders {
 		outranked := s.plan.OnConflict == "replace" || s.plan.OnConflict == "auto" && holder.Mode == editorMode && newcomer.Mode == editorMode
-		quiet := s.plan.OnConflict == "auto" && holder.Mode != commandMode && !holder.atWork()
+		quiet := s.plan.OnConflict == "auto" && holder.Mode != commandMode
 		// One that has no claude yet may be overtaken, and one that has lost its lock may be refused at the wake.
-		holder.mayLeave = holder.mayLeave || !holder.atWork()
+		holder.mayLeave, holder.wakeMayFail = true, true
 		if outranked || quiet {
 			holder.excuse("a rival")
 		}

@@ -34,6 +34,8 @@ const (
 	untilIdle    stepKind = "until idle"
 	untilParking stepKind = "until parking"
 	untilParked  stepKind = "until parked"
+	// untilRelieved is untilParking for a shortage.
+	untilRelieved stepKind = "until relieved"
 )
 
 // parkingWait bounds the wait for a parking that may never come. It checks nothing.
@@ -94,13 +96,18 @@ func (r *run) take(next step) {
 		r.send(nil, rig.Object{"type": "keep_alive"}, 0)
 	case untilIdle, untilParking, untilParked:
 		r.awaitQuiet(next.Kind)
+	case untilRelieved:
+		r.awaitRelief()
 	}
 }
 
 func (r *run) awaitQuiet(how stepKind) {
 	s := r.stage
-	neverParks := func() bool { return r.over || r.mustEnd || r.jammed != "" || r.atWork() }
+	neverParks := func() bool { return r.over || r.mustEnd || r.jammed != "" }
 	s.within(parkingWait, func() bool { return r.answered() || neverParks() })
+	if r == s.primary {
+		s.change(func() { s.reach(quiet) })
+	}
 	if how == untilIdle {
 		time.Sleep(s.plan.IdleTimeout)
 		return

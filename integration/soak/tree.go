@@ -65,7 +65,7 @@ const (
 
 func drawTree(d dice) (roots []*node) {
 	for range oneOf(d, 1, 1, 2, 3) {
-		root := &node{Origin: oneOf(d, spec.FromMCP, spec.FromMCP, spec.FromMCP, spec.FromMCP, spec.FromBash, spec.FromHook)}
+		root := &node{Origin: oneOf(d, spec.FromMCP, spec.FromMCP, spec.FromMCP, spec.FromBash, spec.FromBash, spec.FromHook)}
 		if root.Origin == spec.FromHook {
 			root.Pardon = hookDetached
 		}
@@ -77,7 +77,7 @@ func drawTree(d dice) (roots []*node) {
 
 // grow draws only nodes whose fate the rules settle. tied says that the environment shows the pardon of one above.
 func (n *node) grow(d dice, belowSpared, tied bool, depth int) {
-	n.Setsid, n.ClearEnv = d.percent(40), n.Origin == "" && d.percent(30)
+	n.Setsid, n.ClearEnv = d.percent(40), n.Origin != spec.FromHook && d.percent(30)
 	if !belowSpared && n.Pardon == "" && d.percent(20) {
 		n.Pardon = oneOf(d, keepVariable, sparePattern, sharedDaemon, multiplexed)
 	}
@@ -94,9 +94,20 @@ func (n *node) grow(d dice, belowSpared, tied bool, depth int) {
 	}
 }
 
-// isWork is true of a process of the Bash tool's that stays. Its session must not be ended for being quiet.
+// isWork is true of a process of the Bash tool's that stays. It lives through a park, and its run never exits for being quiet.
 func (n *node) isWork() bool {
 	return n.Origin == spec.FromBash && !n.Spared
+}
+
+// withDescendants leaves out the hoppers, which one reading of the processes can miss.
+func (n *node) withDescendants() (nodes []*node) {
+	if n.Habit != hops {
+		nodes = append(nodes, n)
+	}
+	for _, child := range n.Children {
+		nodes = append(nodes, child.withDescendants()...)
+	}
+	return nodes
 }
 
 func (n *node) String() string { return fmt.Sprintf("node %d %s", n.id, spec.JSON(n)) }
