@@ -4,7 +4,7 @@ FUZZ_TIME ?= 30s
 
 # go runs one fuzzer at a time. Minimising each new input in full would take most of that time.
 fuzz:
-	@for package in $$(go list ./internal/...); do \
+	@for package in $$(go list ./internal/... ./supervisor/...); do \
 		for fuzzer in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
 			echo "$$fuzzer in $$package"; \
 			go test -run '^$$' -fuzz "^$$fuzzer\$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 10x $$package || exit 1; \

@@ -10,7 +10,7 @@ import (
 	"claude-leash/integration/rig"
 )
 
-const runawayLimit = 100e6
+const runawayLimit = 100 << 20
 
 func guardedBox(box *rig.Sandbox) { box.Set("max_command_memory", "100MB") }
 

@@ -26,8 +26,8 @@ var sabotages = []sabotage{
 	{"waits an hour in a shortage", hang, "lifecycle/shortage.go", "minQuiet = 10 * time.Second", "minQuiet = time.Hour"},
 	{"adopts no orphans", survivor, "internal/proc/table_linux.go", "unix.PR_SET_CHILD_SUBREAPER, 1,", "unix.PR_SET_CHILD_SUBREAPER, 0,"},
 	{"starts beside the holder", twoHolders, "lifecycle/conflict.go", "case holder.Background:", "case true:"},
-	{"drops held messages", lostMessage, "supervisor/relay/input.go", "s.deliver(message.line)\n\t\t}\n\t}\n", "\n\t\t}\n\t}\n"},
-	{"delivers held messages twice", doubledMessage, "supervisor/relay/input.go", "s.deliver(message.line)\n\t\t}\n\t}\n", "s.deliver(message.line); s.deliver(message.line)\n\t\t}\n\t}\n"},
+	{"drops held messages", lostMessage, "supervisor/relay/input.go", "s.deliver(message.line)", ""},
+	{"delivers held messages twice", doubledMessage, "supervisor/relay/input.go", "s.deliver(message.line)", "s.deliver(message.line); s.deliver(message.line)"},
 	{"misses the loss of its reader", hang, "supervisor/internal/guardian/host.go", "go awaitHangup(lifecycle.PeerLost)", ""},
 }
 

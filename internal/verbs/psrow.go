@@ -3,12 +3,17 @@ package verbs
 import (
 	"cmp"
 	"sync"
+	"time"
 
+	"claude-leash/internal/bounded"
 	"claude-leash/internal/claude"
 	"claude-leash/internal/control"
 	"claude-leash/internal/inventory"
 	"claude-leash/lifecycle"
 )
+
+// titleTimeout keeps transcripts on a slow or dead mount from holding up the list.
+const titleTimeout = time.Second
 
 // freeing is what inactivity will do to a session.
 type freeing string
@@ -64,8 +69,9 @@ func rowOf(s inventory.Session, withTree bool) sessionRow {
 	row := sessionRow{
 		PID: s.Process.PID, GuardianPID: s.Guardian.PID, ClaudePID: s.Claude.PID, SessionID: s.Session, Name: s.Name, Folder: s.Folder,
 		Host: s.Host.Name, HostPID: s.Host.PID, Mode: s.Mode, Leashed: s.Leashed, State: s.State, Why: s.Why, IdleSeconds: s.IdleSeconds,
-		Title: s.Config.Title(s.Session), StateSeconds: s.StateSeconds, CannotPark: s.Obstacle, ParkedFor: s.ParkedFor,
+		StateSeconds: s.StateSeconds, CannotPark: s.Obstacle, ParkedFor: s.ParkedFor,
 	}
+	row.Title, _ = bounded.Call(titleTimeout, func() string { return s.Config.Title(s.Session) })
 	row.Processes, row.Memory = s.Cost()
 	if s.FreedInSeconds >= 0 {
 		row.FreedInSeconds = &s.FreedInSeconds

@@ -30,7 +30,7 @@ func (r run) explain(outcome lifecycle.Outcome, session claude.SessionID, folder
 		line += "; if your last prompt has no answer, please send it again"
 	}
 	if outcome.ChangeLost {
-		line += "; your last change of mode, model or settings may not have been made, so please check it"
+		line += "; your last change of mode, model or settings may be lost, so please make it again"
 	}
 	if r.mode == lifecycle.Terminal && (outcome.Reason == lifecycle.Idle || outcome.Reason == lifecycle.WakeFailed) {
 		line += "; to resume: " + r.resumeCommand(session)
