@@ -102,7 +102,7 @@ func TestAServerThatANestedClaudeLeftInATerminalIsEnded(t *testing.T) {
 	box := leashedBox(t, rig.Real)
 	nested := rig.Bash(rig.Quote(box.Claude, mcpConfig(rig.Object{"nested": behindLauncher(box, "nested", "")}), "-p", "hello"))
 	box.WriteFile(box.Path("prompt"), string(nested), 0o600)
-	claude := startUI(t, box, box.OpenShell(), `claude "$(cat `+rig.Quote(box.Path("prompt"))+")\"\n")
+	claude := startUI(t, box, box.OpenShell(), `claude --permission-mode default "$(cat `+rig.Quote(box.Path("prompt"))+")\"\n")
 	rig.Eventually(t, "the record", func() bool { return len(box.Records("dead-server")) == 1 })
 	awaitMCPProcesses(t, box)
 	box.WantAlive(claude)

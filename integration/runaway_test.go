@@ -107,7 +107,7 @@ func TestTheGuardWatchesEveryKindOfRun(t *testing.T) {
 		guardedBox(box)
 		box.LinkLeash()
 		terminal := box.OpenShell()
-		claude := startUI(t, box, terminal, "claude "+rig.Quote(string(rig.Bash(box.Hog(rig.Hog{Megabytes: 200}))))+"\n")
+		claude := startUI(t, box, terminal, "claude --permission-mode default "+rig.Quote(string(rig.Bash(box.Hog(rig.Hog{Megabytes: 200}))))+"\n")
 		awaitRunaways(t, box, 1)
 		rig.Eventually(t, "the model to be told", func() bool { return strings.Contains(fmt.Sprint(box.API.Turns()), "max_command_memory") })
 		box.WantAlive(claude)

@@ -20,7 +20,7 @@ type Suspect struct {
 	Work                   Work
 }
 
-// Evidence judges a claude. One on a live terminal has a user who sees for themselves that the folder is gone.
+// Evidence classifies a claude. One on a live terminal has a user who sees for themselves that the folder is gone.
 func (s Suspect) Evidence() Evidence {
 	switch {
 	case s.Spared:
@@ -49,7 +49,7 @@ type Orphan struct {
 	StarterKnownDead bool
 }
 
-// Evidence judges an orphan. A session ID alone does not rule a claude out, because /clear changes it.
+// Evidence classifies an orphan. A session ID alone does not rule a claude out, because /clear changes it.
 func (o Orphan) Evidence() Evidence {
 	for _, candidate := range o.Candidates {
 		if candidate.Named || !o.StarterKnownDead && !candidate.Elsewhere {

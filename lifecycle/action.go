@@ -33,6 +33,17 @@ type (
 	// Dismiss takes the oldest held message out of the queue: a poll is answered from the record, a keep-alive dropped.
 	Dismiss struct{}
 
+	// AnswerPark says what came of a ParkRequest.
+	AnswerPark struct {
+		Result ParkResult
+		// Why is given where the result is not the one that was asked for.
+		Why string
+	}
+	// CheckMemory is answered by MemoryChecked.
+	CheckMemory struct{}
+	// Relieve parks the config folder's sessions in ParkOrder while there is a Demand, and is answered by Relieved.
+	Relieve struct{}
+
 	// TearDown ends claude and its tree, beginning with the signal First.
 	TearDown struct {
 		First         syscall.Signal
@@ -56,6 +67,19 @@ func (CheckFolder) action() {}
 func (Checkpoint) action()  {}
 func (Deliver) action()     {}
 func (Dismiss) action()     {}
+func (AnswerPark) action()  {}
+func (CheckMemory) action() {}
+func (Relieve) action()     {}
 func (TearDown) action()    {}
 func (Flush) action()       {}
 func (Exit) action()        {}
+
+// ParkResult is what came of a ParkRequest.
+type ParkResult string
+
+const (
+	ParkDone    ParkResult = "parked"
+	ParkAlready ParkResult = "already-parked"
+	ParkStopped ParkResult = "stopped"
+	ParkRefused ParkResult = "refused"
+)

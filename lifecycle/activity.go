@@ -21,3 +21,30 @@ func (m *Machine) Activity() Activity {
 		stamp:  m.wire.Stirs + m.wire.Spoken + uint64(m.observed.Stamp),
 	}
 }
+
+// work is everything that keeps the session from being idle. When in doubt, it is at work.
+func (m *Machine) work() Work {
+	switch m.phase {
+	case Claiming, Reclaiming, Restoring:
+		return WorkStarting | WorkQueued.When(m.promptHeld)
+	case Parking, Parked:
+		return WorkQueued.When(m.promptHeld) | WorkRequest.When(m.held > 0)
+	}
+	work := m.wire.Work | m.observed.Work | m.detachedWork() | WorkSuspended.When(m.suspended) | WorkStarting.When(m.contested)
+	if m.mode.HasWire() {
+		return work | WorkStarting.When(!m.wire.Started && !m.observed.Registered)
+	}
+	return work | WorkUnseen.When(!m.observed.HasStatus)
+}
+
+// detachedWork makes such a process work wherever the only way to free the session would be to end the run.
+func (m *Machine) detachedWork() Work {
+	return WorkDetached.When(m.detached && (!m.parkable() || m.wire.InputClosed || m.wire.Work.has(WorkQuestion)))
+}
+
+// Spawning reports whether claude is likely to start processes now: as it starts, and in a turn that waits for nobody.
+func (m *Machine) Spawning() bool {
+	work := m.work()
+	starting := work.has(WorkStarting|WorkUnseen) && m.now-m.startedAt < longestInterval
+	return m.hasClaude() && (starting || work.has(WorkTurn) && !work.has(WorkQuestion|WorkSuspended))
+}

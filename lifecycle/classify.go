@@ -2,42 +2,9 @@ package lifecycle
 
 import (
 	"maps"
+	"slices"
 	"time"
 )
-
-// ProcessID is a pid with its start time, which together name one process for ever.
-type ProcessID struct {
-	PID   int
-	Start uint64
-}
-
-// Descendant is one process of a run, with all the evidence of whose it is.
-type Descendant struct {
-	ID                        ProcessID
-	ParentPID, Group, Session int
-	// Born is as exact as the system tells it.
-	Born Span
-	// Claude is true of the run's own claude, and of a wrapper script around it.
-	Claude bool
-
-	// Process has what the command line and the environment show. Classify completes it.
-	Process
-	// Wiped is true if nothing shows of the environment that the leash gave claude.
-	Wiped bool
-	// TaskShell is true of the shell in which the Bash tool runs a command.
-	TaskShell bool
-	// Piped is true if stdin and stdout are pipes or sockets, as those of a running hook are.
-	Piped bool
-	// Output is the file in which the Bash tool collects a command's output, if the process writes there.
-	Output string
-	// FilterChanged is true if its core dump filter is not the leash's. A claude that changes its own
-	// restores it for the Bash tool alone, and the filter is inherited through every fork and exec.
-	FilterChanged bool
-
-	// Spared and Command are set by Classify. Command is the first process seen of the same command of the Bash tool.
-	Spared  SpareReason
-	Command ProcessID
-}
 
 // Scan is one reading of a run's processes.
 type Scan struct {
@@ -246,13 +213,27 @@ func (d *Descendant) leadsHookOrTask(parent *Descendant, claudeLives bool) bool 
 	return d.Origin == OriginHook && d.Piped
 }
 
-// Work is what a classified process means for its session.
-func (d *Descendant) Work() Work {
-	switch {
-	case d.Origin != OriginBash || d.Spared != NotSpared:
-		return 0
-	case d.Attached:
-		return WorkProcess
+// originByBirth is for an orphan that has left its session, and whose environment says nothing.
+// If that has been wiped, doubt makes it the Bash tool's.
+// Only proof that it is the Bash tool's is final, because claude records a call up to a moment late.
+func (c *Classifier) originByBirth(orphan *Descendant, history History) (origin Origin, tentative bool) {
+	// What has lived through a park was spared then.
+	if orphan.Wiped && (orphan.Born.To.Before(c.claudeBorn) || c.claudeChangedFilter && !orphan.FilterChanged) {
+		return OriginBash, false
 	}
-	return WorkDetached
+	calls, known := history()
+	// A call ends with its claude, whether or not a result was recorded.
+	calls = slices.DeleteFunc(slices.Clone(calls), func(call Call) bool { return call.From.Before(c.claudeBorn) })
+	switch {
+	case slices.ContainsFunc(calls, func(call Call) bool { return call.overlaps(orphan.Born) }):
+		return OriginBash, false
+	case orphan.FilterChanged:
+		return OriginOther, true
+	case slices.ContainsFunc(calls, func(call Call) bool { return call.aftermath().overlaps(orphan.Born) }),
+		slices.ContainsFunc(c.unseenExits, orphan.Born.overlaps):
+		return OriginBash, false
+	case orphan.Wiped && !known:
+		return OriginBash, true
+	}
+	return OriginOther, true
 }

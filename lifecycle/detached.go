@@ -3,11 +3,6 @@ package lifecycle
 // A process that the Bash tool detached does not need claude. The session parks around it, and it ends with the run.
 // So while one lives, the run never exits for inactivity.
 
-// detachedWork makes such a process work wherever the only way to free the session would be to end the run.
-func (m *Machine) detachedWork() Work {
-	return WorkDetached.When(m.detached && (!m.parkable() || m.wire.InputClosed || m.wire.Work.has(WorkQuestion)))
-}
-
 // detachedProbeDue is Never while the run has a timeout to wait for, since that brings a reading of its own.
 func (m *Machine) detachedProbeDue() Instant {
 	if m.detachedWork() == 0 && !(m.detached && m.phase == Parked) {

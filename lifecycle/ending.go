@@ -6,26 +6,12 @@ import (
 	"time"
 )
 
-type ending struct {
-	reason Reason
-	// status is claude's own, unless statusFixed says that the ending has set it.
-	status      Status
-	statusFixed bool
-
-	turnCut, promptLost bool
-	hurried             bool
-	// afterPark is true if the run ended during a park's teardown.
-	afterPark bool
-	// cutOffAt is when a command that has lost its reader is ended, or zero.
-	cutOffAt Instant
-}
-
-// lastWords is how long a command may outlive its reader. In "claude --version | head -1" it is about to exit with 0.
-const lastWords = 2 * time.Second
+// readerGrace is how long a command may outlive its reader. In "claude --version | head -1" it is about to exit with 0.
+const readerGrace = 2 * time.Second
 
 func (e Lost) applyTo(m *Machine) {
 	if e.Reason == PeerLost && m.mode == Command && !m.over() {
-		m.cutOffAt = cmp.Or(m.cutOffAt, m.now+lastWords)
+		m.cutOffAt = cmp.Or(m.cutOffAt, m.now+readerGrace)
 		return
 	}
 	m.hurry()
@@ -134,20 +120,6 @@ func (p Policy) TearDown(mode Mode, reason Reason, status Status) TearDown {
 	}
 }
 
-func (e TornDown) applyTo(m *Machine) {
-	switch {
-	case m.phase == Parking:
-		m.noteDetached(e.Remains && m.policy.Leftovers != LeftoversKeep)
-		m.parked()
-	case m.phase == Ending && m.afterPark && e.Remains:
-		m.afterPark = false
-		m.tearDown(syscall.SIGTERM)
-	case m.phase == Ending:
-		m.enter(Flushing)
-		m.flush()
-	}
-}
-
 func (m *Machine) flush() {
 	if m.hurried {
 		m.do(Flush{Patience: max(m.policy.Grace, time.Second)})
@@ -156,7 +128,7 @@ func (m *Machine) flush() {
 	}
 }
 
-// hurry ends the timeout with a host that does not read claude's last output.
+// hurry limits the wait for a host that does not read claude's last output.
 func (m *Machine) hurry() {
 	if m.over() && !m.hurried {
 		m.hurried = true

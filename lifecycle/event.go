@@ -5,9 +5,6 @@ import (
 	"time"
 )
 
-// Event is something that happened to a run.
-type Event interface{ applyTo(*Machine) }
-
 type (
 	// Tick says only that time has passed.
 	Tick struct{}
@@ -79,6 +76,17 @@ type (
 	Restored struct{}
 	// RestoreFailed says that the woken claude cannot be trusted with them.
 	RestoreFailed struct{}
+
+	// ParkRequest asks to park now, and is answered by AnswerPark. One may be open at a time.
+	ParkRequest struct {
+		Cause ParkCause
+		// OrStop ends the run instead, unless that would cost the session something.
+		OrStop bool
+	}
+	// MemoryChecked carries the pools that this run draws on.
+	MemoryChecked struct{ Pools []Pool }
+	// Relieved is Busy if another leash was doing the same, so that nothing was done.
+	Relieved struct{ Busy bool }
 
 	// TornDown answers TearDown.
 	TornDown struct {

@@ -3,15 +3,8 @@
 package lifecycle
 
 import (
-	"math"
 	"time"
 )
-
-// Instant is the awake time since the run began. A laptop's sleep does not count.
-type Instant = time.Duration
-
-// Never is a deadline that does not come.
-const Never Instant = math.MaxInt64
 
 // Phase is where a run stands.
 //
@@ -55,55 +48,8 @@ type Machine struct {
 	ending
 }
 
-// New returns the machine of a run that has not started claude yet, and its first actions.
-func New(policy Policy, mode Mode) (*Machine, []Action) {
-	return &Machine{policy: policy, mode: mode, phase: Claiming}, []Action{Claim{}}
-}
-
-// Step takes one event, and returns what to do about it and about the time that has passed.
-func (m *Machine) Step(now Instant, event Event) []Action {
-	m.now, m.actions = now, nil
-	m.runClocks()
-	event.applyTo(m)
-	m.runClocks()
-	for _, timer := range timers {
-		if timer.due(m) <= now {
-			timer.fire(m)
-		}
-	}
-	m.noteState()
-	return m.actions
-}
-
-// Deadline is when the machine next needs a Tick.
-func (m *Machine) Deadline() Instant {
-	earliest := Never
-	for _, timer := range timers {
-		earliest = min(earliest, timer.due(m))
-	}
-	return earliest
-}
-
 // Phase is where the run stands.
 func (m *Machine) Phase() Phase { return m.phase }
-
-// timers is all that time alone can bring about.
-var timers = [...]struct {
-	due  func(*Machine) Instant
-	fire func(*Machine)
-}{
-	{(*Machine).runtimeDue, func(m *Machine) { m.end(Deadline) }},
-	{(*Machine).cutOffDue, func(m *Machine) { m.end(PeerLost) }},
-	{(*Machine).inputClosedDue, func(m *Machine) { m.end(InputClosed) }},
-	{(*Machine).inactivityDue, (*Machine).onInactivity},
-	{(*Machine).checkpointDue, (*Machine).onCheckpointTimeout},
-	{(*Machine).restoreDue, func(m *Machine) { m.end(WakeFailed) }},
-	{(*Machine).answerDue, (*Machine).answerRequest},
-	{(*Machine).memoryCheckDue, (*Machine).checkMemory},
-	{(*Machine).reliefDue, (*Machine).relieve},
-	{(*Machine).probeDue, (*Machine).probe},
-	{(*Machine).folderCheckDue, (*Machine).checkFolder},
-}
 
 func (m *Machine) enter(phase Phase) {
 	m.phase, m.phaseSince = phase, m.now
@@ -119,41 +65,94 @@ func (m *Machine) hasClaude() bool {
 
 func (m *Machine) over() bool { return m.phase == Ending || m.phase == Flushing || m.phase == Done }
 
-// after is when a timeout that began at start runs out.
-func after(start Instant, timeout time.Duration) Instant {
-	if timeout <= 0 || start > Never-timeout {
-		return Never
-	}
-	return start + timeout
+// Event is something that happened to a run.
+type Event interface{ applyTo(*Machine) }
+
+// activity is what is known of the session's work, and the clocks that run without it.
+type activity struct {
+	wire     Wire
+	observed Observation
+	// detached is true while a process lives that the Bash tool detached, and that the end of the run would kill.
+	detached bool
+
+	// quietSince is the last moment of work, and spokeAt that of the host's last prompt or answer.
+	quietSince, spokeAt Instant
+	// askedAt is when claude began to wait for an answer.
+	askedAt Instant
+	// expectedAt is the last moment at which the host still had input to give or an answer to get.
+	expectedAt Instant
 }
 
-func (Tick) applyTo(*Machine) {}
+type watch struct {
+	startedAt       Instant
+	startupInterval time.Duration
 
-func (e Granted) applyTo(m *Machine) {
-	switch {
-	case m.phase == Claiming:
-		m.started = true
-		m.enter(Running)
-		m.beginWatching(e.LateID)
-		m.do(Start{})
-	case m.phase == Reclaiming:
-		m.enter(Restoring)
-		m.beginWatching(e.LateID)
-		m.do(Wake{})
-	case m.contested:
-		m.contested = false
-		m.do(Thaw{})
-	}
+	nextProbe Instant
+	probing   bool
+	// The last reading of the process tree began at treeReadAt and arrived at treeSeenAt. treeUnseen says that it may have changed since.
+	treeReadAt, treeSeenAt Instant
+	treeUnseen             bool
+	// nextDetachedProbe is when to see again whether a detached process still lives.
+	nextDetachedProbe Instant
+
+	nextFolderCheck Instant
+	checkingFolder  bool
+	folderWasGone   bool
 }
 
-func (Contested) applyTo(m *Machine) {
-	if m.phase == Checkpointing {
-		m.deliver()
-	}
-	if m.phase == Running && !m.contested {
-		m.contested = true
-		m.do(Freeze{})
-	}
+type parking struct {
+	// held counts the host's messages that wait for a claude.
+	held       int
+	promptHeld bool
+	checkpoint Checkpointed
+	backoff    time.Duration
+	// awakeUntil spaces the attempts to free a session that has to stay awake.
+	awakeUntil Instant
 }
 
-func (e Suspended) applyTo(m *Machine) { m.suspended = e.Stopped }
+// early is the state of parking before the timeout.
+//
+// Only a session that could park itself watches the memory, so a shortage that parking cannot cure
+// makes nobody ask the others again and again. Awake sessions are counted only when the answer can
+// have changed: when one starts or wakes, and when one becomes a candidate.
+type early struct {
+	request parkRequest
+	// quietFor is zero until a quick wake has raised it above minQuiet.
+	quietFor  time.Duration
+	parkedFor ParkCause
+
+	refusedAt, blockedAt Instant
+	blockedBy            string
+
+	nextMemoryCheck, relievedAt, retryReliefAt Instant
+	relieving                                  bool
+}
+
+// parkRequest is an open ParkRequest. It takes the path of a timeout: a reading of the tree, a checkpoint, a teardown.
+type parkRequest struct {
+	ParkRequest
+	at Instant
+	// checkpointed and tornDown say how far it has come.
+	checkpointed, tornDown bool
+}
+
+func (r parkRequest) open() bool { return r.Cause != "" }
+
+func (r *parkRequest) notePhase(phase Phase) {
+	r.checkpointed = r.checkpointed || phase == Checkpointing
+	r.tornDown = r.tornDown || phase == Parking
+}
+
+type ending struct {
+	reason Reason
+	// status is claude's own, unless statusFixed says that the ending has set it.
+	status      Status
+	statusFixed bool
+
+	turnCut, promptLost bool
+	hurried             bool
+	// afterPark is true if the run ended during a park's teardown.
+	afterPark bool
+	// cutOffAt is when a command that has lost its reader is ended, or zero.
+	cutOffAt Instant
+}

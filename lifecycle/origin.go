@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"slices"
 	"time"
 )
 
@@ -46,28 +45,3 @@ func (c Call) aftermath() Span {
 
 // History lists the session's calls, oldest first. It returns false if claude keeps no record of them.
 type History func() ([]Call, bool)
-
-// originByBirth is for an orphan that has left its session, and whose environment says nothing.
-// If that has been wiped, doubt makes it the Bash tool's.
-// Only proof that it is the Bash tool's is final, because claude records a call up to a moment late.
-func (c *Classifier) originByBirth(orphan *Descendant, history History) (origin Origin, tentative bool) {
-	// What has lived through a park was spared then.
-	if orphan.Wiped && (orphan.Born.To.Before(c.claudeBorn) || c.claudeChangedFilter && !orphan.FilterChanged) {
-		return OriginBash, false
-	}
-	calls, known := history()
-	// A call ends with its claude, whether or not a result was recorded.
-	calls = slices.DeleteFunc(slices.Clone(calls), func(call Call) bool { return call.From.Before(c.claudeBorn) })
-	switch {
-	case slices.ContainsFunc(calls, func(call Call) bool { return call.overlaps(orphan.Born) }):
-		return OriginBash, false
-	case orphan.FilterChanged:
-		return OriginOther, true
-	case slices.ContainsFunc(calls, func(call Call) bool { return call.aftermath().overlaps(orphan.Born) }),
-		slices.ContainsFunc(c.unseenExits, orphan.Born.overlaps):
-		return OriginBash, false
-	case orphan.Wiped && !known:
-		return OriginBash, true
-	}
-	return OriginOther, true
-}

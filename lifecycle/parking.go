@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"cmp"
+	"syscall"
 	"time"
 )
 
@@ -16,16 +17,6 @@ const (
 	longestBackoff = time.Hour
 	quickWake      = 2 * time.Minute
 )
-
-type parking struct {
-	// held counts the host's messages that wait for a claude.
-	held       int
-	promptHeld bool
-	checkpoint Checkpointed
-	backoff    time.Duration
-	// awakeUntil spaces the attempts to free a session that has to stay awake.
-	awakeUntil Instant
-}
 
 func (e Held) applyTo(m *Machine) {
 	if m.phase == Running {
@@ -112,15 +103,6 @@ func (e Checkpointed) applyTo(m *Machine) {
 	}
 }
 
-func (m *Machine) parks() bool {
-	return m.checkpoint.Restorable && (m.policy.IdleAction == IdlePark || m.checkpoint.Restricted || m.detached || m.request.open())
-}
-
-// exitsWhenIdle is never true of a restricted session: its host would resume it without the limits.
-func (m *Machine) exitsWhenIdle() bool {
-	return !m.checkpoint.Restricted && !m.detached && !m.request.open() && (m.policy.IdleAction == IdleExit || m.mode == Editor)
-}
-
 // parked follows the teardown of a quiet session.
 func (m *Machine) parked() {
 	m.enter(Parked)
@@ -166,5 +148,28 @@ func (Restored) applyTo(m *Machine) {
 func (RestoreFailed) applyTo(m *Machine) {
 	if m.phase == Restoring {
 		m.end(WakeFailed)
+	}
+}
+
+func (e TornDown) applyTo(m *Machine) {
+	switch {
+	case m.phase == Parking:
+		m.noteDetached(e.Remains && m.policy.Leftovers != LeftoversKeep)
+		m.parked()
+	case m.phase == Ending && m.afterPark && e.Remains:
+		m.afterPark = false
+		m.tearDown(syscall.SIGTERM)
+	case m.phase == Ending:
+		m.enter(Flushing)
+		m.flush()
+	}
+}
+
+// noteWake lengthens the quiet that it takes to park a session early, if the last early park was in vain.
+func (m *Machine) noteWake() {
+	if m.parkedFor.automatic() && m.now-m.phaseSince < quickWake {
+		m.quietFor = min(2*max(m.quietFor, minQuiet), longestBackoff)
+	} else {
+		m.quietFor = 0
 	}
 }

@@ -1,6 +1,8 @@
 package lifecycle
 
-import "time"
+import (
+	"time"
+)
 
 // Policy is the user's settings, as far as they decide anything. A zero timeout is off.
 type Policy struct {
@@ -63,3 +65,13 @@ const (
 
 // HasWire reports whether the leash sees the messages of such a run.
 func (m Mode) HasWire() bool { return m == Editor || m == Stream }
+
+// RelaysTerminal reports whether a terminal run gets a pty of the leash's own. Parking needs one, and so does
+// seeing unsent text. A run that cannot have one gives New a policy without ParkTerminals.
+func (p Policy) RelaysTerminal() bool {
+	return p.parksTerminal() || p.ParkTerminals && p.TerminalIdleTimeout > 0
+}
+
+func (p Policy) parksTerminal() bool {
+	return p.ParkTerminals && p.IdleAction == IdlePark && p.IdleTimeout > 0
+}

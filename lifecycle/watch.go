@@ -1,36 +1,5 @@
 package lifecycle
 
-import "time"
-
-// What sends no event is looked at: quickly while claude starts, and then rarely.
-const (
-	// Probes take the processor from a starting claude. Only one that picks its session late is worth that.
-	lateIDProbeInterval  = 25 * time.Millisecond
-	startupProbeInterval = 250 * time.Millisecond
-	shortestInterval     = 100 * time.Millisecond
-	longestInterval      = 14 * time.Second
-	folderRecheck        = time.Second
-	// settleTime lets claude finish its bookkeeping after a turn.
-	settleTime = 200 * time.Millisecond
-)
-
-type watch struct {
-	startedAt       Instant
-	startupInterval time.Duration
-
-	nextProbe Instant
-	probing   bool
-	// The last reading of the process tree began at treeReadAt and arrived at treeSeenAt. treeUnseen says that it may have changed since.
-	treeReadAt, treeSeenAt Instant
-	treeUnseen             bool
-	// nextDetachedProbe is when to see again whether a detached process still lives.
-	nextDetachedProbe Instant
-
-	nextFolderCheck Instant
-	checkingFolder  bool
-	folderWasGone   bool
-}
-
 func (m *Machine) beginWatching(lateID bool) {
 	m.observed, m.startedAt, m.startupInterval = Observation{}, m.now, startupProbeInterval
 	if lateID {
@@ -38,34 +7,6 @@ func (m *Machine) beginWatching(lateID bool) {
 	}
 	m.nextProbe, m.nextFolderCheck = m.now+m.startupInterval, m.nextRound()
 }
-
-// nextRound falls on a grid, so that all checks share one wake-up.
-func (m *Machine) nextRound() Instant {
-	interval := longestInterval
-	if timeout := m.idleTimeout(); timeout > 0 && (m.phase != Parked || m.detached) {
-		interval = min(max(timeout/4, shortestInterval), longestInterval)
-	}
-	return m.now.Truncate(interval) + interval
-}
-
-func (m *Machine) probeSoon() { m.nextProbe, m.treeUnseen = min(m.nextProbe, m.now+settleTime), true }
-
-// Spawning reports whether claude is likely to start processes now: as it starts, and in a turn that waits for nobody.
-func (m *Machine) Spawning() bool {
-	work := m.work()
-	starting := work.has(WorkStarting|WorkUnseen) && m.now-m.startedAt < longestInterval
-	return m.hasClaude() && (starting || work.has(WorkTurn) && !work.has(WorkQuestion|WorkSuspended))
-}
-
-// confirmed lets a deadline act only in the step in which a reading of the process tree, begun after it, has found no work.
-func (m *Machine) confirmed(deadline Instant) Instant {
-	if m.treeReadAt < deadline || m.treeSeenAt < m.now {
-		return Never
-	}
-	return deadline
-}
-
-func (m *Machine) nextTimeout() Instant { return min(m.quietDeadline(), m.inputClosedDeadline()) }
 
 func (m *Machine) probeDue() Instant {
 	switch {

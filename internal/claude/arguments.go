@@ -29,13 +29,6 @@ func (s settings) apply(o options) options {
 	return o
 }
 
-// history is how far a session's conversation has come.
-type history struct {
-	// hasHistory is true once there is a conversation; prompted, once this run has added to it.
-	hasHistory, prompted bool
-	renamed              bool
-}
-
 // withoutSpent drops the arguments that have acted, and must not act again.
 func (h history) withoutSpent(o options) options {
 	forked := o.has("--fork-session")

@@ -4,27 +4,6 @@ import (
 	"slices"
 )
 
-// Snapshot is a session's state, as the wire has shown it and as claude reports it.
-type Snapshot struct {
-	invocation Invocation
-	record     record
-
-	// listed is false for a claude too old to list its rules.
-	listed bool
-	grants grants
-	// sessionHooks is true if a skill, an agent or a goal has added hooks, which no argument brings back.
-	sessionHooks           bool
-	model, effort, advisor string
-	ultracode              bool
-	// startHooks is false only if claude has listed no SessionStart hook.
-	startHooks bool
-	// fastMode is the flag setting in which /fast keeps its choice, as JSON.
-	fastMode []byte
-	thinks   bool
-	// mainAgent is true if the settings name an agent for the main thread.
-	mainAgent bool
-}
-
 // Checkpoint asks claude for what the wire does not show, and calls done with the result. It does not
 // begin while a request of the host's is open, for that could take effect after claude has answered.
 func (c *Conversation) Checkpoint(done func(Snapshot)) (begun bool) {
@@ -82,9 +61,4 @@ func (c *Conversation) Checkpoint(done func(Snapshot)) (begun bool) {
 		done(snapshot)
 	})
 	return true
-}
-
-// Restricted reports whether the host, resuming the session by itself, would get a more permissive one.
-func (s Snapshot) Restricted() bool {
-	return s.record.permissions.mode == modePlan || s.record.permissions.limited || s.sessionHooks
 }

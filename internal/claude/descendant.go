@@ -12,18 +12,6 @@ import (
 	"claude-leash/lifecycle"
 )
 
-// KeepVariable, set to 1, spares the process that has it.
-const KeepVariable = "CLAUDE_LEASH_KEEP"
-
-// What claude puts in the environment of the processes that it starts.
-const (
-	startedByVariable = "CLAUDECODE"
-	sessionVariable   = "CLAUDE_CODE_SESSION_ID"
-	projectVariable   = "CLAUDE_PROJECT_DIR"
-	// pidVariable is for hooks and the Bash tool, and only in newer versions.
-	pidVariable = "CLAUDE_PID"
-)
-
 // Starter is what a process's environment says about the claude that started it.
 type Starter struct {
 	Session SessionID

@@ -5,18 +5,6 @@ import (
 	"strings"
 )
 
-// arity is how many of the following words a flag takes, when it has no "=".
-type arity int
-
-const (
-	noValue arity = iota
-	// oneValue takes the next word, whatever it looks like.
-	oneValue
-	// optionalValue takes the next word unless that is a flag.
-	optionalValue
-	manyValues
-)
-
 func arityOf(flag string) arity { return rowFor(flag).takes }
 
 // option is a flag with its values or, with no name, a plain word. words is how it was written.

@@ -71,22 +71,3 @@ func mustSucceed(body message) func(message) error {
 		return errors.New("claude refused " + body.subtype() + ": " + refusal)
 	}
 }
-
-// TakeInjected returns the lines that the leash itself has for claude and for the host.
-func (c *Conversation) TakeInjected() (forClaude, forHost []byte) {
-	forClaude, forHost = c.injector.outbox, c.injector.forHost
-	c.injector.outbox, c.injector.forHost = nil, nil
-	return forClaude, forHost
-}
-
-// DropInjected abandons a checkpoint, so that no more of the leash's lines get between the host's.
-func (c *Conversation) DropInjected() { c.injector.queue = nil }
-
-// Mute hides claude's notices from the host until a wake is complete.
-func (c *Conversation) Mute() { c.injector.muted = true }
-
-// Muted is true from the start of a park to the end of a wake.
-func (c *Conversation) Muted() bool { return c.injector.muted }
-
-// MayHide reports whether claude's next line could be one that the host must not get.
-func (c *Conversation) MayHide() bool { return c.injector.muted || c.injector.unanswered > 0 }

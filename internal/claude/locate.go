@@ -17,9 +17,6 @@ import (
 	"claude-leash/lifecycle"
 )
 
-// TriedVariable tells a leash that is started again, through a copy or a wrapper script, which programs led back to it.
-const TriedVariable = "CLAUDE_LEASH_TRIED"
-
 // StartError says why claude cannot be run.
 type StartError struct {
 	Program string
@@ -76,9 +73,6 @@ func NewFinder(env proc.Env, setting string) Finder {
 	}
 	return finder
 }
-
-// GuardianName is the first argument of the leash's second process.
-const GuardianName = "claude-leash-guardian"
 
 // IsGuardian reports whether a process is the second of some leash.
 func IsGuardian(pid int) bool {

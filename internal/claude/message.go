@@ -71,3 +71,5 @@ func (o object) with(name string, value json.RawMessage) object {
 }
 
 func (o object) line() []byte { return append(encode(o), '\n') }
+
+func succeeded(reply message) bool { return reply.subtype() == "success" }

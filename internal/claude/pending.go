@@ -1,5 +1,15 @@
 package claude
 
+import (
+	"claude-leash/lifecycle"
+)
+
+// maxOpen bounds each table of things that await a reply, and maxOpenSize the host's requests among them.
+const (
+	maxOpen     = 1024
+	maxOpenSize = 16 << 20
+)
+
 // pending holds the requests that await a reply. Past maxOpen it only counts those that need no more than that,
 // so that a flood costs no memory, and the doubt still ends with the last reply.
 type pending[Request any] struct {
@@ -26,4 +36,25 @@ func (p *pending[Request]) take(id string) (request Request, known bool) {
 		p.untracked--
 	}
 	return request, known
+}
+
+// requestOverhead is charged for each open request of the host's, so that their number is bounded too.
+const requestOverhead = 128
+
+// hostRequest is a request that awaits claude's reply.
+type hostRequest struct {
+	subtype string
+	row     row
+	// body is left out where nothing needs it, or it is too large to keep.
+	body    []byte
+	enables bool
+}
+
+func (r hostRequest) size() int { return len(r.body) + requestOverhead }
+
+// claudeRequest is a request that awaits the host's reply.
+type claudeRequest struct {
+	work lifecycle.Work
+	// grants is true if the reply can change permissions.
+	grants bool
 }

@@ -57,13 +57,14 @@ var updatePaths = [...]string{"response.response.updatedPermissions", "response.
 
 func inMemory(source string) bool { return source == "session" || source == "cliArg" }
 
-func (p *permissions) noteAnswer(answer message, r *record) {
+// noteAnswer returns why the session can no longer be restored, if the answer gives a reason.
+func (p *permissions) noteAnswer(answer message) (obstacle string) {
 	for _, path := range updatePaths {
 		for _, update := range answer.items(path) {
 			switch kind := update.kind(); {
 			case kind == "removeDirectories":
 				p.limited = true
-				r.block("a directory was taken away, and a new claude would have it again")
+				obstacle = "a directory was taken away, and a new claude would have it again"
 			case kind == "setMode", !inMemory(update.Get("destination").Str):
 			default:
 				p.updated = true
@@ -72,6 +73,7 @@ func (p *permissions) noteAnswer(answer message, r *record) {
 			}
 		}
 	}
+	return obstacle
 }
 
 // read sorts a reply to list_permission_rules. The obstacle names a rule that no argument can say.

@@ -162,3 +162,10 @@ func (r *record) dropFlagSetting(name string) {
 		}
 	}
 }
+
+// history is how far a session's conversation has come.
+type history struct {
+	// hasHistory is true once there is a conversation; prompted, once this run has added to it.
+	hasHistory, prompted bool
+	renamed              bool
+}

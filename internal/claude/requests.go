@@ -4,20 +4,6 @@ import "claude-leash/lifecycle"
 
 // The control requests that pass in each direction, and their replies.
 
-// requestOverhead is charged for each open request of the host's, so that their number is bounded too.
-const requestOverhead = 128
-
-// hostRequest is a request that awaits claude's reply.
-type hostRequest struct {
-	subtype string
-	row     row
-	// body is left out where nothing needs it, or it is too large to keep.
-	body    []byte
-	enables bool
-}
-
-func (r hostRequest) size() int { return len(r.body) + requestOverhead }
-
 // hostRequested takes a request. If whole is false, m is only its beginning.
 func (c *Conversation) hostRequested(m message, whole bool) {
 	body := m.at("request")
@@ -122,15 +108,6 @@ func changesReplies(subtype string) bool {
 	return true
 }
 
-func succeeded(reply message) bool { return reply.subtype() == "success" }
-
-// claudeRequest is a request that awaits the host's reply.
-type claudeRequest struct {
-	work lifecycle.Work
-	// grants is true if the reply can change permissions.
-	grants bool
-}
-
 func (c *Conversation) claudeAsked(m message) {
 	subtype := m.at("request").subtype()
 	open := claudeRequest{work: lifecycle.WorkQuestion, grants: subtype != "mcp_message"}
@@ -163,7 +140,7 @@ func (c *Conversation) hostReplied(m message, whole bool) {
 		c.spoken++
 	}
 	if whole {
-		c.record.permissions.noteAnswer(m, &c.record)
+		c.record.block(c.record.permissions.noteAnswer(m))
 	} else if open.grants || !known {
 		c.record.block("an answer of the host's was too long to check for changes to permissions")
 	}

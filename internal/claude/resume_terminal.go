@@ -9,28 +9,6 @@ import (
 	"claude-leash/internal/proc"
 )
 
-// Command is a built-in slash command that claude has run.
-type Command struct {
-	// Name begins with the slash.
-	Name, Args string
-	// Output is what claude printed in answer, where that is known.
-	Output string
-}
-
-// TerminalState is what the transcript and the registry show of a session that has no wire.
-type TerminalState struct {
-	// Commands are the built-in ones since the run began, in order. Skills and custom commands are left out.
-	Commands []Command
-	// HasHistory is true once there is a conversation; Prompted, once this run has added to it.
-	HasHistory, Prompted bool
-	// Model, Effort and PermissionMode are the values in force, or empty where they are not known.
-	Model, Effort, PermissionMode string
-	// Folders are those that the session has added.
-	Folders []string
-	// Obstacle is a reason not to park that no command shows.
-	Obstacle string
-}
-
 // PlanTerminal works out how to wake a terminal session, or says in plain words what stands in the way.
 // It reads files. Give it the run's first command line each time, and not that of a woken claude.
 func (i Invocation) PlanTerminal(state TerminalState, around Surroundings) (ResumePlan, error) {

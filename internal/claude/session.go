@@ -3,6 +3,7 @@
 package claude
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -63,3 +64,19 @@ func (f ConfigFolder) Join(names ...string) string {
 	}
 	return filepath.Join(append([]string{string(f)}, names...)...)
 }
+
+// transcriptPath searches every project, because claude moves a transcript when it enters a worktree.
+// It returns "" if there is none.
+func (f ConfigFolder) transcriptPath(id SessionID) string {
+	projects, _ := os.ReadDir(f.Join("projects"))
+	for _, project := range projects {
+		path := f.Join("projects", project.Name(), string(id)+".jsonl")
+		if file, err := os.Stat(path); err == nil && file.Mode().IsRegular() && file.Size() > 0 {
+			return path
+		}
+	}
+	return ""
+}
+
+// HasTranscript reports whether the session has a conversation on disk.
+func (f ConfigFolder) HasTranscript(id SessionID) bool { return f.transcriptPath(id) != "" }

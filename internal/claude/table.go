@@ -239,3 +239,15 @@ func printable(name string) string {
 	}
 	return string(shown)
 }
+
+// arity is how many of the following words a flag takes, when it has no "=".
+type arity int
+
+const (
+	noValue arity = iota
+	// oneValue takes the next word, whatever it looks like.
+	oneValue
+	// optionalValue takes the next word unless that is a flag.
+	optionalValue
+	manyValues
+)

@@ -10,12 +10,6 @@ import (
 	"time"
 )
 
-const (
-	// maxTranscriptLine is more than a model can write in one reply. Longer lines hold images or a tool's output, and are skipped.
-	maxTranscriptLine = 1 << 20
-	maxTitleSize      = 1 << 10
-)
-
 // A Transcript follows what one run's claudes append to their transcripts. It is safe for concurrent use.
 // Only Update touches the disk.
 type Transcript struct {
@@ -167,14 +161,6 @@ func (t *Transcript) note(record message) {
 	}
 }
 
-// writtenAt takes a record without a time for a new one.
-func writtenAt(record message) time.Time {
-	if at := record.Get("timestamp").Time(); !at.IsZero() {
-		return at
-	}
-	return time.Now()
-}
-
 // noteCommand reports whether the text is claude's record of a slash command.
 func (s *TranscriptSummary) noteCommand(text string, record message) bool {
 	if !strings.HasPrefix(text, "<command-") {
@@ -189,30 +175,3 @@ func (s *TranscriptSummary) noteCommand(text string, record message) bool {
 	}
 	return true
 }
-
-func element(text, tag string) string {
-	_, text, _ = strings.Cut(text, "<"+tag+">")
-	text, _, _ = strings.Cut(text, "</"+tag+">")
-	return strings.TrimSpace(text)
-}
-
-// clip copies at most size bytes of whole characters.
-func clip(text string, size int) string {
-	return strings.Clone(strings.ToValidUTF8(text[:min(len(text), size)], ""))
-}
-
-// transcriptPath searches every project, because claude moves a transcript when it enters a worktree.
-// It returns "" if there is none.
-func (f ConfigFolder) transcriptPath(id SessionID) string {
-	projects, _ := os.ReadDir(f.Join("projects"))
-	for _, project := range projects {
-		path := f.Join("projects", project.Name(), string(id)+".jsonl")
-		if file, err := os.Stat(path); err == nil && file.Mode().IsRegular() && file.Size() > 0 {
-			return path
-		}
-	}
-	return ""
-}
-
-// HasTranscript reports whether the session has a conversation on disk.
-func (f ConfigFolder) HasTranscript(id SessionID) bool { return f.transcriptPath(id) != "" }

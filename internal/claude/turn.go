@@ -6,6 +6,10 @@ import (
 	"claude-leash/lifecycle"
 )
 
+// mergeDoubt is how long to expect another turn when there were more prompts than results:
+// claude may have answered several at once, and not every claude says so.
+const mergeDoubt = time.Minute
+
 // turn follows prompts to their results. The two do not pair up: claude merges queued prompts,
 // drops cancelled ones, and starts turns of its own.
 type turn struct {

@@ -13,25 +13,6 @@ import (
 // pidCycle is less than any system takes to use all of its pids, in the unit of ID.Start.
 const pidCycle = 2 * proc.StartsPerSecond
 
-// groupID is a process group or a session. Its number is its root's pid, which is not used again while anyone is in it.
-type groupID struct {
-	session bool
-	number  int
-}
-
-func (r *row) groups() [2]groupID { return [2]groupID{{true, r.Session}, {false, r.Group}} }
-
-// claim is the proof that a groupID is the family's.
-type claim struct {
-	// held is true while a member is in the groupID.
-	held bool
-	// safeUntil is the latest start of a process that must be in this groupID, and not in a later one of its number.
-	safeUntil uint64
-}
-
-// evidence is what the marker says about a process that has no tie to a member.
-type evidence uint8
-
 const (
 	foreign evidence = iota
 	ours

@@ -74,7 +74,7 @@ func (s Scope) Orphans() ([]Orphan, error) {
 	}
 	var orphans []Orphan
 	for _, p := range m.byPID {
-		if orphan, found := m.judge(p); found {
+		if orphan, found := m.classify(p); found {
 			orphans = append(orphans, orphan)
 		}
 	}
@@ -82,7 +82,7 @@ func (s Scope) Orphans() ([]Orphan, error) {
 	return orphans, nil
 }
 
-func (m machine) judge(p process) (Orphan, bool) {
+func (m machine) classify(p process) (Orphan, bool) {
 	starter, started := claude.StarterOf(p.env)
 	ownStarter, _ := claude.StarterOf(os.Environ())
 	if !started || starter.Session == ownStarter.Session || claude.ConfigFolderOf(p.env) != m.Config || !proc.Mine(p.PID) || m.hasKeeper(p) {

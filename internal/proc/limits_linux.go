@@ -2,24 +2,9 @@ package proc
 
 import (
 	"os"
-	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 )
-
-// feature is a part of the system that the leash can do without.
-type feature string
-
-const (
-	subreaper    feature = "subreaper"
-	pidfd        feature = "pidfd"
-	childrenFile feature = "children"
-)
-
-func (f feature) allowed() bool {
-	return !slices.Contains(strings.Split(os.Getenv(WithoutVariable), ","), string(f))
-}
 
 // Limits says in plain sentences what this system cannot prove or catch. It is empty on most.
 func Limits() []string {

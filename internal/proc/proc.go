@@ -4,10 +4,8 @@ package proc
 
 import (
 	"errors"
-	"io/fs"
 	"slices"
 	"strings"
-	"time"
 )
 
 // ErrGone means that the process no longer exists. Any other error proves nothing about it.
@@ -32,43 +30,6 @@ type Info struct {
 type Entry struct {
 	PID    int
 	Serial uint64
-}
-
-// Stat reads the row of this very process, and not of a later one with its pid.
-func (id ID) Stat() (Info, error) {
-	info, err := Stat(id.PID)
-	if err == nil && info.ID != id {
-		return Info{}, ErrGone
-	}
-	return info, err
-}
-
-// Alive is false only on proof that the process has ended.
-func (id ID) Alive() bool {
-	info, err := id.Stat()
-	return !errors.Is(err, ErrGone) && !info.Zombie
-}
-
-// pollExit stands in where the system gives no event for an exit.
-func (id ID) pollExit() {
-	for id.Alive() {
-		time.Sleep(3 * time.Second)
-	}
-}
-
-// Ancestors lists the parent of pid, its parent, and so on.
-func Ancestors(pid int) []Info {
-	var chain []Info
-	child, err := Stat(pid)
-	for err == nil && child.Parent > 0 {
-		var parent Info
-		// A parent that is younger than its child has a recycled pid.
-		if parent, err = Stat(child.Parent); err != nil || parent.Start > child.Start {
-			break
-		}
-		chain, child = append(chain, parent), parent
-	}
-	return chain
 }
 
 // Env is an environment, as NAME=value entries.
@@ -118,20 +79,8 @@ type Socket struct {
 // WithoutVariable lists features of Linux to leave unused, so that each fallback can be tried anywhere.
 const WithoutVariable = "CLAUDE_LEASH_WITHOUT"
 
-// Image returns a process's command line and environment. The environment is empty where the system
-// withholds it. steady is false if an exec got in the way, so that the two may not belong together.
-func Image(pid int) (args []string, env Env, steady bool, err error) {
-	if args, err = Args(pid); err == nil {
-		env, err = Environ(pid)
-	}
-	if err != nil && !errors.Is(err, fs.ErrPermission) {
-		return nil, nil, false, err
-	}
-	if len(env) > 0 {
-		return args, env, len(args) > 0, nil
-	}
-	again, _ := Args(pid)
-	return args, nil, len(args) > 0 && slices.Equal(args, again), nil
-}
-
 const trackerLimit = "a process that leaves its parent, its session and its environment before the leash has seen it is not ended."
+
+// Lineage is a pair of numbers that are never used again: a process's own, and that of the parent it had
+// at its birth or its last exec (pinsertchild in bsd/kern/kern_proc.c). Zero is unknown.
+type Lineage struct{ Own, Parent uint64 }

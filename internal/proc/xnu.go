@@ -170,10 +170,6 @@ func parseSocketList(list []byte) (descriptors []int) {
 	return descriptors
 }
 
-// Lineage is a pair of numbers that are never used again: a process's own, and that of the parent it had
-// at its birth or its last exec (pinsertchild in bsd/kern/kern_proc.c). Zero is unknown.
-type Lineage struct{ Own, Parent uint64 }
-
 // parseLineage decodes struct proc_uniqidentifierinfo.
 func parseLineage(record []byte) Lineage {
 	const own, parent = 16, 24

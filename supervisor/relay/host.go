@@ -2,8 +2,6 @@ package relay
 
 import "golang.org/x/sys/unix"
 
-const chunkSize = 64 << 10
-
 // endpoint is the host's pair of descriptors. They are shared with other processes, so their blocking mode is left as it is.
 type endpoint struct{ in, out int }
 

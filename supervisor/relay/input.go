@@ -2,7 +2,6 @@ package relay
 
 import (
 	"bytes"
-	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -13,29 +12,6 @@ import (
 
 // heldOverhead is charged for each held message, so that their number is bounded too.
 const heldOverhead = 1 << 10
-
-// input is the host's side of a Stream.
-type input struct {
-	partial     line
-	inputClosed bool
-	// inputRead is closed when the reader has come to the end.
-	inputRead chan struct{}
-
-	// holding is true from a checkpoint until Deliver.
-	holding  bool
-	held     []heldMessage
-	heldSize int
-	// heldChange is true if a held message carries a choice of the user's.
-	heldChange bool
-	room       sync.Cond
-	// stampedAt is when the settings files were last compared.
-	stampedAt time.Time
-}
-
-type heldMessage struct {
-	claude.Held
-	line []byte
-}
 
 func (s *Stream) readInput() {
 	defer close(s.inputRead)

@@ -94,3 +94,5 @@ func (s *spool) finish(timeout time.Duration) {
 		}
 	}
 }
+
+const chunkSize = 64 << 10

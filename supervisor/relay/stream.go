@@ -47,17 +47,6 @@ type News struct {
 	Snapshot *claude.Snapshot
 }
 
-// NewStream returns a relay that reads nothing until the first Attach.
-func NewStream(talk *claude.Conversation, changed, readerGone func()) *Stream {
-	return newStream(stdio, talk, changed, readerGone)
-}
-
-func newStream(host endpoint, talk *claude.Conversation, changed, readerGone func()) *Stream {
-	s := &Stream{host: host, talk: talk, changed: changed, toHost: host.spool(readerGone)}
-	s.room.L, s.inputRead = &s.mu, make(chan struct{})
-	return s
-}
-
 func (s *Stream) summary() summary {
 	wire := s.talk.Wire()
 	wire.InputClosed, wire.ChangeLost = s.inputClosed, wire.ChangeLost || s.heldChange
@@ -83,69 +72,6 @@ func (s *Stream) unlockAndTell() {
 		s.changed()
 	}
 }
-
-// Attach returns the stdin and stdout for a new claude. The caller closes them once it has started.
-func (s *Stream) Attach() (stdin, stdout *os.File, err error) {
-	stdin, toClaude, err := os.Pipe()
-	if err != nil {
-		return nil, nil, err
-	}
-	fromClaude, stdout, err := os.Pipe()
-	if err != nil {
-		stdin.Close()
-		toClaude.Close()
-		return nil, nil, err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.stdin = toClaude
-	s.toClaude = claudeSpool(toClaude)
-	s.fromClaude = &source{file: fromClaude, take: s.takeOutput, toHost: s.toHost}
-	go s.fromClaude.pump()
-	go func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.stampSettings()
-	}()
-	s.reading.Do(func() { go s.readInput() })
-	return stdin, stdout, nil
-}
-
-// Drain prepares for claude's end. If it is being parked, the host is not to notice.
-func (s *Stream) Drain(parking bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if parking {
-		s.talk.Mute()
-	} else {
-		s.talk.Closing()
-	}
-	if s.fromClaude != nil {
-		s.fromClaude.drain()
-	}
-}
-
-// Detach takes the last output of a claude that is gone.
-func (s *Stream) Detach() {
-	s.mu.Lock()
-	fromClaude := s.fromClaude
-	s.mu.Unlock()
-	if fromClaude == nil {
-		return
-	}
-	fromClaude.close()
-
-	s.mu.Lock()
-	defer s.unlockAndTell()
-	s.fromClaude = nil
-	s.stdin.Close()
-	s.endOutput()
-	s.talk.Gone()
-	s.toHost.flushSoon()
-}
-
-// Flush returns when the host has all the output or, unless timeout is zero, has read nothing for that long.
-func (s *Stream) Flush(timeout time.Duration) { s.toHost.finish(timeout) }
 
 // Trim hands back the memory of long lines.
 func (s *Stream) Trim() {
@@ -192,3 +118,33 @@ func (s *Stream) sendInjected() {
 
 // Deprecated: use [Stream.Checkpoint].
 func (s *Stream) Survey() (begun bool) { return s.Checkpoint() }
+
+// input is the host's side of a Stream.
+type input struct {
+	partial     line
+	inputClosed bool
+	// inputRead is closed when the reader has come to the end.
+	inputRead chan struct{}
+
+	// holding is true from a checkpoint until Deliver.
+	holding  bool
+	held     []heldMessage
+	heldSize int
+	// heldChange is true if a held message carries a choice of the user's.
+	heldChange bool
+	room       sync.Cond
+	// stampedAt is when the settings files were last compared.
+	stampedAt time.Time
+}
+
+type heldMessage struct {
+	claude.Held
+	line []byte
+}
+
+// Forecast is what the wire has shown of the session's chances to park.
+func (s *Stream) Forecast() claude.Forecast {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.talk.Forecast()
+}

@@ -7,7 +7,6 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
-	"claude-leash/internal/claude"
 	"claude-leash/internal/proc"
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/tty"
@@ -44,22 +43,6 @@ type host struct {
 	stream  *relay.Stream
 	changed chan struct{}
 	news    relay.News
-}
-
-func connectHost(r run, events *queue) *host {
-	h := &host{streams: inherited{}, changed: make(chan struct{}, 1)}
-	readerGone := func() { go events.postEvent(lifecycle.Lost{Reason: lifecycle.PeerLost}) }
-	switch {
-	case r.mode.HasWire():
-		talk := claude.NewConversation(r.invocation, r.mode, time.Now)
-		talk.WatchSettings(r.config, r.launchFolder)
-		h.stream = relay.NewStream(talk, h.wakeLoop, readerGone)
-		h.streams = h.stream
-	case r.settings.Pty && !term.IsTerminal(unix.Stdin) && !term.IsTerminal(unix.Stdout):
-		// With -p, claude reads no input from a terminal, so a piped prompt would be lost.
-		h.streams, h.onPty = relay.NewPty(!r.invocation.Prints() || fileType(unix.Stdin) == unix.S_IFCHR, readerGone), true
-	}
-	return h
 }
 
 // relayTerminal puts a pty between the user's terminal and claude, where that can be done.

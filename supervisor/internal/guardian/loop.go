@@ -75,7 +75,7 @@ func (g *guardian) readWire() {
 		g.follow(news.Session)
 	}
 	if news.Snapshot != nil {
-		g.planResume(*news.Snapshot)
+		g.planResume(news.Snapshot.Restricted(), news.Snapshot.Plan)
 	}
 }
 

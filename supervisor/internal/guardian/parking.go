@@ -10,36 +10,50 @@ import (
 )
 
 func (g *guardian) checkpoint() {
-	if g.parking.checkpoints++; g.host.terminal != nil {
-		g.checkpointTerminal()
-	} else if !g.host.stream.Checkpoint() {
+	g.parking.checkpoints++
+	var begun bool
+	if g.host.terminal == nil {
+		begun = g.host.stream.Checkpoint()
+	} else if view, held := g.host.terminal.Hold(); held {
+		begun = true
+		g.planResume(false, g.terminalPlanner(view))
+	}
+	if !begun {
 		g.queue.push(lifecycle.Checkpointed{Interrupted: true})
 	}
 }
 
-// planResume reads files, and so does its work off the event loop.
-func (g *guardian) planResume(snapshot claude.Snapshot) {
-	around := claude.Surroundings{Config: g.config, Env: os.Environ(), Session: g.session.id, LaunchFolder: g.launchFolder}
-	pid, checkpoint := g.child.Group(), g.parking.checkpoints
+// planResume calls plan off the event loop, because that reads files.
+func (g *guardian) planResume(restricted bool, plan func(claude.Surroundings) (claude.ResumePlan, error)) {
+	surroundings, checkpoint := g.surroundings(), g.parking.checkpoints
 	go func() {
-		current, _ := proc.WorkingDir(pid)
-		around.WorkFolder = current.Path
-		plan, err := snapshot.Plan(around)
+		planned, err := plan(surroundings())
 		g.queue.post(func() {
 			if checkpoint == g.parking.checkpoints && g.machine.Phase() == lifecycle.Checkpointing {
-				g.checkpointed(snapshot, plan, err)
+				g.checkpointed(restricted, planned, err)
 			}
 		})
 	}()
 }
 
-func (g *guardian) checkpointed(snapshot claude.Snapshot, plan claude.ResumePlan, obstacle error) {
+// surroundings returns a reading that can block, for use off the event loop.
+func (g *guardian) surroundings() func() claude.Surroundings {
+	around := claude.Surroundings{Config: g.config, Env: os.Environ(), Session: g.session.id, LaunchFolder: g.launchFolder}
+	pid := g.child.Claude().PID
+	return func() claude.Surroundings {
+		current, _ := proc.WorkingDir(pid)
+		around.WorkFolder = current.Path
+		return around
+	}
+}
+
+func (g *guardian) checkpointed(restricted bool, plan claude.ResumePlan, obstacle error) {
 	if obstacle != nil && obstacle.Error() != g.parking.obstacle {
 		g.parking.obstacle = obstacle.Error()
 		g.logState("cannot be parked: " + g.parking.obstacle)
 	}
 	g.parking.plan = plan
-	checkpointed := lifecycle.Checkpointed{Restorable: obstacle == nil, Restricted: snapshot.Restricted()}
+	checkpointed := lifecycle.Checkpointed{Restorable: obstacle == nil, Restricted: restricted}
 	if obstacle != nil {
 		checkpointed.Obstacle = obstacle.Error()
 	}

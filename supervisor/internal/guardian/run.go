@@ -7,6 +7,11 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+
+	"claude-leash/supervisor/relay"
+
 	"claude-leash/internal/claude"
 	"claude-leash/internal/config"
 	"claude-leash/internal/contain"
@@ -85,4 +90,20 @@ func newGuardian(args []string, settings *config.Settings) (g *guardian, err err
 	g.startMonitor(tree)
 	g.setChild(child.New(options, folder))
 	return g, nil
+}
+
+func connectHost(r run, events *queue) *host {
+	h := &host{streams: inherited{}, changed: make(chan struct{}, 1)}
+	readerGone := func() { go events.postEvent(lifecycle.Lost{Reason: lifecycle.PeerLost}) }
+	switch {
+	case r.mode.HasWire():
+		talk := claude.NewConversation(r.invocation, r.mode, time.Now)
+		talk.WatchSettings(r.config, r.launchFolder)
+		h.stream = relay.NewStream(talk, h.wakeLoop, readerGone)
+		h.streams = h.stream
+	case r.settings.Pty && !term.IsTerminal(unix.Stdin) && !term.IsTerminal(unix.Stdout):
+		// With -p, claude reads no input from a terminal, so a piped prompt would be lost.
+		h.streams, h.onPty = relay.NewPty(!r.invocation.Prints() || fileType(unix.Stdin) == unix.S_IFCHR, readerGone), true
+	}
+	return h
 }

@@ -1,14 +1,13 @@
 package guardian
 
 import (
-	"os"
 	"time"
 
 	"claude-leash/internal/claude"
-	"claude-leash/internal/proc"
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/child"
 	"claude-leash/supervisor/internal/ipc"
+	"claude-leash/supervisor/internal/tty"
 	"claude-leash/supervisor/relay"
 )
 
@@ -37,23 +36,11 @@ func (g *guardian) observeTerminal(seen child.Observation) lifecycle.Work {
 	return g.host.terminal.View().Work &^ lifecycle.WorkDialog.When(!seen.HasStatus)
 }
 
-func (g *guardian) checkpointTerminal() {
-	view, held := g.host.terminal.Hold()
-	if !held {
-		g.queue.push(lifecycle.Checkpointed{Interrupted: true})
-		return
-	}
-	around := claude.Surroundings{Config: g.config, Env: os.Environ(), Session: g.session.id, LaunchFolder: g.launchFolder}
+// terminalPlanner returns a function that can block, for use off the event loop.
+func (g *guardian) terminalPlanner(view tty.View) func(claude.Surroundings) (claude.ResumePlan, error) {
 	signs := claude.TerminalSigns{UI: view.UI, Shortcuts: view.Shortcuts, Entry: g.terminal.entry, StatusChanged: g.terminal.used}
-	transcript, pid, checkpoint := g.child.Transcript, g.child.Claude().PID, g.parking.checkpoints
-	go func() {
-		current, _ := proc.WorkingDir(pid)
-		around.WorkFolder = current.Path
-		plan, err := g.invocation.PlanTerminal(transcript.TerminalState(signs, around), around)
-		g.queue.post(func() {
-			if checkpoint == g.parking.checkpoints && g.machine.Phase() == lifecycle.Checkpointing {
-				g.checkpointed(claude.Snapshot{}, plan, err)
-			}
-		})
-	}()
+	transcript := g.child.Transcript
+	return func(around claude.Surroundings) (claude.ResumePlan, error) {
+		return g.invocation.PlanTerminal(transcript.TerminalState(signs, around), around)
+	}
 }

@@ -1,0 +1,19 @@
+package claude
+
+// KeepVariable, set to 1, spares the process that has it.
+const KeepVariable = "CLAUDE_LEASH_KEEP"
+
+// What claude puts in the environment of the processes that it starts.
+const (
+	startedByVariable = "CLAUDECODE"
+	sessionVariable   = "CLAUDE_CODE_SESSION_ID"
+	projectVariable   = "CLAUDE_PROJECT_DIR"
+	// pidVariable is for hooks and the Bash tool, and only in newer versions.
+	pidVariable = "CLAUDE_PID"
+)
+
+// TriedVariable tells a leash that is started again, through a copy or a wrapper script, which programs led back to it.
+const TriedVariable = "CLAUDE_LEASH_TRIED"
+
+// GuardianName is the first argument of the leash's second process.
+const GuardianName = "claude-leash-guardian"

@@ -1,0 +1,87 @@
+package lifecycle
+
+import (
+	"time"
+)
+
+// Process is what is known about one of claude's descendants.
+type Process struct {
+	Args   []string
+	Origin Origin
+	// Attached is true of a hook or task that claude was still running, and of what it runs in turn.
+	Attached bool
+	// Keep is true if it was started with CLAUDE_LEASH_KEEP=1.
+	Keep bool
+	// Background is true of claude's background service, and of all that belongs to a session there.
+	Background bool
+	// Multiplexed is true if its environment ties it to a terminal multiplexer other than the leash's own.
+	Multiplexed bool
+	// Parent is why its parent is spared.
+	Parent SpareReason
+}
+
+// SpareReason is why a process is spared. Without one, it is killed.
+type SpareReason string
+
+const (
+	NotSpared       SpareReason = ""
+	SpareKeep       SpareReason = "asked to be kept"
+	SparePattern    SpareReason = "spare pattern"
+	SpareBackground SpareReason = "background service"
+	SpareDaemon     SpareReason = "shared daemon"
+	SpareDesktop    SpareReason = "desktop program"
+	SpareHook       SpareReason = "detached by a hook"
+	SpareLeftover   SpareReason = "leftover"
+)
+
+// ProcessID is a pid with its start time, which together name one process for ever.
+type ProcessID struct {
+	PID   int
+	Start uint64
+}
+
+// Descendant is one process of a run, with all the evidence of whose it is.
+type Descendant struct {
+	ID                        ProcessID
+	ParentPID, Group, Session int
+	// Born is as exact as the system tells it.
+	Born Span
+	// Claude is true of the run's own claude, and of a wrapper script around it.
+	Claude bool
+
+	// Process has what the command line and the environment show. Classify completes it.
+	Process
+	// Wiped is true if nothing shows of the environment that the leash gave claude.
+	Wiped bool
+	// TaskShell is true of the shell in which the Bash tool runs a command.
+	TaskShell bool
+	// Piped is true if stdin and stdout are pipes or sockets, as those of a running hook are.
+	Piped bool
+	// Output is the file in which the Bash tool collects a command's output, if the process writes there.
+	Output string
+	// FilterChanged is true if its core dump filter is not the leash's. A claude that changes its own
+	// restores it for the Bash tool alone, and the filter is inherited through every fork and exec.
+	FilterChanged bool
+
+	// Spared and Command are set by Classify. Command is the first process seen of the same command of the Bash tool.
+	Spared  SpareReason
+	Command ProcessID
+}
+
+// Work is what a classified process means for its session.
+func (d *Descendant) Work() Work {
+	switch {
+	case d.Origin != OriginBash || d.Spared != NotSpared:
+		return 0
+	case d.Attached:
+		return WorkProcess
+	}
+	return WorkDetached
+}
+
+// CleansUp reports whether a process that a teardown has newly found may be the work of a signal handler, such as rm or git.
+// It then gets the rest of DescendantGrace, and no SIGTERM. signalledAt is zero before the teardown's first signal.
+func (d *Descendant) CleansUp(signalledAt time.Time) bool {
+	// A hook that claude starts as it exits has had claude's grace.
+	return !signalledAt.IsZero() && !d.Born.To.Before(signalledAt) && d.Origin != OriginHook
+}
