@@ -51,19 +51,19 @@ func TestARunEndsWhenItsFolderGoes(t *testing.T) {
 // This test and the next take their first steps before t.Parallel, because the folder is checked only every few seconds.
 func TestWhichWorkOutlivesItsFolder(t *testing.T) {
 	rig.SkipIfQuick(t, "waits for two rounds of folder checks")
-	inTurn, withTask, doomed := rig.New(t, rig.StandIn), rig.New(t, rig.StandIn), rig.New(t, rig.StandIn)
+	inTurn, withTask, deleted := rig.New(t, rig.StandIn), rig.New(t, rig.StandIn), rig.New(t, rig.StandIn)
 	turnHost, finishTurn := silentAPICall(t, inTurn)
 	rig.Check(t, deleteFolder(inTurn.Project))
 	taskHost, _, _ := openWithTask(withTask, rig.Launch{})
 	rig.Check(t, moveFolder(withTask.Project))
 	// A task does not save a run whose folder is deleted, so this one is the clock for the others.
-	doomedHost, _, _ := openWithTask(doomed, rig.Launch{})
-	rig.Check(t, deleteFolder(doomed.Project))
+	deletedHost, _, _ := openWithTask(deleted, rig.Launch{})
+	rig.Check(t, deleteFolder(deleted.Project))
 	t.Parallel()
 
-	doomedHost.Wait()
-	doomed.AwaitEnd("folder-gone")
-	doomed.WantOnly()
+	deletedHost.Wait()
+	deleted.AwaitEnd("folder-gone")
+	deleted.WantOnly()
 	wantRunning(t, inTurn, turnHost)
 	wantRunning(t, withTask, taskHost)
 

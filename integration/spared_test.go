@@ -173,8 +173,8 @@ func TestTheUserCanSpareAProcess(t *testing.T) {
 		detachFromMCP(box, "CLAUDE_LEASH_KEEP=0 ", rig.Linger{Name: "not kept"}),
 	))
 	spared := []rig.Process{box.Child("first pattern"), box.Child("second pattern"), box.Child("kept")}
-	for _, doomed := range []string{"longer line", "part of the line", "not kept"} {
-		box.Child(doomed)
+	for _, target := range []string{"longer line", "part of the line", "not kept"} {
+		box.Child(target)
 	}
 	terminate(host)
 	box.AwaitOnly(spared...)

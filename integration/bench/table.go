@@ -62,13 +62,13 @@ type figure struct {
 func (f figure) String() string {
 	lines := []string{f.title}
 	for i, s := range f.series {
-		judged, unit, ratio, verdict := s.median(), f.unit, "", ""
+		compared, unit, ratio, verdict := s.median(), f.unit, "", ""
 		if f.relative {
-			judged, unit = s.median()/f.series[0].median(), "times"
-			ratio = fmt.Sprintf("%.3f", judged)
+			compared, unit = s.median()/f.series[0].median(), "times"
+			ratio = fmt.Sprintf("%.3f", compared)
 		}
 		if strings.HasPrefix(s.name, string(leash)) && (i > 0 || !f.relative) {
-			verdict = f.target.verdict(judged, unit)
+			verdict = f.target.verdict(compared, unit)
 		}
 		spread := threeDigits(s.quantile(0.25)) + " to " + threeDigits(s.quantile(0.75))
 		row := fmt.Sprintf(rowFormat, s.name, threeDigits(s.median())+" "+f.unit, spread, strconv.Itoa(len(s.samples)), ratio, verdict)

@@ -1,14 +1,16 @@
 package rig
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// A Hog is a process that takes 200 MB of memory a second up to a cap, and then stays for two minutes at most.
+// A Hog is a process that takes memory at a steady rate up to a cap, and then stays for two minutes at most.
 type Hog struct {
 	Megabytes int    // the cap, below 1000
+	Rate      int    // megabytes a second; 200 if zero
 	Name      string // for [Sandbox.FullHog]
 	Forks     int    // children that it starts once it is full, and that share its pages
 	Daemon    bool   // first leaves its parent, its session and its streams; the command returns at once
@@ -17,7 +19,7 @@ type Hog struct {
 // hogScript keeps to its rate by the clock, and appends each new size to its trail.
 const hogScript = `
 use POSIX (); use Time::HiRes qw(time sleep);
-my ($cap, $forks, $daemon, $trail) = @ARGV;
+my ($cap, $rate, $forks, $daemon, $trail) = @ARGV;
 if ($daemon) {
 	exit if fork;
 	POSIX::setsid();
@@ -29,7 +31,7 @@ for (my $size = $step; $size <= $cap; $size += $step) {
 	push @held, "";
 	vec($held[-1], $step * 1e6 - 1, 8) = 1;
 	syswrite $log, "$$ $size\n";
-	my $ahead = $start + $size / 200 - time;
+	my $ahead = $start + $size / $rate - time;
 	sleep $ahead if $ahead > 0;
 }
 my $parent = $$;
@@ -49,7 +51,7 @@ func (s *Sandbox) Hog(hog Hog) string {
 	if hog.Daemon {
 		daemon = "1"
 	}
-	return Quote(Tool(s.t, "perl"), s.Path("hog.pl"), strconv.Itoa(hog.Megabytes), strconv.Itoa(hog.Forks), daemon, s.hogTrail(hog.Name))
+	return Quote(Tool(s.t, "perl"), s.Path("hog.pl"), strconv.Itoa(hog.Megabytes), strconv.Itoa(cmp.Or(hog.Rate, 200)), strconv.Itoa(hog.Forks), daemon, s.hogTrail(hog.Name))
 }
 
 func (s *Sandbox) hogTrail(name string) string { return s.Path("marks", "hog-"+name) }

@@ -138,7 +138,11 @@ func performIfAsked() {
 		var cast casting
 		rig.Check(t, json.Unmarshal([]byte(os.Args[2]), &cast))
 		s := newStage(t, cast)
-		s.play()
+		if s.plan.Typing != nil {
+			s.playTyping()
+		} else {
+			s.play()
+		}
 		fmt.Println(spec.JSON(s.outcome()))
 	})
 	if !passed {

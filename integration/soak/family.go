@@ -82,6 +82,9 @@ func (f *family) exitOf(p rig.Process) (exit rig.Exit, known bool) {
 	return exit, known
 }
 
+// ownTerminal, in place of a group, makes a program the leader of the terminal that is its stdin.
+const ownTerminal = -1
+
 // spawn starts a program in the process group of that number, or in a new one for zero. files are its first descriptors.
 func (f *family) spawn(program rig.Program, group int, files ...*os.File) (rig.Process, error) {
 	const closed = ^uintptr(0)
@@ -95,8 +98,12 @@ func (f *family) spawn(program rig.Program, group int, files ...*os.File) (rig.P
 	if f.cleared {
 		return rig.Process{}, os.ErrClosed
 	}
+	system := &syscall.SysProcAttr{Setpgid: true, Pgid: group}
+	if group == ownTerminal {
+		system = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	}
 	pid, err := syscall.ForkExec(program.Argv[0], program.Argv, &syscall.ProcAttr{
-		Dir: program.Dir, Env: program.Env.List(), Files: fds, Sys: &syscall.SysProcAttr{Setpgid: true, Pgid: group},
+		Dir: program.Dir, Env: program.Env.List(), Files: fds, Sys: system,
 	})
 	delete(f.exits, pid)
 	return identify(pid), err
@@ -127,27 +134,27 @@ func (f *family) children() []int {
 	return childrenOf(os.Getpid())
 }
 
-// A sighting is a live process with its command line and environment, which it no longer shows once it is dying.
-type sighting struct {
+// An observation is a live process with its command line and environment, which it no longer shows once it is dying.
+type observation struct {
 	process.Info
 	env, args []string
 }
 
-// sight reads the command line last: if that is there, the environment was too.
-func sight(info process.Info) sighting {
+// observe reads the command line last: if that is there, the environment was too.
+func observe(info process.Info) observation {
 	env := info.Environ()
-	return sighting{info, env, info.Args()}
+	return observation{info, env, info.Args()}
 }
 
-// census lists all that lives below the stage. It repeats until two readings agree and none is in the middle of an exec.
-func (s *stage) census() (living []sighting) {
+// snapshot lists all that lives below the stage. It repeats until two readings agree and none is in the middle of an exec.
+func (s *stage) snapshot() (living []observation) {
 	var before []int
 	s.polling(s.Timeout, func() bool {
 		pids, steady := s.children(), true
 		living = nil
 		for i := 0; i < len(pids); i++ {
 			if info, alive := process.Find(pids[i]); alive {
-				seen := sight(info)
+				seen := observe(info)
 				living, pids, steady = append(living, seen), append(pids, childrenOf(pids[i])...), steady && len(seen.args) > 0
 			}
 		}

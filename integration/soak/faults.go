@@ -73,7 +73,7 @@ func (s *stage) reach(at moment) { s.reached[at] = true }
 
 func (p *plan) drawFaults(d dice) {
 	moments := []moment{startUp, talking, talking, teardown, teardown}
-	if len(p.Rivals) > 0 {
+	if len(p.Newcomers) > 0 {
 		moments = append(moments, takeover, takeover, takeover, takeover)
 	}
 	if p.canPark() && p.Primary.Mode != commandMode {
@@ -87,7 +87,7 @@ func (p *plan) drawFaults(d dice) {
 			noProcesses, noProcesses, stopParty, parkVerb, parkVerb, parkVerb)}
 		victim := &p.Primary
 		if f.At == takeover && d.percent(50) {
-			f.Victim, victim = 1, &p.Rivals[0]
+			f.Victim, victim = 1, &p.Newcomers[0]
 		}
 		if f.Kind == parkVerb && f.Victim == 0 && p.Primary.Mode != commandMode && d.percent(70) {
 			f.At = quiet
@@ -189,7 +189,7 @@ func (r *run) suffer(f fault) (mend func()) {
 		}
 		r.jam(terminate)
 	case closeOutput:
-		r.doom("stdout closed")
+		r.requireEnd("stdout closed")
 		r.stdout.Close()
 	case closeErrors:
 		r.said = true // or it may have tried to

@@ -16,8 +16,9 @@ func TestTheFixedSeedsKeepThePromises(t *testing.T) {
 	}
 	// Scenarios in which nothing comes about would pass too.
 	for _, what := range []string{
-		"a wake", "a rival", "a process spared", "work kept alive", "fault: signal", "fault at teardown",
+		"a wake", "a newcomer", "a process spared", "work kept alive", "fault: signal", "fault at teardown",
 		"work with a wiped environment", "fault: no free processes", "the verb park succeeded", "parked for min_free_memory",
+		"terminal: keys while parking or parked",
 	} {
 		if !slices.Contains(happened, what) {
 			t.Errorf("no scenario had %s", what)

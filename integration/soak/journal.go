@@ -68,11 +68,11 @@ func (s *stage) witness(event spec.Event) {
 	c := s.claudes[event.Process.PID]
 	switch {
 	case event.Kind == spec.Overlapped:
-		s.judgeOverlap(event.Process)
+		s.checkOverlap(event.Process)
 	case c == nil:
 	case event.Kind == spec.Exited, event.Kind == spec.Signalled && event.Signal != int(syscall.SIGUSR1):
 		c.leaving = true
-		if c.run != nil && c.run.doomed == "" && s.plan.canPark() {
+		if c.run != nil && c.run.excusedBy == "" && s.plan.canPark() {
 			s.reach(parking)
 		}
 	}

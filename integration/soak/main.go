@@ -3,7 +3,7 @@
 // Command soak runs the built leash through seeded random scenarios, and checks its
 // promises from outside. A seed fixes the scenario; the machine decides the races in it.
 //
-// plan.go draws a scenario, play.go acts it out, and judge.go has the checks with their exceptions.
+// plan.go draws a scenario, play.go or terminal.go acts it out, and checks.go has the checks with their exceptions.
 package main
 
 import (

@@ -47,14 +47,14 @@ func (p *plan) memorySettings(neighbour bool) map[string]string {
 // awaitRelief waits until the shortage has begun to park the run. Only an undisturbed one must.
 func (r *run) awaitRelief() {
 	s := r.stage
-	undisturbed := len(s.plan.Faults)+len(s.plan.Rivals) == 0 && s.plan.Bare == ""
+	undisturbed := len(s.plan.Faults)+len(s.plan.Newcomers) == 0 && s.plan.Bare == ""
 	timeout := shortageQuiet + parkingWait
 	if undisturbed {
 		timeout += s.Timeout
 	}
 	s.within(timeout, func() bool { return r.claudeLeaving() || r.over || r.mustEnd || r.jammed != "" })
 	s.change(func() {
-		if r.claudeLeaving() && r.doomed == "" {
+		if r.claudeLeaving() && r.excusedBy == "" {
 			s.happened["parked for "+string(s.plan.Shortage)] = true
 		} else if undisturbed {
 			r.violate(hang, "does not park for %s", s.plan.Shortage)

@@ -16,12 +16,14 @@ type plan struct {
 	Shortage               shortage `json:",omitempty"`
 
 	// Bare is a claude without a leash that has the session before anyone else.
-	Bare    bareHolder `json:",omitempty"`
-	Primary role
-	Rivals  []role `json:",omitempty"`
+	Bare      bareHolder `json:",omitempty"`
+	Primary   role
+	Newcomers []role `json:",omitempty"`
 	// Neighbour is a leashed run of another session, which nothing may touch.
 	Neighbour *role   `json:",omitempty"`
 	Faults    []fault `json:",omitempty"`
+	// Typing makes it a scenario in a terminal, which has none of the others' parts.
+	Typing *typing `json:",omitempty"`
 }
 
 type bareHolder string
@@ -35,7 +37,7 @@ const (
 type role struct {
 	Mode    mode
 	Session sessionChoice
-	// A rival starts Delay after the primary has taken After steps.
+	// A newcomer starts Delay after the primary has taken After steps.
 	After int           `json:",omitempty"`
 	Delay time.Duration `json:",omitempty"`
 	// Pipes stand for node's sockets. OwnHost gives the run a parent that can crash.
@@ -79,12 +81,19 @@ const (
 	stopVerb     closing = "stop"
 )
 
+// terminalEvery makes each seed that it divides a scenario in a terminal.
+const terminalEvery = 7
+
 func drawPlan(seed uint64) plan {
 	d := newDice(seed)
 	p := plan{
 		Grace:      d.between(50*time.Millisecond, 400*time.Millisecond),
 		IdleAction: oneOf(d, "park", "park", "park", "exit"),
 		OnConflict: oneOf(d, "auto", "auto", "auto", "auto", "replace", "replace", "refuse"),
+	}
+	if seed%terminalEvery == 0 {
+		p.drawTyping(d)
+		return p
 	}
 	if d.percent(60) {
 		p.IdleTimeout = d.between(60*time.Millisecond, 250*time.Millisecond)
@@ -95,12 +104,12 @@ func drawPlan(seed uint64) plan {
 		p.Bare = oneOf(d, attended, abandoned, abandoned)
 	}
 	for range oneOf(d, 0, 0, 0, 0, 0, 0, 1, 1, 1, 3) {
-		rival := p.drawRole(d, oneOf(d, resumed, resumed, resumed, resumed, resumed, continued), 2)
-		rival.After, rival.Delay = d.IntN(len(p.Primary.Traffic)+1), d.moment()
-		if len(p.Rivals) > 0 && d.percent(70) {
-			rival.After, rival.Delay = p.Rivals[0].After, p.Rivals[0].Delay
+		newcomer := p.drawRole(d, oneOf(d, resumed, resumed, resumed, resumed, resumed, continued), 2)
+		newcomer.After, newcomer.Delay = d.IntN(len(p.Primary.Traffic)+1), d.moment()
+		if len(p.Newcomers) > 0 && d.percent(70) {
+			newcomer.After, newcomer.Delay = p.Newcomers[0].After, p.Newcomers[0].Delay
 		}
-		p.Rivals = append(p.Rivals, rival)
+		p.Newcomers = append(p.Newcomers, newcomer)
 	}
 	if d.percent(15) {
 		p.Neighbour = newNeighbour()

@@ -33,20 +33,20 @@ func (s *stage) play() {
 	s.primary.start(s.session, group)
 	s.change(func() { s.reach(startUp) })
 	hosts.Go(s.primary.attend)
-	for _, rival := range s.contenders[1:] {
-		hosts.Go(func() { s.challenge(rival, group) })
+	for _, newcomer := range s.contenders[1:] {
+		hosts.Go(func() { s.challenge(newcomer, group) })
 	}
 	hosts.Wait()
-	s.judgeHolders()
-	s.judgeWork(s.primary)
+	s.checkHolders()
+	s.checkWork(s.primary)
 
 	s.change(func() { s.reach(teardown) })
 	s.eachContender((*run).close)
 	faults.Wait()
 	s.eachContender((*run).awaitEnd)
 	s.catchUp()
-	s.judgeNeighbour()
-	s.judgeProcesses()
+	s.checkNeighbour()
+	s.checkProcesses()
 }
 
 func (s *stage) castAll() {
@@ -54,8 +54,8 @@ func (s *stage) castAll() {
 	defer s.mu.Unlock()
 	s.primary = s.cast("primary", s.plan.Primary)
 	s.contenders = []*run{s.primary}
-	for i, part := range s.plan.Rivals {
-		s.contenders = append(s.contenders, s.cast(fmt.Sprint("rival", i+1), part))
+	for i, part := range s.plan.Newcomers {
+		s.contenders = append(s.contenders, s.cast(fmt.Sprint("newcomer", i+1), part))
 	}
 	for _, r := range s.contenders {
 		exitsWhenIdle := s.plan.IdleTimeout > 0 && (s.plan.IdleAction == "exit" || r.Mode == commandMode)
@@ -76,8 +76,8 @@ func (s *stage) eachContender(act func(*run)) {
 	acting.Wait()
 }
 
-// challenge starts a rival for the primary's session. A new chat's ID has to be known first.
-func (s *stage) challenge(rival *run, group int) {
+// challenge starts a newcomer for the primary's session. A new chat's ID has to be known first.
+func (s *stage) challenge(newcomer *run, group int) {
 	session, primary := s.session, s.primary
 	s.until(func() bool {
 		if primary.Session == fresh {
@@ -85,19 +85,19 @@ func (s *stage) challenge(rival *run, group int) {
 				session = primary.session
 			}
 		}
-		return primary.steps >= rival.After && (session != "" || primary.attended)
+		return primary.steps >= newcomer.After && (session != "" || primary.attended)
 	})
 	if session == "" {
 		return
 	}
-	time.Sleep(rival.Delay)
-	s.change(func() { s.contend(rival) })
-	if rival.start(session, group) {
+	time.Sleep(newcomer.Delay)
+	s.change(func() { s.contend(newcomer) })
+	if newcomer.start(session, group) {
 		s.change(func() {
 			s.reach(takeover)
-			s.happened["a rival"] = true
+			s.happened["a newcomer"] = true
 		})
-		rival.attend()
+		newcomer.attend()
 	}
 }
 
@@ -131,7 +131,7 @@ func (r *run) awaitAnswers() {
 			if missing := r.unanswered(); len(missing) > 0 && !r.mustEnd {
 				r.violate(lostMessage, "is still there, but never answered %s", missing[0].name)
 			} else {
-				r.violate(hang, "neither serves nor ends, after %q", r.doomed)
+				r.violate(hang, "neither serves nor ends, after %q", r.excusedBy)
 			}
 		})
 	}
@@ -169,7 +169,7 @@ const exitCode = 3
 
 // end carries out the closings that cannot block.
 func (r *run) end(way closing) {
-	r.doom(string(way))
+	r.requireEnd(string(way))
 	switch way {
 	case terminate:
 		r.front.Signal(syscall.SIGTERM)
@@ -234,5 +234,5 @@ func (r *run) awaitEnd() {
 		s.change(func() { r.violate(hang, "does not end; front %v, guardian %v", r.front, r.guardian()) })
 		return
 	}
-	r.judgeMessages()
+	r.checkMessages()
 }

@@ -30,7 +30,7 @@ func TestTheSoakCatchesTheFaultsOfTheReleasedLeash(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b := newBatch(t, 0, 0)
 			for seed := uint64(1); len(b.seeds) < scenarios; seed++ {
-				if p := drawPlan(seed); len(p.Rivals) == 0 && p.Bare == "" && p.Shortage == "" && kind.fits(p) {
+				if p := drawPlan(seed); len(p.Newcomers) == 0 && p.Bare == "" && p.Shortage == "" && kind.fits(p) {
 					b.seeds = append(b.seeds, seed)
 				}
 			}

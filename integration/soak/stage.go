@@ -33,7 +33,7 @@ type stage struct {
 	changed sync.Cond
 
 	primary, neighbour *run
-	// contenders are the primary and its rivals, whether or not they have started.
+	// contenders are the primary and its newcomers, whether or not they have started.
 	contenders []*run
 	nodes      []*node
 	claudes    map[int]*claude

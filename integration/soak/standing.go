@@ -10,8 +10,8 @@ import (
 // standing is what the scenario has done to a run so far, and so what the contract asks of it.
 // It is noted before the deed, and never concluded from what the leash did.
 type standing struct {
-	// doomed says why the run may have been killed, or have lost its host. Messages in flight are then excused.
-	doomed string
+	// excusedBy says why the run may have been killed, or have lost its host. Messages in flight are then excused.
+	excusedBy string
 	// mustEnd is true if it has to end with no further help.
 	mustEnd bool
 	// mayLeave is true if it may end by its own choice. Its host must then be able to tell what was not served.
@@ -26,9 +26,9 @@ type standing struct {
 	frontStopped, frontKilled, guardianKilled bool
 }
 
-func (s *standing) excuse(why string) { s.doomed = cmp.Or(s.doomed, why) }
+func (s *standing) excuse(why string) { s.excusedBy = cmp.Or(s.excusedBy, why) }
 
-func (s *standing) doom(why string) {
+func (s *standing) requireEnd(why string) {
 	s.excuse(why)
 	s.mustEnd = true
 }
@@ -55,7 +55,7 @@ func (r *run) expectAfterSignal(who party, sig syscall.Signal) {
 		// Claude may ignore it, or be on its way to being parked.
 		r.excuse(why)
 	default:
-		r.doom(why)
+		r.requireEnd(why)
 	}
 	if sig == syscall.SIGKILL {
 		r.frontKilled = r.frontKilled || who == theFront
@@ -65,14 +65,14 @@ func (r *run) expectAfterSignal(who party, sig syscall.Signal) {
 
 // contend notes what a newcomer that is about to start may do to the others, and they to it.
 func (s *stage) contend(newcomer *run) {
-	newcomer.excuse("a rival")
+	newcomer.excuse("a newcomer")
 	for _, holder := range s.contenders {
 		outranked := s.plan.OnConflict == "replace" || s.plan.OnConflict == "auto" && holder.Mode == editorMode && newcomer.Mode == editorMode
 		quiet := s.plan.OnConflict == "auto" && holder.Mode != commandMode
 		// One that has no claude yet may be overtaken, and one that has lost its lock may be refused at the wake.
 		holder.mayLeave, holder.wakeMayFail = true, true
 		if outranked || quiet {
-			holder.excuse("a rival")
+			holder.excuse("a newcomer")
 		}
 	}
 }

@@ -154,7 +154,7 @@ func (r *run) send(sent *message, object rig.Object, tear time.Duration) {
 		if sent != nil {
 			r.stage.note("%s sends %s", r.name, sent.name)
 		}
-		if r.claudeLeaving() && r.doomed == "" {
+		if r.claudeLeaving() && r.excusedBy == "" {
 			r.stage.reach(waking)
 		}
 	})

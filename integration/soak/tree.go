@@ -19,8 +19,8 @@ type node struct {
 	Origin                       spec.Origin `json:",omitempty"`
 	Setsid, DoubleFork, ClearEnv bool        `json:",omitempty"`
 	Habit                        habit       `json:",omitempty"`
-	// Pardon is why it is spared. Below such a node, all are Spared.
-	Pardon   pardon  `json:",omitempty"`
+	// SpareReason is why it is spared. Below such a node, all are Spared.
+	SpareReason   spareReason  `json:",omitempty"`
 	Spared   bool    `json:",omitempty"`
 	Children []*node `json:",omitempty"`
 
@@ -47,14 +47,14 @@ const (
 	broodCount = 25
 )
 
-type pardon string
+type spareReason string
 
 const (
-	keepVariable pardon = "keep"
-	sparePattern pardon = "pattern"
-	sharedDaemon pardon = "daemon"
-	multiplexed  pardon = "tmux"
-	hookDetached pardon = "hook"
+	keepVariable spareReason = "keep"
+	sparePattern spareReason = "pattern"
+	sharedDaemon spareReason = "daemon"
+	multiplexed  spareReason = "tmux"
+	hookDetached spareReason = "hook"
 )
 
 const (
@@ -67,7 +67,7 @@ func drawTree(d dice) (roots []*node) {
 	for range oneOf(d, 1, 1, 2, 3) {
 		root := &node{Origin: oneOf(d, spec.FromMCP, spec.FromMCP, spec.FromMCP, spec.FromBash, spec.FromBash, spec.FromHook)}
 		if root.Origin == spec.FromHook {
-			root.Pardon = hookDetached
+			root.SpareReason = hookDetached
 		}
 		root.grow(d, false, false, 0)
 		roots = append(roots, root)
@@ -75,14 +75,14 @@ func drawTree(d dice) (roots []*node) {
 	return roots
 }
 
-// grow draws only nodes whose fate the rules settle. tied says that the environment shows the pardon of one above.
+// grow draws only nodes whose fate the rules settle. tied says that the environment shows the spare reason of one above.
 func (n *node) grow(d dice, belowSpared, tied bool, depth int) {
 	n.Setsid, n.ClearEnv = d.percent(40), n.Origin != spec.FromHook && d.percent(30)
-	if !belowSpared && n.Pardon == "" && d.percent(20) {
-		n.Pardon = oneOf(d, keepVariable, sparePattern, sharedDaemon, multiplexed)
+	if !belowSpared && n.SpareReason == "" && d.percent(20) {
+		n.SpareReason = oneOf(d, keepVariable, sparePattern, sharedDaemon, multiplexed)
 	}
-	tied = tied && !n.ClearEnv || n.Pardon == keepVariable || n.Pardon == multiplexed || n.Pardon == hookDetached
-	n.Spared = belowSpared || n.Pardon != ""
+	tied = tied && !n.ClearEnv || n.SpareReason == keepVariable || n.SpareReason == multiplexed || n.SpareReason == hookDetached
+	n.Spared = belowSpared || n.SpareReason != ""
 	n.DoubleFork = d.percent(35) && (!belowSpared || tied)
 	if !n.Spared && d.percent(20) {
 		n.Habit = oneOf(d, ignoresTerm, ignoresTerm, stopsItself, stopsItself, stopsItself, hops, hopsOnTerm, breedsOnTerm)
@@ -124,7 +124,7 @@ func (s *stage) plant(r *run, nodes []*node) {
 
 func (s *stage) scriptPath(n *node) string {
 	name := strconv.Itoa(n.id)
-	if n.Pardon == sparePattern {
+	if n.SpareReason == sparePattern {
 		name += spareSuffix
 	}
 	return filepath.Join(s.root, scriptFolder, name)
@@ -147,13 +147,13 @@ func (s *stage) launch(n *node, claude string) string {
 	if n.ClearEnv {
 		words = append(words, tool("env"), "-i")
 	}
-	if variable, needed := map[pardon]string{keepVariable: "CLAUDE_LEASH_KEEP=1", multiplexed: "TMUX=/tmux/default,1,0"}[n.Pardon]; needed {
+	if variable, needed := map[spareReason]string{keepVariable: "CLAUDE_LEASH_KEEP=1", multiplexed: "TMUX=/tmux/default,1,0"}[n.SpareReason]; needed {
 		words = append(words, tool("env"), variable)
 	}
 	if n.Setsid {
 		words = append(words, tool("setsid"))
 	}
-	if n.Pardon == sharedDaemon {
+	if n.SpareReason == sharedDaemon {
 		words = append(words, tool("bash"), "-c", rig.Quote(`exec -a ssh-agent "$BASH" "$@"`), "bash")
 	} else {
 		words = append(words, tool("sh"))

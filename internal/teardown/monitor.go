@@ -14,6 +14,8 @@ const firstGuardDelay = 100 * time.Millisecond
 // Monitor ends runaway commands and dead MCP servers while the session lives on. In a quiet session it does nothing.
 type Monitor struct {
 	pollers []*poller
+	// checking is read-locked through each check and its report.
+	checking sync.RWMutex
 
 	mu        sync.Mutex
 	claudes   [2]proc.ID
@@ -27,6 +29,8 @@ func NewMonitor(tree *Tree, totalMemory func() uint64, report func(Kill)) *Monit
 	m := new(Monitor)
 	servers := &serverWatch{tree: tree, report: report}
 	m.pollers = append(m.pollers, &poller{delay: lifecycle.ServerScanInterval, check: func() (time.Duration, bool) {
+		m.checking.RLock()
+		defer m.checking.RUnlock()
 		claudes, activity, quietFor := m.read()
 		if activity.Ending || claudes[0].PID == 0 {
 			return lifecycle.ServerScanInterval, false
@@ -41,6 +45,8 @@ func NewMonitor(tree *Tree, totalMemory func() uint64, report func(Kill)) *Monit
 			return newRunawayWatch(tree, tree.Policy.MaxCommandMemory.Of(totalMemory()), report)
 		})
 		m.pollers = append(m.pollers, &poller{delay: firstGuardDelay, check: func() (time.Duration, bool) {
+			m.checking.RLock()
+			defer m.checking.RUnlock()
 			claudes, activity, _ := m.read()
 			if activity.Ending || guard().Limit == 0 {
 				return firstGuardDelay, false
@@ -63,6 +69,12 @@ func (m *Monitor) Update(claudes [2]proc.ID, activity lifecycle.Activity) {
 	for _, p := range m.pollers {
 		p.trigger()
 	}
+}
+
+// Wait returns when the checks that are under way have made their reports. A kill can be what makes claude exit.
+func (m *Monitor) Wait() {
+	m.checking.Lock()
+	defer m.checking.Unlock()
 }
 
 func (m *Monitor) read() (claudes []proc.ID, activity lifecycle.Activity, quietFor time.Duration) {

@@ -32,6 +32,7 @@ func (g *guardian) tearDown(plan lifecycle.TearDown) {
 		result := <-stopped
 		// A claim may be in the middle of ending another holder.
 		g.session.claims.Wait()
+		g.monitor.Wait()
 		g.host.Detach()
 		g.queue.post(func() { g.tornDown(plan, parking, result) })
 	}()

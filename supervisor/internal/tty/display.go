@@ -192,3 +192,17 @@ func (d *display) lastOutput() (output []byte) {
 	})
 	return output
 }
+
+// abandon is lastOutput for a terminal that the shell has already taken. It draws nothing, because that would cover the prompt.
+func (d *display) abandon() (output []byte) {
+	d.update(func() {
+		switch d.route {
+		case routeShown, routeFarewell:
+			output = []byte(d.reset())
+		case routeFirstFrame:
+			output = []byte(claude.ScreenReset)
+		}
+		d.route = routeDropped
+	})
+	return output
+}

@@ -300,5 +300,5 @@ func (p *Pty) finish(status lifecycle.Status) {
 
 func (p *Pty) abandon(Claude, bool) {
 	p.release(false)
-	within(drainTimeout, func() { _, _ = p.terminal.Write(p.display.lastOutput()) })
+	within(drainTimeout, func() { _, _ = p.terminal.Write(p.display.abandon()) })
 }

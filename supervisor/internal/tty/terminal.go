@@ -84,6 +84,10 @@ func (t *Terminal) TakeBack(restore bool) {
 		return
 	}
 	if restore {
+		if t.hasUI && t.leftRaw() {
+			// Keys and the terminal's replies that were meant for claude must not become a command for the shell.
+			proc.DiscardInput(t.fd)
+		}
 		t.restore()
 	}
 }

@@ -24,6 +24,8 @@ const (
 	lostMessage    check = "lost message"
 	doubledMessage check = "doubled message"
 	hang           check = "hang"
+	// badTerminal is a terminal whose modes were not restored.
+	badTerminal check = "bad terminal"
 	// crash is a dump of the Go runtime's on stderr.
 	crash check = "crash"
 	// brokenStage is a failure of the soak itself.
@@ -48,8 +50,8 @@ func (s *stage) except(broken check, when string) {
 	s.happened[fmt.Sprintf("exception: %s, %s", broken, when)] = true
 }
 
-// judgeOverlap is called when a stand-in finds, by a lock of its own, that another has its session.
-func (s *stage) judgeOverlap(second rig.Process) {
+// checkOverlap is called when a stand-in finds, by a lock of its own, that another has its session.
+func (s *stage) checkOverlap(second rig.Process) {
 	switch {
 	case s.lockless:
 		s.except(twoHolders, "state folder deleted or unusable")
@@ -60,8 +62,8 @@ func (s *stage) judgeOverlap(second rig.Process) {
 	}
 }
 
-// judgeHolders sees that the overlap of a late ID is only a moment, and that a contest without a fault has a winner.
-func (s *stage) judgeHolders() {
+// checkHolders sees that the overlap of a late ID is only a moment, and that a contest without a fault has a winner.
+func (s *stage) checkHolders() {
 	if len(s.contenders) == 1 {
 		return
 	}
@@ -93,8 +95,8 @@ func (r *run) canSettle() bool {
 	return r != r.stage.neighbour && !r.bothKilled() && r.jammed == "" && !idUnknown
 }
 
-// judgeWork sees that a run to which nothing fatal was done is still there, with the processes that are its work.
-func (s *stage) judgeWork(r *run) {
+// checkWork sees that a run to which nothing fatal was done is still there, with the processes that are its work.
+func (s *stage) checkWork(r *run) {
 	var work []*node
 	s.change(func() {
 		for _, root := range r.Tree {
@@ -103,12 +105,12 @@ func (s *stage) judgeWork(r *run) {
 			}
 		}
 	})
-	var living []sighting
+	var living []observation
 	if len(work) > 0 {
-		living = s.census()
+		living = s.snapshot()
 	}
 	s.change(func() {
-		if r.doomed != "" || r.folderGone {
+		if r.excusedBy != "" || r.folderGone {
 			return
 		}
 		if r.over && !r.mayLeave {
@@ -128,16 +130,16 @@ func (s *stage) judgeWork(r *run) {
 	})
 }
 
-func (s *stage) lives(n *node, living []sighting) bool {
-	return slices.ContainsFunc(living, func(seen sighting) bool { return s.nodeOf(seen.args) == n })
+func (s *stage) lives(n *node, living []observation) bool {
+	return slices.ContainsFunc(living, func(seen observation) bool { return s.nodeOf(seen.args) == n })
 }
 
-// judgeNeighbour has the other session answer once more, and then ends it.
-func (s *stage) judgeNeighbour() {
+// checkNeighbour has the other session answer once more, and then ends it.
+func (s *stage) checkNeighbour() {
 	if n := s.neighbour; n != nil {
 		n.prompt(0, 0)
 		n.awaitAnswers()
-		s.judgeWork(n)
+		s.checkWork(n)
 		n.close()
 		n.awaitEnd()
 	}
@@ -146,8 +148,8 @@ func (s *stage) judgeNeighbour() {
 // streamsEnd bounds the wait for the EOF of a run that is over. Only a surviving claude can put that off.
 const streamsEnd = 10 * time.Second
 
-// judgeMessages accounts for what has no answer when the run is over. Order and doubles are checked as lines arrive.
-func (r *run) judgeMessages() {
+// checkMessages accounts for what has no answer when the run is over. Order and doubles are checked as lines arrive.
+func (r *run) checkMessages() {
 	s := r.stage
 	s.within(streamsEnd, func() bool { return r.heardAll && r.saidAll || r.bothKilled() || r.deafness > 0 })
 	r.writing.Lock()
@@ -156,7 +158,7 @@ func (r *run) judgeMessages() {
 		for _, m := range r.unanswered() {
 			switch {
 			case r.askedToExit && m == r.open && m == r.prompts[len(r.prompts)-1]:
-			case r.doomed != "":
+			case r.excusedBy != "":
 				s.except(lostMessage, "in flight when the run was killed or its host gone")
 			// A run that may leave by its own choice loses nothing if the host's write fails, or if the run fails aloud.
 			case r.mayLeave && !m.accepted:
@@ -174,9 +176,9 @@ func (r *run) judgeMessages() {
 	})
 }
 
-// judgeProcesses compares what lives, once every run is over, with what should.
-func (s *stage) judgeProcesses() {
-	living := s.census()
+// checkProcesses compares what lives, once every run is over, with what should.
+func (s *stage) checkProcesses() {
+	living := s.snapshot()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, b := range s.bystanders {
@@ -209,7 +211,7 @@ func (s *stage) judgeProcesses() {
 	}
 }
 
-func (s *stage) ownerOf(seen sighting) *run {
+func (s *stage) ownerOf(seen observation) *run {
 	if n := s.nodeOf(seen.args); n != nil {
 		return n.run
 	}
