@@ -172,9 +172,12 @@ func (c *Classifier) originOf(d, parent *Descendant, claudeSession int, history 
 	case parent != nil && d.Session != d.ID.PID:
 		// It may be a hook or a task that has yet to leave claude's session.
 		return OriginOther, true
+		// Until its exec, a child has claude's own environment, and may still have claude's streams.
 	case parent != nil && d.Piped:
-		return OriginHook, false
-	case parent != nil, d.Output != "", d.TaskShell:
+		return OriginHook, !d.Wiped
+	case parent != nil:
+		return OriginBash, !d.Wiped
+	case d.Output != "", d.TaskShell:
 		return OriginBash, false
 	case d.Group == c.claudeGroup || d.Session == claudeSession:
 		return OriginOther, false

@@ -26,7 +26,8 @@ type quietCase struct {
 }
 
 func quietCases(t rig.T) []quietCase {
-	real, standIn := newLab(t, rig.Real), newLab(t, rig.StandIn)
+	real, parking, standIn := newLab(t, rig.Real), newLab(t, rig.Real), newLab(t, rig.StandIn)
+	parking.Set("idle_timeout", "2s")
 	chat := func(l lab, w wrapper, env rig.Env, answer string) func() rig.Process {
 		return func() rig.Process {
 			host := l.open(w, rig.Launch{Env: env})
@@ -48,7 +49,12 @@ func quietCases(t rig.T) []quietCase {
 			standIn.awaitIdleClaude(run.Process)
 			return run.Process
 		}},
-		{"leash, terminal mode", leash, func() rig.Process { return standIn.inTerminal(leash).job }},
+		{"leash, terminal, real claude", leash, func() rig.Process { return real.inTerminal(leash).job }},
+		{"leash, terminal, parked", leash, func() rig.Process {
+			front := parking.inTerminal(leash).job
+			awaitParked(t, front)
+			return front
+		}},
 		{"tini", tini, chat(standIn, tini, nil, "hello")},
 		{"dumb-init", dumbInit, chat(standIn, dumbInit, nil, "hello")},
 	}

@@ -34,6 +34,10 @@ var measures = []measure{
 	{name: "peak", take: measurePeak},
 	{name: "death", take: measureDeath},
 	{name: "wake", take: measureWake},
+	{name: "keys", take: measureKeys},
+	{name: "keywake", take: measureKeyWake},
+	{name: "overshoot", take: measureOvershoot},
+	{name: "watching", take: measureWatching},
 	{name: "scale", take: measureScale},
 	{name: "day", take: measureDay},
 	{name: "idle", take: measureIdle, untimed: true},
@@ -45,6 +49,10 @@ var effort = flag.Float64("effort", 1, "multiplies the number of rounds, and the
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == responderRole {
 		respond()
+		return
+	}
+	if len(os.Args) > 1 && os.Args[1] == echoRole {
+		echoKeys()
 		return
 	}
 	var names []string

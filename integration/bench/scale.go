@@ -14,6 +14,8 @@ import (
 // A crowd is leashed stand-in sessions of one config folder, and other processes.
 type crowd struct{ sessions, others int }
 
+var crowds = [2]crowd{{20, 500}, {200, 5000}}
+
 func (c crowd) String() string { return fmt.Sprintf("%s, %d among %d", leash, c.sessions, c.others) }
 
 // crowdTimes are the samples in one crowd. The pairs are with a subreaper and without.
@@ -27,7 +29,7 @@ type crowdTimes struct {
 // the reply to initialize. The teardown runs from closing the host's sockets until all that the session
 // started is dead, an MCP server and its detached helper included. ps is timed from its fork to its exit.
 func measureScale(t rig.T) (figures []fmt.Stringer) {
-	crowds := [2]crowd{{20, 500}, {200, 5000}}
+
 	var times [2]crowdTimes
 	for pass := range 4 {
 		if !rig.Script(func(t rig.T) { times[pass%2].sample(t, crowds[pass%2]) }) {
@@ -48,14 +50,18 @@ func measureScale(t rig.T) (figures []fmt.Stringer) {
 	return append(figures, figure{title: "ps", unit: "ms", series: pair(times[0].ps, times[1].ps), target: target{atMost: 200}})
 }
 
-func (c *crowdTimes) sample(t rig.T, size crowd) {
-	l := newLab(t, rig.StandIn)
-	startBystanders(t, size.others)
+func (l lab) gather(size crowd) {
+	startBystanders(l.t, size.others)
 	for range size.sessions {
 		s := l.connect(l.editorRun(leash, rig.Launch{}))
-		t.Cleanup(s.close)
+		l.t.Cleanup(s.close)
 		s.ask(rig.Say("hello"))
 	}
+}
+
+func (c *crowdTimes) sample(t rig.T, size crowd) {
+	l := newLab(t, rig.StandIn)
+	l.gather(size)
 	for range rounds(15) {
 		for i, env := range []rig.Env{nil, withoutSubreaper} {
 			id := rig.NewSessionID()

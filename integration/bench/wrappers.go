@@ -17,6 +17,7 @@ const (
 	tini     wrapper = "tini"
 	dumbInit wrapper = "dumb-init"
 	catRelay wrapper = "cat relay"
+	script   wrapper = "script"
 )
 
 var supervisors = []wrapper{bare, leash, tini, dumbInit}
@@ -54,6 +55,8 @@ func (l lab) wrap(w wrapper, argv ...string) []string {
 		return slices.Concat([]string{rig.Tool(l.t, "tini"), "-s", "-g", "--"}, argv)
 	case dumbInit:
 		return slices.Concat([]string{rig.Tool(l.t, "dumb-init")}, argv)
+	case script:
+		return []string{rig.Tool(l.t, "script"), "--quiet", "--command", rig.Quote(argv...), "/dev/null"}
 	case catRelay:
 		return slices.Concat([]string{rig.Tool(l.t, "sh"), "-c", `cat | "$@" | cat`, "sh"}, argv)
 	}

@@ -14,6 +14,7 @@ import (
 //
 //	survivor      both leash processes were SIGKILLed
 //	two holders   the state folder is deleted or unusable; or the moment in which a late ID is settled
+//	crash         the Go runtime has no descriptor to start with, and so claude never starts
 //	lost message  it was in flight when the run was killed or its host was gone
 type check string
 
