@@ -6,13 +6,16 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Foreground returns the foreground group of a process's controlling terminal. Unlike the ioctl, it works from another session.
-func Foreground(pid int) (int, error) {
-	row, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
-	if err != nil {
-		return 0, err
+// Foreground returns a function that tells the foreground group of a process's controlling terminal, or zero.
+// Unlike the ioctl, it works from another session.
+func Foreground(pid int) func() int {
+	return func() int {
+		row, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+		if err != nil {
+			return 0
+		}
+		return int(row.Eproc.Tpgid)
 	}
-	return int(row.Eproc.Tpgid), nil
 }
 
 // TerminalPath opens the controlling terminal, which fd is, in a way that outlasts a change of session.
@@ -30,3 +33,14 @@ func TerminalPath(fd int) string {
 
 // DiscardInput drops what a terminal has received and nobody has read.
 func DiscardInput(fd int) { _ = unix.IoctlSetPointerInt(fd, unix.TIOCFLUSH, unix.TCIFLUSH) }
+
+// ReadNow and WriteNow are for a descriptor that never blocks.
+func ReadNow(fd int, buffer []byte) (int, error) {
+	n, err := unix.Read(fd, buffer)
+	return max(n, 0), err
+}
+
+func WriteNow(fd int, data []byte) (int, error) {
+	n, err := unix.Write(fd, data)
+	return max(n, 0), err
+}

@@ -3,23 +3,26 @@ package proc
 import (
 	"bytes"
 	"strconv"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// Foreground returns the foreground group of a process's controlling terminal. Unlike the ioctl, it works from another session.
-func Foreground(pid int) (int, error) {
-	const statForeground = 8
-	var buffer [640]byte
-	record, err := readProc(pid, "stat", buffer[:0])
-	if err != nil {
-		return 0, err
+// Foreground returns a function that tells the foreground group of a process's controlling terminal, or zero.
+// Unlike the ioctl, it works from another session. It is called for each key, so it keeps its file open.
+func Foreground(pid int) func() int {
+	fd, _ := openProc(procPath(pid, "stat"))
+	return func() int {
+		const statForeground = 8
+		var buffer [640]byte
+		n, _ := transferNow(unix.SYS_PREAD64, fd, buffer[:])
+		fields := bytes.Fields(buffer[bytes.LastIndexByte(buffer[:n], ')')+1 : n])
+		if len(fields) <= statForeground-statState {
+			return 0
+		}
+		group, _ := strconv.Atoi(string(fields[statForeground-statState]))
+		return group
 	}
-	fields := bytes.Fields(record[bytes.LastIndexByte(record, ')')+1:])
-	if len(fields) <= statForeground-statState {
-		return 0, ErrMalformed
-	}
-	return strconv.Atoi(string(fields[statForeground-statState]))
 }
 
 // TerminalPath opens the controlling terminal, which fd is, in a way that outlasts a change of session.
@@ -27,3 +30,17 @@ func TerminalPath(int) string { return "/dev/tty" }
 
 // DiscardInput drops what a terminal has received and nobody has read.
 func DiscardInput(fd int) { _ = unix.IoctlSetInt(fd, unix.TCFLSH, unix.TCIFLUSH) }
+
+// ReadNow and WriteNow are for a descriptor that never blocks. They do not tell the Go runtime,
+// which would wake its monitor thread for each key.
+func ReadNow(fd int, buffer []byte) (int, error) { return transferNow(unix.SYS_READ, fd, buffer) }
+
+func WriteNow(fd int, data []byte) (int, error) { return transferNow(unix.SYS_WRITE, fd, data) }
+
+func transferNow(call uintptr, fd int, data []byte) (int, error) {
+	n, _, errno := unix.RawSyscall6(call, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(data))), uintptr(len(data)), 0, 0, 0)
+	if errno != 0 {
+		return 0, errno
+	}
+	return int(n), nil
+}

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"claude-leash/internal/claude"
+	"claude-leash/internal/proc"
 )
 
 const (
@@ -33,6 +34,7 @@ const (
 // display copies claude's output to the terminal, and follows what that shows.
 type display struct {
 	terminal, master *os.File
+	terminalFD       int
 	// onOutput is called after each chunk for as long as watched is true.
 	onOutput func()
 
@@ -71,7 +73,7 @@ func (d *display) drain() {
 
 func (d *display) copyChunk(master int) (more bool) {
 	d.writing.Lock()
-	n, err := unix.Read(master, d.buffer[:])
+	n, err := proc.ReadNow(master, d.buffer[:])
 	if n <= 0 {
 		d.writing.Unlock()
 		return err == unix.EINTR
@@ -81,7 +83,9 @@ func (d *display) copyChunk(master int) (more bool) {
 	route, watched := d.route, d.watched
 	d.mu.Unlock()
 	if route == routeShown {
-		_, _ = d.terminal.Write(chunk)
+		if written, _ := proc.WriteNow(d.terminalFD, chunk); written < n {
+			_, _ = d.terminal.Write(chunk[written:])
+		}
 	}
 	d.mu.Lock()
 	if route == routeShown || route == routeFirstFrame {

@@ -118,7 +118,8 @@ func (p *inputParser) extend(b byte, emit func(input)) {
 
 func classify(sequence []byte) input {
 	piece := input{kind: inputKey, bytes: sequence}
-	c, isCSI := parseCSI(sequence)
+	var c csi
+	isCSI := c.parse(sequence) == len(sequence)
 	switch {
 	case bytes.HasPrefix(sequence, []byte(oldMouse)):
 		if isMotion(int(sequence[len(oldMouse)]) - ' ') {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"claude-leash/internal/claude"
+	"claude-leash/internal/proc"
 )
 
 const (
@@ -43,7 +44,7 @@ type typed struct {
 // keyRelay copies the terminal's input to claude, and holds the keys while there is none.
 type keyRelay struct {
 	terminal, master *os.File
-	slave            int
+	masterFD, slave  int
 	// mayRead is false once the shell has taken the terminal, which the kernel does not enforce on another session.
 	mayRead func() bool
 	// onHeld is told of the first key that is held.
@@ -95,7 +96,7 @@ func (k *keyRelay) read() {
 			if k.reading = k.reading && k.mayRead(); !k.reading {
 				return true
 			}
-			n, err := unix.Read(int(fd), buffer)
+			n, err := proc.ReadNow(int(fd), buffer)
 			if n > 0 {
 				k.accept(buffer[:n])
 			}
@@ -150,6 +151,11 @@ func (k *keyRelay) accept(chunk []byte) {
 		k.parser.feed(chunk, take)
 	}
 	if !k.holding {
+		if len(k.queue) == 0 && len(chunk) > 0 {
+			// Handing a key to the writer would delay its echo.
+			n, _ := proc.WriteNow(k.masterFD, chunk)
+			chunk = chunk[n:]
+		}
 		// What comes while held keys are being repeated takes its turn behind them.
 		k.add(&k.queue, burst{bytes.Clone(chunk), len(k.queue) > 0 && k.queue[len(k.queue)-1].paced, pause})
 		return

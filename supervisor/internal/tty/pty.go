@@ -23,6 +23,8 @@ const drainTimeout = time.Second
 // first needs a terminal. Only then does the relay put the user's terminal into raw mode, and start to read it.
 type Pty struct {
 	front proc.Info
+	// foreground tells which group has the user's terminal.
+	foreground func() int
 	// terminal is the user's. It is opened anew, so that it can be non-blocking.
 	terminal *os.File
 	// userFD and slave are for ioctls.
@@ -52,7 +54,7 @@ func OpenPty(front proc.Info, changed func()) (*Pty, error) {
 	if err != nil {
 		return nil, nil
 	}
-	master, slave, slavePath, err := openPair()
+	masterFD, slave, slavePath, err := openPair()
 	// A group's leader cannot start a session, so the guardian passes through the front's group.
 	if err != nil || syscall.Setpgid(0, front.Group) != nil || syscall.Getpgrp() == os.Getpid() {
 		terminal.Close()
@@ -64,10 +66,11 @@ func OpenPty(front proc.Info, changed func()) (*Pty, error) {
 	if err := unix.IoctlSetInt(slave, unix.TIOCSCTTY, 0); err != nil {
 		return nil, err
 	}
-	p := &Pty{front: front, terminal: terminal, userFD: userFD, slave: slave, slavePath: slavePath}
+	master := os.NewFile(uintptr(masterFD), "pty")
+	p := &Pty{front: front, foreground: proc.Foreground(front.PID), terminal: terminal, userFD: userFD, slave: slave, slavePath: slavePath}
 	p.waker = waker{keys: &p.keys, display: &p.display, changed: changed}
-	p.keys = keyRelay{terminal: terminal, master: master, slave: slave, mayRead: p.jobInForeground, onHeld: p.waker.onKeyHeld}
-	p.display = display{terminal: terminal, master: master, onOutput: p.waker.onOutput}
+	p.keys = keyRelay{terminal: terminal, master: master, masterFD: masterFD, slave: slave, mayRead: p.jobInForeground, onHeld: p.waker.onKeyHeld}
+	p.display = display{terminal: terminal, terminalFD: userFD, master: master, onOutput: p.waker.onOutput}
 	p.display.resize(&p.size)
 	p.copyModes()
 	p.copySize()
@@ -89,22 +92,22 @@ func openNonblocking(path string) (*os.File, int, error) {
 	return os.NewFile(uintptr(fd), path), fd, nil
 }
 
-// openPair returns a master that the runtime's poller watches. The library's own blocks a thread.
-func openPair() (master *os.File, slave int, slavePath string, err error) {
+// openPair returns a master that the runtime's poller can watch. The library's own blocks a thread.
+func openPair() (master, slave int, slavePath string, err error) {
 	blocking, other, err := pty.Open()
 	if err != nil {
-		return nil, 0, "", err
+		return 0, 0, "", err
 	}
 	defer blocking.Close()
 	defer other.Close()
 	fd, err := unix.FcntlInt(blocking.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 	if err != nil {
-		return nil, 0, "", err
+		return 0, 0, "", err
 	}
 	if slave, err = unix.FcntlInt(other.Fd(), unix.F_DUPFD_CLOEXEC, 0); err == nil {
 		err = unix.SetNonblock(fd, true)
 	}
-	return os.NewFile(uintptr(fd), "pty"), slave, other.Name(), err
+	return fd, slave, other.Name(), err
 }
 
 // Attach returns the streams for a new claude. The caller closes them.
@@ -192,8 +195,7 @@ func (p *Pty) resized() bool {
 }
 
 func (p *Pty) jobInForeground() bool {
-	group, err := proc.Foreground(p.front.PID)
-	return err == nil && group == p.front.Group
+	return p.foreground() == p.front.Group
 }
 
 func (p *Pty) exists() bool { return true }

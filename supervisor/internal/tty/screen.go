@@ -60,11 +60,20 @@ func (s *screen) frame() claude.Frame {
 }
 
 func (s *screen) write(data []byte) {
+	var c csi
 	for len(data) > 0 {
 		b, length := data[0], 1
 		switch {
-		case s.state != ground || b == escape:
+		case s.state != ground:
 			s.extend(b)
+		case b == escape:
+			// Nearly every sequence comes whole, and needs no copy.
+			if whole := c.parse(data); whole > 0 {
+				length, s.pending = whole, s.pending[:0]
+				s.apply(&c)
+			} else {
+				s.extend(b)
+			}
 		case b >= utf8.RuneSelf:
 			if s.pending = append(s.pending, b); utf8.FullRune(s.pending) {
 				char, _ := utf8.DecodeRune(s.pending)
@@ -79,9 +88,9 @@ func (s *screen) write(data []byte) {
 			for length < len(data) && data[length]-' ' < 0x7f-' ' {
 				length++
 			}
-			cells := s.advance(length)
-			for i := range cells {
-				cells[i] = claude.Cell{Char: rune(data[i]), Faint: s.faint}
+			cells, faint := s.advance(length), s.faint
+			for i, b := range data[:len(cells)] {
+				cells[i] = claude.Cell{Char: rune(b), Faint: faint}
 			}
 		}
 		data = data[length:]
@@ -129,19 +138,26 @@ func (s *screen) extend(b byte) {
 	if s.state != ground {
 		return
 	}
-	switch c, isCSI := parseCSI(s.pending); {
-	case isCSI && c.intermediate == 0 && c.marker == 0:
-		s.perform(&c)
-	case isCSI && c.marker == '?' && (c.final == 'h' || c.final == 'l'):
-		for _, mode := range c.numbers[:c.count] {
-			s.setMode(mode, c.final == 'h')
-		}
+	switch c := new(csi); {
+	case c.parse(s.pending) > 0:
+		s.apply(c)
 	case string(s.pending) == "\x1b7":
 		s.saved = s.cursor
 	case string(s.pending) == "\x1b8":
 		s.moveTo(s.saved.row, s.saved.column)
 	}
 	s.pending = s.pending[:0]
+}
+
+func (s *screen) apply(c *csi) {
+	switch {
+	case c.intermediate == 0 && c.marker == 0:
+		s.perform(c)
+	case c.marker == '?' && (c.final == 'h' || c.final == 'l'):
+		for _, mode := range c.numbers[:c.count] {
+			s.setMode(mode, c.final == 'h')
+		}
+	}
 }
 
 func (s *screen) perform(c *csi) {

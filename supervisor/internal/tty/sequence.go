@@ -1,7 +1,5 @@
 package tty
 
-import "bytes"
-
 const (
 	escape = 0x1b
 	bell   = 0x07
@@ -49,35 +47,43 @@ func (s scanState) next(b byte) scanState {
 // csi is a parsed sequence: ESC [, a marker such as "?", numbers, an intermediate byte such as "$", and a final byte.
 type csi struct {
 	marker, intermediate, final byte
-	numbers                     [16]int
-	count                       int
+	// Of numbers, the first count are valid, and the first three in any case.
+	numbers [16]int
+	count   int
 }
 
-// parseCSI keeps only the first part of a number that has several, such as 97:65.
-func parseCSI(sequence []byte) (c csi, ok bool) {
-	body, ok := bytes.CutPrefix(sequence, []byte("\x1b["))
-	if !ok || len(body) == 0 {
-		return c, false
+// parse reads the sequence at the start of data, and returns its length, or zero if that is not a whole CSI.
+// It keeps only the first part of a number that has several, such as 97:65.
+func (c *csi) parse(data []byte) (length int) {
+	if len(data) < 3 || data[0] != escape || data[1] != '[' {
+		return 0
 	}
-	c.final, body = body[len(body)-1], body[:len(body)-1]
-	if len(body) > 0 && body[0] >= '<' {
-		c.marker, body = body[0], body[1:]
+	c.marker, c.intermediate, c.count, c.numbers[0], c.numbers[1], c.numbers[2] = 0, 0, 0, 0, 0, 0
+	first := 2
+	if b := data[first]; b >= '<' && b <= '?' {
+		c.marker, first = b, first+1
 	}
-	skipping := false
-	for _, b := range body {
-		c.count = max(c.count, 1)
-		switch {
-		case b == ';' && c.count < len(c.numbers):
-			c.count, skipping = c.count+1, false
+	index, number, skipping := 0, 0, false
+	for i := first; i < len(data); i++ {
+		switch b := data[i]; {
+		case b-'0' <= 9:
+			if !skipping {
+				number = min(number*10+int(b-'0'), 1<<24)
+			}
+		case b >= '@' && b <= '~':
+			if c.final, c.numbers[index] = b, number; i > first {
+				c.count = index + 1
+			}
+			return i + 1
+		case b == ';' && index+1 < len(c.numbers):
+			c.numbers[index], index, number, skipping = number, index+1, 0, false
 		case b == ':' || b == ';':
 			skipping = true
-		case b < '0':
+		case b >= ' ' && b < '0':
 			c.intermediate = b
-		case b > '9':
-			return c, false
-		case !skipping:
-			c.numbers[c.count-1] = min(c.numbers[c.count-1]*10+int(b-'0'), 1<<24)
+		default:
+			return 0
 		}
 	}
-	return c, c.final >= '@' && c.final <= '~'
+	return 0
 }
