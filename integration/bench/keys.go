@@ -137,21 +137,25 @@ func measureKeys(t rig.T) []fmt.Stringer {
 }
 
 // measureKeyWake times the first key to its echo in the real claude's input box, on two like conversations. For the
-// cold resume the clock starts at the fork of a bare claude, with the key already typed.
+// cold resume the clock starts at the fork of a bare claude, and the key comes as soon as the box shows. The leash waits
+// for the box too, so that no key can answer a dialog. A key that is typed ahead is in the bare claude's first frame.
 func measureKeyWake(t rig.T) []fmt.Stringer {
-	const key, eraseLine = "Ж", "\x15"
+	const key, eraseLine, inputBox = "Ж", "\x15", "❯\u00a0"
 	l := newLab(t, rig.Real)
 	l.Set("idle_timeout", "500ms")
 	resume := func(w wrapper) []string { return l.wrap(w, l.Claude, "--resume", l.conversation(0)) }
 	cold, parked := resume(bare), l.openKeyboard(resume(leash))
-	parked.await("❯")
-	times := inTurns(rounds(21), []string{"bare, cold resume", "leash, wake"}, func(i int) float64 {
+	parked.await(inputBox)
+	times := inTurns(rounds(21), []string{"bare, cold resume", "leash, wake", "bare, key typed ahead"}, func(i int) float64 {
 		awaitParked(t, parked.process)
 		k, start := parked, time.Now()
-		if i == 0 {
+		if i != 1 {
 			k = l.openKeyboard(cold)
 			defer l.AwaitDead(k.process)
 			defer k.master.Close()
+		}
+		if i == 0 {
+			k.await(inputBox)
 		}
 		k.press(key)
 		k.await(key)
