@@ -20,9 +20,9 @@ type node struct {
 	Setsid, DoubleFork, ClearEnv bool        `json:",omitempty"`
 	Habit                        habit       `json:",omitempty"`
 	// SpareReason is why it is spared. Below such a node, all are Spared.
-	SpareReason   spareReason  `json:",omitempty"`
-	Spared   bool    `json:",omitempty"`
-	Children []*node `json:",omitempty"`
+	SpareReason spareReason `json:",omitempty"`
+	Spared      bool        `json:",omitempty"`
+	Children    []*node     `json:",omitempty"`
 
 	id  int
 	run *run

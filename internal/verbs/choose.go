@@ -28,7 +28,7 @@ func choose(sessions []inventory.Session, orphans []inventory.Orphan, ids []stri
 			return nil, nil, fmt.Errorf("no session has the pid or ID %q; see claude-leash ps", id)
 		}
 		if len(names) > 1 {
-			return nil, nil, fmt.Errorf("%q fits more than one session: %s; give a pid", id, strings.Join(names, ", "))
+			return nil, nil, fmt.Errorf("%q fits more than one session: %s; give more of a session ID, or another pid of it from ps --tree", id, strings.Join(names, ", "))
 		}
 	}
 	sessions = slices.DeleteFunc(sessions, func(s inventory.Session) bool { return !slices.ContainsFunc(ids, s.Matches) })
