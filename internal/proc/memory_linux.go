@@ -46,3 +46,14 @@ func CoreFilter(pid int) string {
 	filter, _ := readProc(pid, "coredump_filter", nil)
 	return string(filter)
 }
+
+// kilobytes adds up the named fields of /proc/PID/status or smaps_rollup, in bytes.
+func kilobytes(record []byte, names ...string) (sum uint64) {
+	for _, name := range names {
+		if words := statusField(record, name); len(words) > 0 {
+			size, _ := strconv.ParseUint(words[0], 10, 64)
+			sum += size << 10
+		}
+	}
+	return sum
+}

@@ -104,17 +104,6 @@ func statusField(status []byte, name string) []string {
 	return strings.Fields(string(line))
 }
 
-// kilobytes adds up the named fields of /proc/PID/status or smaps_rollup, in bytes.
-func kilobytes(record []byte, names ...string) (sum uint64) {
-	for _, name := range names {
-		if words := statusField(record, name); len(words) > 0 {
-			size, _ := strconv.ParseUint(words[0], 10, 64)
-			sum += size << 10
-		}
-	}
-	return sum
-}
-
 // hidesProcesses reads /proc/self/mounts, in which the last mount on /proc covers the others.
 func hidesProcesses(mounts string) bool {
 	hides := false
