@@ -270,14 +270,19 @@ func TestEveryEndOfAPaneLeavesASaneTerminal(t *testing.T) {
 				other.HangUp()
 			}},
 		}
-		for _, one := range ends {
+		const killsFront = 1
+		for i, one := range ends {
 			for _, parked := range []bool{true, false} {
 				if parked {
 					parkNow(t, box)
 				}
 				one.end()
-				p.awaitShell(one.status)
 				box.AwaitOnly(p.others...)
+				if i == killsFront {
+					// The shell may have put its prompt on the screen that the guardian has left since.
+					p.send(rig.Enter)
+				}
+				p.awaitShell(one.status)
 				p.start("claude --resume " + id)
 			}
 		}
