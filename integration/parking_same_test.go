@@ -58,6 +58,12 @@ var wireScripts = map[string]func(play) wireScript{
 			says("hello again"),
 		}}
 	},
+	"another folder": func(p play) wireScript {
+		// Resumed in the new folder, claude has another memory folder, and tells the model of the move in other words.
+		return wireScript{sdk: true, steps: []wireStep{
+			calls("set_cwd", rig.Object{"path": p.NewProject("shared")}), staysAwake("set_cwd"), says(rig.Bash("pwd")).atOnce(),
+		}}
+	},
 	"fast mode": func(p play) wireScript {
 		return wireScript{args: []string{"--model", "opus", "--settings", `{"fastMode":true}`}, steps: []wireStep{says("hello"), says("/fast off"), says("hello again")}}
 	},

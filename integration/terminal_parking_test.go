@@ -177,8 +177,11 @@ func TestWorkInAPaneKeepsItFromParkingAndFromEnding(t *testing.T) {
 		// Claude takes no answer while the box holds text.
 		p.await(uiPrompt + "\u00a0kept")
 		p.send(stashKey)
+		// It then waits for a pause in the typing. One Enter too many does nothing, where an Esc would rewind.
 		rig.Eventually(t, "the question to be answered", func() bool {
-			p.send("\x1b[27u")
+			if screen := p.screen(); strings.Contains(screen, uiPrompt+" 1. Yes") && !strings.Contains(screen, "in a moment") {
+				p.send(rig.Enter)
+			}
 			return box.Registry()[0].Status != "waiting"
 		})
 		p.await("stashed")

@@ -194,7 +194,7 @@ func (d *display) lastOutput() (output []byte) {
 		}
 		d.route = routeDropped
 	})
-	return output
+	return withoutQueries(output)
 }
 
 // abandon is lastOutput for a terminal that the shell has already taken. It draws nothing, because that would cover the prompt.
