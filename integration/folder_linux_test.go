@@ -34,6 +34,7 @@ func TestNeitherLeashProcessPinsTheProjectFolder(t *testing.T) {
 
 func TestALoweredLimitOnDescriptorsDoesNotHideADeletedFolder(t *testing.T) {
 	t.Parallel()
+	rig.SkipIfQuick(t, "it waits for two checks of the folder")
 	box := rig.New(t, rig.StandIn)
 	host := box.Open(withMCP(box, rig.Launch{}), "hello")
 	host.Result()

@@ -105,6 +105,7 @@ func slowDownProjects(t *testing.T, box *rig.Sandbox) {
 
 func TestAWakeThatSearchesForItsTranscriptCanStillBeEnded(t *testing.T) {
 	t.Parallel()
+	rig.SkipIfQuick(t, "it keeps a core busy")
 	box := rig.New(t, rig.StandIn)
 	box.Set("idle_timeout", "200ms")
 	host := box.Open(rig.Launch{}, "hello")

@@ -4,6 +4,8 @@ package lifecycle
 type Activity struct {
 	// Busy is true while claude may start a command, or drop an MCP server, without notice.
 	Busy bool
+	// Unannounced is true where a turn can begin some seconds before Busy shows it.
+	Unannounced bool
 	// Ending is true during a teardown, which has the tree to itself.
 	Ending bool
 	// stamp changes whenever the session does something.
@@ -13,12 +15,12 @@ type Activity struct {
 // Activity describes the run as of the last Step.
 func (m *Machine) Activity() Activity {
 	work := m.work()
-	// A command's registry entry is read too rarely to tell when its turn begins.
-	busy := m.mode == Command || work.has(WorkTask|WorkProcess|WorkUnseen|WorkTyping) || work.has(WorkTurn|WorkBusy) && !work.has(WorkQuestion)
+	busy := work.has(WorkTask|WorkProcess|WorkUnseen|WorkTyping) || work.has(WorkTurn|WorkBusy) && !work.has(WorkQuestion)
 	return Activity{
-		Busy:   m.hasClaude() && busy,
-		Ending: m.phase == Parking || m.over(),
-		stamp:  m.wire.Stirs + m.wire.Spoken + uint64(m.observed.Stamp),
+		Busy:        m.hasClaude() && busy,
+		Unannounced: m.hasClaude() && m.mode == Command,
+		Ending:      m.phase == Parking || m.over(),
+		stamp:       m.wire.Stirs + m.wire.Spoken + uint64(m.observed.Stamp),
 	}
 }
 

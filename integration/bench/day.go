@@ -84,7 +84,7 @@ func (l lab) sdkChats(w wrapper) (roots []rig.Process) {
 }
 
 // adapterChats are two chats of Zed or JetBrains.
-func (l lab) adapterChats(w wrapper) []rig.Process {
+func (l lab) adapterChats(w wrapper) (roots []rig.Process) {
 	if leashPath := l.Leash; w == bare {
 		l.Leash = l.Claude
 		defer func() { l.Leash = leashPath }()
@@ -93,17 +93,22 @@ func (l lab) adapterChats(w wrapper) []rig.Process {
 	for _, name := range dayServers[5:7] {
 		adapter.Ask(adapter.NewChat(name), rig.Say("hello"))
 	}
-	return slices.DeleteFunc(treeOf(adapter.Process), func(p rig.Process) bool {
-		info, _ := p.Inspect()
-		return info.Parent != adapter.Process.PID
+	// The adapter also runs a claude now and then for a purpose of its own.
+	rig.Eventually(l.t, "one claude for each chat", func() bool {
+		roots = slices.DeleteFunc(treeOf(adapter.Process), func(p rig.Process) bool {
+			info, _ := p.Inspect()
+			return info.Parent != adapter.Process.PID
+		})
+		return len(roots) == 2
 	})
+	return roots
 }
 
 // panes are three terminals, of which the last has had no prompt.
 func (l lab) panes(w wrapper) (roots []rig.Process) {
 	for _, name := range dayServers[7:] {
 		started := l.TakeStartSlot()
-		terminal := l.OpenTerminal(rig.Program{Argv: l.wrap(w, l.Claude, l.StubbornMCP(name))})
+		terminal := l.OpenTerminal(rig.Program{Argv: l.wrap(w, l.Claude, "--permission-mode=default", l.StubbornMCP(name))})
 		terminal.Await("❯")
 		l.awaitIdleClaude(terminal.Process)
 		if started(); name != "pane3" {

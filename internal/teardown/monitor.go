@@ -52,7 +52,7 @@ func NewMonitor(tree *Tree, totalMemory func() uint64, report func(Kill)) *Monit
 				return firstGuardDelay, false
 			}
 			pause, running := guard().check(claudes)
-			return pause, running || activity.Busy
+			return pause, running || activity.Busy || activity.Unannounced
 		}})
 	}
 	return m
