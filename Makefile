@@ -34,7 +34,7 @@ lint:
 
 # The unit tests and the stand-in claude. Most of these tests wait, so many run at once.
 quick:
-	$(GO_TEST) -short -parallel 48 ./...
+	$(GO_TEST) -short -vet=off -parallel 80 ./...
 
 # -p 1: the packages that start real claudes each expect the cores to themselves.
 test: deps

@@ -85,6 +85,7 @@ PS1='ready> '
 
 func TestCompletionsOfferTheBinarysVerbsFlagsAndSessions(t *testing.T) {
 	t.Parallel()
+	rig.SkipIfQuick(t, "it starts many shells")
 	for shell, open := range map[string]func(*testing.T, *rig.Sandbox) completer{"bash": bashCompleter, "zsh": zshCompleter, "fish": fishCompleter} {
 		t.Run(shell, func(t *testing.T) {
 			t.Parallel()

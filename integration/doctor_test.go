@@ -11,6 +11,7 @@ import (
 
 func TestDoctorNamesEachFaultAndItsRemedy(t *testing.T) {
 	t.Parallel()
+	rig.SkipIfQuick(t, "it starts many shells")
 	editorSettings := func(box *rig.Sandbox) string {
 		return filepath.Join(box.Home, ".vscode-server", "data", "Machine", "settings.json")
 	}

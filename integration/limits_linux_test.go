@@ -31,6 +31,7 @@ func forbidThreads(t *testing.T, box *rig.Sandbox, p rig.Process) {
 
 func TestAtTheLimitOnProcessesTheLeashServesAndTearsDown(t *testing.T) {
 	t.Parallel()
+	rig.SkipIfQuick(t, "it sends megabytes")
 	for name, end := range map[string]func(host *rig.Host, guardian rig.Process){
 		"SIGTERM":         func(host *rig.Host, _ rig.Process) { host.Process.Signal(syscall.SIGTERM); host.WantExit(143) },
 		"killed guardian": func(_ *rig.Host, guardian rig.Process) { guardian.Signal(syscall.SIGKILL) },

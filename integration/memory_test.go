@@ -92,6 +92,7 @@ func TestMaxAwakeParksTheLongestQuietAndNoMore(t *testing.T) {
 
 func TestNeitherSettingTouchesWorkOrASessionThatCannotPark(t *testing.T) {
 	t.Parallel()
+	rig.SkipIfQuick(t, "it waits for a check of the memory")
 	box := rig.New(t, rig.StandIn)
 	box.Set("max_awake", "1")
 	box.SetMemory(rig.Memory{Total: 1000 * megabyte, Available: megabyte})
@@ -230,6 +231,7 @@ func TestTerminalsAndStreamsGiveWayInOneOrder(t *testing.T) {
 
 func TestALeashWithoutAStateFolderStillParksInAShortage(t *testing.T) {
 	t.Parallel()
+	rig.SkipIfQuick(t, "it waits for a check of the memory")
 	box := rig.New(t, rig.StandIn)
 	box.WriteFile(filepath.Join(box.Config, "leash"), "", 0o600)
 	box.SetMemory(rig.Memory{Total: 1000 * megabyte, Available: megabyte})

@@ -15,6 +15,7 @@ import (
 // The pauses wait for nothing: they scatter the messages over every step of a park and a wake.
 func TestNoMessageIsLostDoubledOrReordered(t *testing.T) {
 	t.Parallel()
+	rig.SkipIfQuick(t, "it parks again and again")
 	for seed := range uint64(4) {
 		whileParking(t, fmt.Sprint("seed ", seed), rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
 			random := rand.New(rand.NewPCG(seed, 0))

@@ -39,6 +39,7 @@ func appendToFile(t *testing.T, box *rig.Sandbox, name, text string) {
 
 func TestTheLeashWinsInEveryKindOfShellAfterSetup(t *testing.T) {
 	t.Parallel()
+	rig.SkipIfQuick(t, "it starts many shells")
 	for _, shell := range []string{"bash", "zsh", "fish"} {
 		t.Run(shell, func(t *testing.T) {
 			t.Parallel()
@@ -96,6 +97,7 @@ func TestAClaudeTypedInTmuxIsLeashedAfterSetup(t *testing.T) {
 
 func TestDoctorSeesWhatStandsBeforePath(t *testing.T) {
 	t.Parallel()
+	rig.SkipIfQuick(t, "it starts many shells")
 	rc := map[string]string{"bash": ".bashrc", "zsh": "zsh/.zshrc", "fish": ".config/fish/config.fish"}
 	for name, c := range map[string]struct{ shell, line, want string }{
 		"bash alias":            {"bash", `alias claude="KEY=secret ~/.local/bin/claude"`, "FAIL  bash (non-login): the alias claude runs HOME/.local/bin/claude"},

@@ -11,7 +11,10 @@ import (
 
 // eitherWay holds the same test true of a claude without the leash, and of one behind a link named claude.
 func eitherWay(t *testing.T, claude rig.Claude, test func(*testing.T, *rig.Sandbox)) {
-	inParallel(t, "bare", claude, test)
+	inParallel(t, "bare", claude, func(t *testing.T, box *rig.Sandbox) {
+		rig.SkipIfQuick(t, "it runs no leash")
+		test(t, box)
+	})
 	withAndWithoutPty(t, claude, test)
 }
 

@@ -205,6 +205,7 @@ func subagentPrompt(prompt rig.Prompt) rig.Prompt {
 
 func TestATerminalThatIsTypedIntoDoesNotEnd(t *testing.T) {
 	t.Parallel()
+	rig.SkipIfQuick(t, "it waits for the access time to move")
 	withAndWithoutPty(t, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
 		box.Set("terminal_idle_timeout", "3s")
 		box.Env = box.Env.With(rig.WithQuirks(rig.Quirks{Echo: true}))

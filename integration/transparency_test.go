@@ -103,6 +103,7 @@ func TestTransparencyOfEveryExitStatus(t *testing.T) {
 
 func TestTransparencyOfDeathByEachSignal(t *testing.T) {
 	t.Parallel()
+	rig.SkipIfQuick(t, "it starts a run for each signal")
 	box := rig.New(t, rig.StandIn)
 	harmless := []syscall.Signal{syscall.SIGCHLD, syscall.SIGCONT, syscall.SIGURG, syscall.SIGWINCH, syscall.SIGSTOP, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU}
 	for _, sig := range slices.DeleteFunc(everySignal(), func(sig syscall.Signal) bool { return slices.Contains(harmless, sig) }) {

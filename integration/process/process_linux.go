@@ -6,6 +6,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"syscall"
 )
 
 // Fields of /proc/PID/stat, counted from the one after the command's name.
@@ -23,8 +24,16 @@ func read(pid int, name string) []byte {
 	return data
 }
 
+// stat goes past package os, because every sandbox reads the whole table, and often.
 func stat(pid int) (fields []string, ok bool) {
-	data := read(pid, "stat")
+	fd, err := syscall.Open("/proc/"+strconv.Itoa(pid)+"/stat", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, false
+	}
+	defer syscall.Close(fd)
+	var buffer [512]byte
+	n, _ := syscall.Read(fd, buffer[:])
+	data := buffer[:max(n, 0)]
 	fields = strings.Fields(string(data[bytes.LastIndexByte(data, ')')+1:]))
 	return fields, len(fields) > statResident
 }

@@ -72,13 +72,16 @@ func Eventually(t T, what string, condition func() bool) {
 
 func poll(condition func() bool) bool {
 	deadline := time.Now().Add(Timeout)
-	for pause := time.Millisecond; !condition(); pause = min(pause*2, 50*time.Millisecond) {
-		if time.Now().After(deadline) {
+	for pause := time.Millisecond; ; pause = min(pause*2, 50*time.Millisecond) {
+		began := time.Now()
+		if condition() {
+			return true
+		} else if began.After(deadline) {
 			return false
 		}
-		time.Sleep(pause)
+		// A costly condition, such as a run of ps, must not take the cores from what it waits for.
+		time.Sleep(max(pause, min(4*time.Since(began), 400*time.Millisecond)))
 	}
-	return true
 }
 
 // Check fails the test on an error.
