@@ -18,3 +18,14 @@ func TestASuspendedJobEndsWhenItsGuardianIsKilled(t *testing.T) {
 		box.AwaitOnly(shell.Process)
 	})
 }
+
+// Behind the pty the guardian has a session of its own, so the kernel does not continue it as an orphaned job.
+func TestAStoppedGuardianInATerminalEndsWhenTheFrontIsKilled(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	shell := standInUI(t, box)
+	row := box.PS()[0]
+	stopProcess(t, box.Track(row.GuardianPID))
+	box.Track(row.PID).Signal(syscall.SIGKILL)
+	box.AwaitOnly(shell.Process)
+}

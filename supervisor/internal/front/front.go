@@ -44,6 +44,8 @@ func Run(program ipc.Program, policy lifecycle.Policy) error {
 	if err != nil {
 		return err
 	}
+	// A guardian that somebody has stopped could not take over.
+	proc.ContinueOnExit(pid)
 	started, _ := proc.Stat(pid)
 	f.guardian.id, f.conn = proc.ID{PID: pid, Start: started.Start}, conn
 	f.signals.connect(f.conn)
