@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -66,21 +67,24 @@ func (p *plan) drawTyping(d dice) {
 	}
 }
 
-// drawPieces cuts the keys anywhere, also inside a character or a sequence. One pause may outlast the idle timeout.
+var endsInSequence = regexp.MustCompile(`\x1b(\[[0-?]*)?$`)
+
+// drawPieces cuts the keys anywhere, also inside a character or a sequence. A pause may outlast the idle timeout,
+// except inside a sequence: claude itself takes the rest of that for text after a moment.
 func (p *plan) drawPieces(d dice, text string) (pieces []piece) {
 	noise := func() string { return oneOf(d, "", "", "\x1b[I", "\x1b[O", "\x1b[<35;20;10M", "\x1b[?20;3R") }
 	if d.percent(30) {
 		text = "\x1b[200~" + text + "\x1b[201~"
 	}
-	for keys := noise() + text + noise() + rig.Enter; keys != ""; {
+	for sent, keys := "", noise()+text+noise()+rig.Enter; keys != ""; {
 		length := min(oneOf(d, 1, 2, 3, 8, 40, 400), len(keys))
 		next := piece{Bytes: keys[:length], Resize: d.percent(3), Park: d.percent(3)}
-		if keys = keys[length:]; d.percent(4) {
+		if keys = keys[length:]; d.percent(4) && !endsInSequence.MatchString(sent) {
 			next.Pause = keysSettle + 2*p.IdleTimeout
 		} else if d.percent(60) {
 			next.Pause = d.between(100*time.Microsecond, 30*time.Millisecond)
 		}
-		pieces = append(pieces, next)
+		pieces, sent = append(pieces, next), sent+next.Bytes
 	}
 	return pieces
 }
