@@ -40,6 +40,7 @@ func Run(program ipc.Program, policy lifecycle.Policy) error {
 	if err != nil {
 		return err
 	}
+	proc.ReserveThreads(blockingCalls)
 	pid, conn, err := ipc.StartGuardian(program)
 	if err != nil {
 		return err
@@ -52,7 +53,7 @@ func Run(program ipc.Program, policy lifecycle.Policy) error {
 	if f.backup.mode != lifecycle.Terminal {
 		_ = os.Chdir("/")
 	}
-	proc.ReserveThreads(blockingCalls)
+
 	f.serve()
 	f.backup.cleanUp(f.status == nil, f.children)
 	exitAs(*cmp.Or(f.status, f.guardian.status))

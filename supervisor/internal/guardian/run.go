@@ -26,6 +26,9 @@ import (
 	"claude-leash/supervisor/internal/tty"
 )
 
+// blockingCalls are the front's socket, the host's streams and its parent, a signal, and the probes, checks and teardown.
+const blockingCalls = 9
+
 // Run supervises what the front has named in args. It returns only if it could start nothing.
 func Run(args []string, settings *config.Settings) error {
 	signals, children := make(chan os.Signal, 8), make(chan os.Signal, 1)
@@ -35,6 +38,7 @@ func Run(args []string, settings *config.Settings) error {
 	if err != nil {
 		return err
 	}
+	proc.ReserveThreads(blockingCalls)
 	proc.Rename("claude-leash")
 	// A front that is stopped with its job could not take over.
 	proc.ContinueOnExit(g.front.PID)

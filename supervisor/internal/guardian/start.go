@@ -12,13 +12,9 @@ import (
 	"claude-leash/supervisor/internal/ipc"
 )
 
-// blockingCalls are the front's socket, the host's streams and its parent, a signal, and the probes, checks and teardown.
-const blockingCalls = 9
-
 func (g *guardian) start() {
 	g.spawn(g.invocation.Argv, os.Environ(), "", func() {})
 	_ = os.Chdir("/")
-	go proc.ReserveThreads(blockingCalls)
 	g.records.write(state.Record{Event: state.EventStart, PID: g.front.PID, Mode: g.mode, Folder: g.launchFolder})
 }
 
