@@ -26,8 +26,9 @@ import (
 	"claude-leash/supervisor/internal/tty"
 )
 
-// blockingCalls are the front's socket, the host's streams and its parent, a signal, and the probes, checks and teardown.
-const blockingCalls = 9
+// blockingCalls are the front's socket, the host's streams and its parent, a signal, and the probes,
+// checks, monitors and teardown, each of which may wait for a read of its own.
+const blockingCalls = 13
 
 // Run supervises what the front has named in args. It returns only if it could start nothing.
 func Run(args []string, settings *config.Settings) error {
