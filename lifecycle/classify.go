@@ -224,7 +224,7 @@ func (c *Classifier) originByBirth(orphan *Descendant, history History) (origin 
 	if orphan.Wiped && (orphan.Born.To.Before(c.claudeBorn) || c.claudeChangedFilter && !orphan.FilterChanged) {
 		return OriginBash, false
 	}
-	calls, known := history()
+	calls, recorded := history()
 	// A call ends with its claude, whether or not a result was recorded.
 	calls = slices.DeleteFunc(slices.Clone(calls), func(call Call) bool { return call.From.Before(c.claudeBorn) })
 	switch {
@@ -235,7 +235,8 @@ func (c *Classifier) originByBirth(orphan *Descendant, history History) (origin 
 	case slices.ContainsFunc(calls, func(call Call) bool { return call.aftermath().overlaps(orphan.Born) }),
 		slices.ContainsFunc(c.unseenExits, orphan.Born.overlaps):
 		return OriginBash, false
-	case orphan.Wiped && !known:
+	case orphan.Wiped && recorded.Before(orphan.Born.From):
+		// The call may be missing from the record, as on a full disk.
 		return OriginBash, true
 	}
 	return OriginOther, true

@@ -27,7 +27,9 @@ func (d Descendant) wiped() Descendant             { d.Wiped = true; return d }
 func (d Descendant) piped() Descendant             { d.Piped = true; return d }
 func (d Descendant) in(session int) Descendant     { d.Group, d.Session = session, session; return d }
 
-func historyOf(calls ...Call) History { return func() ([]Call, bool) { return calls, true } }
+func historyOf(calls ...Call) History {
+	return func() ([]Call, time.Time) { return calls, at(1000) }
+}
 
 func TestAProcessThatHidesItsEnvironmentIsKnownByWhatItCannotChange(t *testing.T) {
 	oneCall := historyOf(Call{Span: Span{at(100), at(101)}})
@@ -45,7 +47,10 @@ func TestAProcessThatHidesItsEnvironmentIsKnownByWhatItCannotChange(t *testing.T
 			historyOf(Call{Span: Span{at(100), at(101)}, Background: true}), [][]Descendant{{leader(30, guardianPID, 200).wiped()}}, SpareLeftover,
 		},
 		"without a transcript to tell": {
-			func() ([]Call, bool) { return nil, false }, [][]Descendant{{leader(30, guardianPID, 200).wiped()}}, SpareLeftover,
+			func() ([]Call, time.Time) { return nil, time.Time{} }, [][]Descendant{{leader(30, guardianPID, 200).wiped()}}, SpareLeftover,
+		},
+		"born after the transcript was last written": {
+			func() ([]Call, time.Time) { return nil, at(199) }, [][]Descendant{{leader(30, guardianPID, 200).wiped()}}, SpareLeftover,
 		},
 		"seen below a server, though born during a call": {
 			oneCall, [][]Descendant{{server, leader(30, 20, 100).wiped()}, {leader(30, guardianPID, 100).wiped()}}, NotSpared,

@@ -43,5 +43,5 @@ func (c Call) aftermath() Span {
 	return Span{c.From, c.To.Add(forkDelay)}
 }
 
-// History lists the session's calls, oldest first. It returns false if claude keeps no record of them.
-type History func() ([]Call, bool)
+// History lists the session's calls, oldest first. Claude last wrote its record of them at recorded, which is zero if it keeps none.
+type History func() (calls []Call, recorded time.Time)

@@ -44,8 +44,8 @@ func (l *CallLog) Follow(session SessionID, blank bool) {
 }
 
 // Read lists the calls made since a time, oldest first. It can block.
-// known is false if claude has not written the present session's transcript since then.
-func (l *CallLog) Read(config ConfigFolder, since time.Time) (calls []lifecycle.Call, known bool) {
+// recorded is when claude last wrote the present session's transcript, or zero if it has not since then.
+func (l *CallLog) Read(config ConfigFolder, since time.Time) (calls []lifecycle.Call, recorded time.Time) {
 	l.mu.Lock()
 	sessions, blank := l.sessions, l.blank
 	l.mu.Unlock()
@@ -61,11 +61,14 @@ func (l *CallLog) Read(config ConfigFolder, since time.Time) (calls []lifecycle.
 			file = &callFile{path: config.transcriptPath(session), open: map[string]int{}}
 			l.files[session] = file
 		}
-		known = file.update(since)
+		recorded = file.update(since)
 		calls = append(calls, file.calls...)
 	}
 	slices.SortStableFunc(calls, func(a, b lifecycle.Call) int { return a.From.Compare(b.From) })
-	return calls, known || blank
+	if blank {
+		recorded = time.Now()
+	}
+	return calls, recorded
 }
 
 func exists(path string) bool {
@@ -73,16 +76,16 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// update reads what has been appended, and reports whether the file is still being written and has been read to its end.
-func (f *callFile) update(since time.Time) bool {
+// update reads what has been appended. It returns the time of the last write, or zero if that is before since or the read fails.
+func (f *callFile) update(since time.Time) (written time.Time) {
 	file, err := os.Open(f.path)
 	if err != nil {
-		return false
+		return time.Time{}
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	if err != nil || info.ModTime().Before(since) {
-		return false
+		return time.Time{}
 	}
 	if info.Size() < f.offset {
 		*f = callFile{path: f.path, open: map[string]int{}}
@@ -92,8 +95,10 @@ func (f *callFile) update(since time.Time) bool {
 	for {
 		// The pieces of an overlong line are no records. A call whose result is one stays open.
 		line, err := lines.ReadSlice('\n')
-		if err != nil && err != bufio.ErrBufferFull {
-			return err == io.EOF
+		if err == io.EOF {
+			return info.ModTime()
+		} else if err != nil && err != bufio.ErrBufferFull {
+			return time.Time{}
 		}
 		if f.offset += int64(len(line)); err == nil && line[0] == '{' {
 			f.note(view(line), since)

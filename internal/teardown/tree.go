@@ -169,21 +169,21 @@ func evidenceOf(info proc.Info) lifecycle.Descendant {
 }
 
 type callHistory struct {
-	calls []lifecycle.Call
-	known bool
+	calls    []lifecycle.Call
+	recorded time.Time
 }
 
 // readHistory is a lifecycle.History. The caller holds t.mu.
-func (t *Tree) readHistory() ([]lifecycle.Call, bool) {
+func (t *Tree) readHistory() ([]lifecycle.Call, time.Time) {
 	since := t.began
 	history, _ := t.history.Call(struct{}{}, historyTimeout, func() (history callHistory) {
-		history.calls, history.known = t.Calls.Read(t.Config, since)
+		history.calls, history.recorded = t.Calls.Read(t.Config, since)
 		return history
 	})
-	return history.calls, history.known
+	return history.calls, history.recorded
 }
 
-func (t *Tree) lockedHistory() ([]lifecycle.Call, bool) {
+func (t *Tree) lockedHistory() ([]lifecycle.Call, time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.readHistory()
