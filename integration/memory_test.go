@@ -213,6 +213,8 @@ func TestTerminalsAndStreamsGiveWayInOneOrder(t *testing.T) {
 	front := box.Track(box.PS()[0].PID)
 	box.AwaitState(front, "blank")
 	wantWords(t, box.Verb("ps").Stdout, "parks in 5m")
+	// A claude that has just started can still do something that resets its clock.
+	rig.Eventually(t, "a quiet terminal", func() bool { return session(box).Get("idle_seconds").Float() > 11 })
 	host := box.Open(rig.Launch{}, "hello")
 	host.Result()
 	box.AwaitState(front, "parked")
