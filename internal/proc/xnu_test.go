@@ -279,3 +279,19 @@ func FuzzXNU(f *testing.F) {
 		}
 	})
 }
+
+func TestADescriptorsPathAndTheSocketsAmongAList(t *testing.T) {
+	record := make([]byte, fileFlavor.size)
+	copy(record[176:], "/tmp/task.output")
+	if whole, short := parseFilePath(record), parseFilePath(record[:200]); whole != "/tmp/task.output" || short != "" {
+		t.Errorf("the path is %q, and %q in a short record", whole, short)
+	}
+	// A file, a socket and a pipe, and half an entry.
+	var list []byte
+	for _, word := range []uint32{0, 1, 5, 2, 7, 6, 9} {
+		list = binary.LittleEndian.AppendUint32(list, word)
+	}
+	if sockets := parseSocketList(list); !slices.Equal(sockets, []int{5}) {
+		t.Errorf("the sockets are %v", sockets)
+	}
+}
