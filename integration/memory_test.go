@@ -212,9 +212,9 @@ func TestTerminalsAndStreamsGiveWayInOneOrder(t *testing.T) {
 	startUI(t, box, terminal, "claude"+rig.Enter)
 	front := box.Track(box.PS()[0].PID)
 	box.AwaitState(front, "blank")
-	wantWords(t, box.Verb("ps").Stdout, "parks in 5m")
-	// A claude that has just started can still do something that resets its clock.
+	// A claude that has just started may not have drawn its footer yet, and can still reset its clock.
 	rig.Eventually(t, "a quiet terminal", func() bool { return session(box).Get("idle_seconds").Float() > 11 })
+	wantWords(t, box.Verb("ps").Stdout, "parks in 5m")
 	host := box.Open(rig.Launch{}, "hello")
 	host.Result()
 	box.AwaitState(front, "parked")
