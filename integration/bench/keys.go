@@ -69,7 +69,7 @@ func (l lab) openKeyboard(argv []string) *keyboard {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr.Setctty = slave, slave, slave, true
 	rig.Check(l.t, cmd.Start())
 	go cmd.Wait()
-	k := &keyboard{t: l.t, process: l.Track(cmd.Process.Pid), master: closable(l.t, master)}
+	k := &keyboard{t: l.t, process: l.Track(cmd.Process.Pid), master: rig.Closable(l.t, master)}
 	k.output = bufio.NewReaderSize(k.master, largeWrite)
 	l.t.Cleanup(func() { k.master.Close() })
 	return k

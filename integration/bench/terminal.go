@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"syscall"
 
 	"github.com/creack/pty"
 
@@ -27,24 +26,12 @@ func (l lab) inTerminal(w wrapper, args ...string) terminal {
 	blocking, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 120})
 	rig.Check(l.t, err)
 	go cmd.Wait()
-	term := terminal{master: closable(l.t, blocking), leader: l.Track(cmd.Process.Pid)}
+	term := terminal{master: rig.Closable(l.t, blocking), leader: l.Track(cmd.Process.Pid)}
 	l.t.Cleanup(func() { term.master.Close() })
 	go io.Copy(io.Discard, term.master)
 	term.claude = l.awaitIdleClaude(term.leader)
 	term.job = treeOf(term.leader)[1]
 	return term
-}
-
-// closable trades a blocking file for one whose Close interrupts a Read, and so hangs up.
-func closable(t rig.T, blocking *os.File) *os.File {
-	defer blocking.Close()
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	fd, err := syscall.Dup(int(blocking.Fd()))
-	rig.Check(t, err)
-	syscall.CloseOnExec(fd)
-	rig.Check(t, syscall.SetNonblock(fd, true))
-	return os.NewFile(uintptr(fd), blocking.Name())
 }
 
 func (l lab) awaitIdleClaude(above rig.Process) (claude rig.Process) {

@@ -40,12 +40,8 @@ func (s *Sandbox) OpenTerminal(p Program) *Terminal {
 	blocking, slave, err := pty.Open()
 	syscall.ForkLock.RUnlock()
 	Check(s.t, err)
-	defer blocking.Close()
 	defer slave.Close()
-	fd, err := unix.FcntlInt(blocking.Fd(), unix.F_DUPFD_CLOEXEC, 0)
-	Check(s.t, err)
-	Check(s.t, unix.SetNonblock(fd, true))
-	terminal := &Terminal{t: s.t, master: os.NewFile(uintptr(fd), "terminal")}
+	terminal := &Terminal{t: s.t, master: Closable(s.t, blocking)}
 	terminal.Resize(40, 120)
 
 	cmd := s.Command(p)
@@ -60,6 +56,16 @@ func (s *Sandbox) OpenTerminal(p Program) *Terminal {
 		terminal.HangUp()
 	})
 	return terminal
+}
+
+// Closable trades a blocking file for one whose Close interrupts a Read, and so hangs up.
+func Closable(t T, blocking *os.File) *os.File {
+	t.Helper()
+	defer blocking.Close()
+	fd, err := unix.FcntlInt(blocking.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	Check(t, err)
+	Check(t, unix.SetNonblock(fd, true))
+	return os.NewFile(uintptr(fd), blocking.Name())
 }
 
 // BashCommand is an interactive bash that reads no start-up file, and whose prompt [Terminal.Status] can read.

@@ -102,7 +102,7 @@ func (s *stage) playTyping() {
 	var err error
 	r.master, r.slave, err = pty.Open()
 	s.must(err)
-	r.master = s.closable(r.master)
+	r.master = rig.Closable(s.t, r.master)
 	go io.Copy(io.Discard, r.master)
 	r.resize()
 	before := r.modes()
@@ -123,15 +123,6 @@ func (s *stage) playTyping() {
 	if s.plan.Typing.Closing != hangUp && r.modes() != before {
 		s.change(func() { s.violate(badTerminal, "its modes were %+v and are %+v", before, r.modes()) })
 	}
-}
-
-// closable trades a blocking file for one whose Close interrupts a Read, and so hangs up.
-func (s *stage) closable(blocking *os.File) *os.File {
-	defer blocking.Close()
-	fd, err := unix.FcntlInt(blocking.Fd(), unix.F_DUPFD_CLOEXEC, 0)
-	s.must(err)
-	s.must(unix.SetNonblock(fd, true))
-	return os.NewFile(uintptr(fd), blocking.Name())
 }
 
 func (r *terminalRun) modes() unix.Termios {

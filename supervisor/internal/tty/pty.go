@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
+	"claude-leash/internal/bounded"
 	"claude-leash/internal/proc"
 	"claude-leash/lifecycle"
 )
@@ -149,20 +150,7 @@ func (p *Pty) Flush(timeout time.Duration) {
 	_, _ = p.terminal.Write(p.display.lastOutput())
 }
 
-func (p *Pty) drain() { within(drainTimeout, p.display.drain) }
-
-// within waits for work, but no longer than timeout.
-func within(timeout time.Duration, work func()) {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		work()
-	}()
-	select {
-	case <-done:
-	case <-time.After(timeout):
-	}
-}
+func (p *Pty) drain() { bounded.Run(drainTimeout, p.display.drain) }
 
 func (p *Pty) copyModes() {
 	if modes, err := unix.IoctlGetTermios(p.userFD, proc.GetTermios); err == nil {
@@ -257,7 +245,7 @@ func (p *Pty) passTypeAhead() {
 	silent := *modes
 	silent.Lflag &^= unix.ECHO
 	_ = unix.IoctlSetTermios(p.slave, proc.SetTermios, &silent)
-	within(drainTimeout, p.keys.readNow)
+	bounded.Run(drainTimeout, p.keys.readNow)
 	_ = unix.IoctlSetTermios(p.slave, proc.SetTermios, modes)
 }
 
@@ -302,5 +290,5 @@ func (p *Pty) finish(status lifecycle.Status) {
 
 func (p *Pty) abandon(Claude, bool) {
 	p.release(false)
-	within(drainTimeout, func() { _, _ = p.terminal.Write(p.display.abandon()) })
+	bounded.Run(drainTimeout, func() { _, _ = p.terminal.Write(p.display.abandon()) })
 }
