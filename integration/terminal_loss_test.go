@@ -95,9 +95,13 @@ func (s tmuxServer) do(args ...string) string {
 	return result.Stdout
 }
 
+// await waits for a text in the pane, wherever its lines break: that depends on the length of the sandbox's path.
 func (s tmuxServer) await(text string) {
 	s.t.Helper()
-	rig.Eventually(s.t, text+" in the pane", func() bool { return strings.Contains(s.do("capture-pane", "-p"), text) })
+	unwrapped := strings.NewReplacer(" ", "", "\n", "").Replace
+	rig.Eventually(s.t, text+" in the pane", func() bool {
+		return strings.Contains(unwrapped(s.do("capture-pane", "-p")), unwrapped(text))
+	})
 }
 
 func startTmux(t *testing.T, box *rig.Sandbox) (tmux tmuxServer, client *rig.Terminal) {
