@@ -9,26 +9,6 @@ import (
 
 // Where the arguments of a woken claude come from, with or without a wire.
 
-// settings are the values in force that go by argument. One that is nil has not changed since the start.
-type settings struct {
-	model, effort, advisor, autocompact *string
-}
-
-func (s settings) apply(o options) options {
-	set := func(name string, value *string) {
-		if value != nil {
-			if o = o.without(name); *value != "" {
-				o = o.with(name, *value)
-			}
-		}
-	}
-	set("--model", s.model)
-	set("--effort", s.effort)
-	set("--advisor", s.advisor)
-	set("--autocompact", s.autocompact)
-	return o
-}
-
 // withoutSpent drops the arguments that have acted, and must not act again.
 func (h history) withoutSpent(o options) options {
 	forked := o.has("--fork-session")

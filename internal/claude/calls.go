@@ -1,9 +1,6 @@
 package claude
 
 import (
-	"bufio"
-	"io"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -26,9 +23,8 @@ type CallLog struct {
 
 // callFile is what has been read of one transcript.
 type callFile struct {
-	path   string
-	offset int64
-	calls  []lifecycle.Call
+	tail
+	calls []lifecycle.Call
 	// open has the index of each call that has no result yet, by its ID.
 	open     map[string]int
 	lastTime time.Time
@@ -57,11 +53,12 @@ func (l *CallLog) Read(config ConfigFolder, since time.Time) (calls []lifecycle.
 	}
 	for _, session := range sessions {
 		file := l.files[session]
-		if file == nil || !exists(file.path) {
-			file = &callFile{path: config.transcriptPath(session), open: map[string]int{}}
+		if file == nil {
+			file = &callFile{tail: tail{config: config, session: session}}
 			l.files[session] = file
 		}
-		recorded = file.update(since)
+		// A call whose result is too long to read stays open.
+		recorded, _ = file.read(since, file.restart, func(record message) { file.note(record, since) })
 		calls = append(calls, file.calls...)
 	}
 	slices.SortStableFunc(calls, func(a, b lifecycle.Call) int { return a.From.Compare(b.From) })
@@ -71,40 +68,7 @@ func (l *CallLog) Read(config ConfigFolder, since time.Time) (calls []lifecycle.
 	return calls, recorded
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-// update reads what has been appended. It returns the time of the last write, or zero if that is before since or the read fails.
-func (f *callFile) update(since time.Time) (written time.Time) {
-	file, err := os.Open(f.path)
-	if err != nil {
-		return time.Time{}
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil || info.ModTime().Before(since) {
-		return time.Time{}
-	}
-	if info.Size() < f.offset {
-		*f = callFile{path: f.path, open: map[string]int{}}
-	}
-	appended := info.Size() - f.offset
-	lines := bufio.NewReaderSize(io.NewSectionReader(file, f.offset, appended), int(min(appended+1, maxTranscriptLine)))
-	for {
-		// The pieces of an overlong line are no records. A call whose result is one stays open.
-		line, err := lines.ReadSlice('\n')
-		if err == io.EOF {
-			return info.ModTime()
-		} else if err != nil && err != bufio.ErrBufferFull {
-			return time.Time{}
-		}
-		if f.offset += int64(len(line)); err == nil && line[0] == '{' {
-			f.note(view(line), since)
-		}
-	}
-}
+func (f *callFile) restart() { *f = callFile{tail: f.tail, open: map[string]int{}} }
 
 func (f *callFile) note(record message, since time.Time) {
 	written := record.Get("timestamp").Time()

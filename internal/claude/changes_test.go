@@ -105,7 +105,7 @@ func TestWhatATerminalSessionHasChangedIsRestoredOrKeepsItAwake(t *testing.T) {
 				}
 				return
 			}
-			argv, _ := plan.Argv()
+			argv, _, _ := plan.Command(nil)
 			if !strings.Contains(strings.Join(argv, " "), test.args) || !slices.Contains(argv, "--permission-mode=plan") {
 				t.Errorf("the arguments are %q, want %s and plan mode", argv, test.args)
 			}

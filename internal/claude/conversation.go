@@ -7,7 +7,6 @@ import (
 )
 
 const (
-
 	// headSize is how much is read of a line that is too long to keep. Its type and ID come first.
 	headSize = 4 << 10
 

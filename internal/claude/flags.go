@@ -5,8 +5,6 @@ import (
 	"strings"
 )
 
-func arityOf(flag string) arity { return rowFor(flag).takes }
-
 // option is a flag with its values or, with no name, a plain word. words is how it was written.
 type option struct {
 	name   string
@@ -33,7 +31,7 @@ func parseOptions(args []string) options {
 			continue
 		}
 		// Short flags can be joined, and the last can have its value attached: -pc, -rID.
-		for len(word) > 2 && word[1] != '-' && arityOf(canonicalName(word[:2])) == noValue && word[2] != '-' {
+		for len(word) > 2 && word[1] != '-' && rowFor(canonicalName(word[:2])).takes == noValue && word[2] != '-' {
 			parsed, word = append(parsed, option{name: canonicalName(word[:2]), words: []string{word[:2]}}), "-"+word[2:]
 		}
 		flag, value, attached := strings.Cut(word, "=")
@@ -42,7 +40,7 @@ func parseOptions(args []string) options {
 		}
 		next := option{name: canonicalName(flag), values: []string{value}, words: []string{word}, fromEnd: len(args)}
 		if args = args[1:]; !attached {
-			taken := valueCount(arityOf(next.name), args)
+			taken := valueCount(rowFor(next.name).takes, args)
 			next.values, next.words, args = args[:taken], append(next.words, args[:taken]...), args[taken:]
 		}
 		parsed = append(parsed, next)
@@ -102,4 +100,14 @@ func (o options) words() []string {
 		words = append(words, one.words...)
 	}
 	return words
+}
+
+// replacing gives a flag the value in force, if that has changed. An empty value takes the flag away.
+func (o options) replacing(name string, changed bool, value string) options {
+	if changed {
+		if o = o.without(name); value != "" {
+			o = o.with(name, value)
+		}
+	}
+	return o
 }

@@ -33,13 +33,8 @@ type Revival struct {
 	snapshot Snapshot
 }
 
-// Argv is the command line of the new claude. It reads the disk, and fails rather than go on with an empty conversation.
-func (r ResumePlan) Argv() ([]string, error) {
-	argv, _, err := r.Command(nil)
-	return argv, err
-}
-
-// Command is Argv, with the environment that goes with it.
+// Command is the command line of the new claude, with its environment. It reads the disk, and fails rather than
+// go on with an empty conversation.
 func (r ResumePlan) Command(env proc.Env) ([]string, proc.Env, error) {
 	flag := "--resume"
 	if !r.config.HasTranscript(r.session) {

@@ -31,7 +31,6 @@ type Entry struct {
 	// Session may be a throwaway ID until Status is there.
 	Session      SessionID
 	Folder, Name string
-	Entrypoint   string
 	// Viewer is true of a claude that has moved its session to the background, and now only shows it or the list of agents.
 	Viewer                bool
 	Background            bool
@@ -51,7 +50,6 @@ func parseEntry(record []byte) (Entry, bool) {
 		Session:    parseSessionID(fields.Get("sessionId").Str),
 		Folder:     fields.Get("cwd").Str,
 		Name:       fields.Get("name").Str,
-		Entrypoint: fields.Get("entrypoint").Str,
 		Background: fields.Get("kind").Str == "bg",
 		Viewer:     fields.Get("parkedJobId").Str != "",
 		Status:     fields.Get("status").Str,

@@ -7,10 +7,10 @@ import (
 	"strings"
 )
 
-// Plan works out the plan, or says in plain words what stands in its way. It reads files.
+// Plan is a Planner.
 func (s Snapshot) Plan(around Surroundings) (ResumePlan, error) {
 	plan, obstacle := newPlan(s.invocation, s.record.history, around)
-	o := s.settings().apply(plan.options)
+	o := s.applySettings(plan.options)
 	if s.listed {
 		o = s.grants.applyArguments(o)
 	}
@@ -25,23 +25,13 @@ func (s Snapshot) Plan(around Surroundings) (ResumePlan, error) {
 	return plan, nil
 }
 
-func (s Snapshot) settings() (changed settings) {
-	if s.record.askModel {
-		changed.model = &s.model
-	} else if s.record.model != "" {
-		changed.model = &s.record.model
-	}
-	if s.record.askEffort {
-		changed.effort = &s.effort
-	}
-	if s.record.askAdvisor {
-		changed.advisor = &s.advisor
-	}
-	if s.record.autocompactSet {
+func (s Snapshot) applySettings(o options) options {
+	return o.replacing("--model", s.record.model != "", s.record.model).
+		replacing("--model", s.record.askModel, s.model).
+		replacing("--effort", s.record.askEffort, s.effort).
+		replacing("--advisor", s.record.askAdvisor, s.advisor).
 		// The command has saved its choice, which the flag would override.
-		changed.autocompact = new("")
-	}
-	return changed
+		replacing("--autocompact", s.record.autocompactSet, "")
 }
 
 func (s Snapshot) obstacle() string {
@@ -147,4 +137,18 @@ func (s Snapshot) initializeRequest() []byte {
 	}
 	s.grants.applyFields(s.invocation.options, members)
 	return encode(members)
+}
+
+// Planner works out a plan, or says in plain words what stands in its way. It reads files.
+type Planner func(Surroundings) (ResumePlan, error)
+
+// Forecast finds the obstacles that are known without asking claude. Its plan is not for use.
+func (c *Conversation) Forecast() Planner {
+	invocation, history, known := c.invocation, c.record.history, c.record.obstacle
+	return func(around Surroundings) (_ ResumePlan, err error) {
+		if _, obstacle := newPlan(invocation, history, around); known != "" || obstacle != "" {
+			err = errors.New(cmp.Or(known, obstacle))
+		}
+		return ResumePlan{}, err
+	}
 }

@@ -25,15 +25,8 @@ func (i Invocation) PlanTerminal(state TerminalState, around Surroundings) (Resu
 	if obstacle != "" {
 		return ResumePlan{}, errors.New(obstacle)
 	}
-	var changed settings
-	if state.Model != "" {
-		changed.model = &state.Model
-	}
-	if state.Effort != "" {
-		changed.effort = &state.Effort
-	}
 	// A prompt among the arguments has been answered.
-	o := changed.apply(plan.options.without(""))
+	o := plan.options.without("").replacing("--model", state.Model != "", state.Model).replacing("--effort", state.Effort != "", state.Effort)
 	plan.options = (&permissions{mode: state.PermissionMode}).applyMode(o).with("--add-dir", state.Folders...)
 	return plan, nil
 }

@@ -34,7 +34,7 @@ func TestThePlanForATerminal(t *testing.T) {
 			if !blocked || err == nil || !strings.Contains(err.Error(), words) {
 				t.Errorf("%q with %+v meets the obstacle %v, want %q", test.args, test.state, err, test.want)
 			}
-		} else if argv, _ := plan.Argv(); strings.ReplaceAll(strings.Join(argv[1:], " "), parkedID, "ID") != test.want {
+		} else if argv, _, _ := plan.Command(nil); strings.ReplaceAll(strings.Join(argv[1:], " "), parkedID, "ID") != test.want {
 			t.Errorf("%q with %+v wakes with %q, want %q", test.args, test.state, argv, test.want)
 		}
 	}

@@ -94,7 +94,7 @@ func (s *scene) wake() (args string, requests []string, err error) {
 	if err != nil {
 		return "", nil, err
 	}
-	argv, err := plan.Argv()
+	argv, _, err := plan.Command(nil)
 	if err != nil {
 		return "", nil, err
 	}

@@ -68,6 +68,9 @@ func (f ConfigFolder) Join(names ...string) string {
 // transcriptPath searches every project, because claude moves a transcript when it enters a worktree.
 // It returns "" if there is none.
 func (f ConfigFolder) transcriptPath(id SessionID) string {
+	if id == "" {
+		return ""
+	}
 	projects, _ := os.ReadDir(f.Join("projects"))
 	for _, project := range projects {
 		path := f.Join("projects", project.Name(), string(id)+".jsonl")

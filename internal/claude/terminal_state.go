@@ -35,7 +35,7 @@ type TerminalSigns struct {
 
 // TerminalState sums up what the run has changed. It reads files.
 func (t *Transcript) TerminalState(signs TerminalSigns, around Surroundings) TerminalState {
-	complete, keys := t.Update(around.Session), signs.Shortcuts
+	complete, keys := t.update(around.Session), signs.Shortcuts
 	t.mu.Lock()
 	c := t.changes
 	c.commands = slices.Clone(c.commands)

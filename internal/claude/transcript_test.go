@@ -48,7 +48,7 @@ func (f transcriptFixture) check(err error) {
 }
 
 func (f transcriptFixture) pathOf(project string, session SessionID) string {
-	path := f.config.Join("projects", project, string(session)+".jsonl")
+	path := f.tail.config.Join("projects", project, string(session)+".jsonl")
 	f.check(os.MkdirAll(filepath.Dir(path), 0o700))
 	return path
 }
@@ -61,12 +61,13 @@ func (f transcriptFixture) add(session SessionID, text string) {
 	f.check(err)
 }
 
-func (f transcriptFixture) read(session SessionID, after time.Duration) TranscriptSummary {
+// read reports whether a schedule is pending so long after the start.
+func (f transcriptFixture) read(session SessionID, after time.Duration) bool {
 	f.t.Helper()
-	if !f.Update(session) {
+	if !f.update(session) {
 		f.t.Fatal("the transcript was not read to its end")
 	}
-	return f.Summary(transcriptStart.Add(after))
+	return f.scheduled(transcriptStart.Add(after))
 }
 
 func TestTheSchedulesThatATranscriptShows(t *testing.T) {
@@ -106,8 +107,8 @@ func TestTheSchedulesThatATranscriptShows(t *testing.T) {
 				pieces.add(firstID, rest[:min(size, len(rest))])
 				pieces.read(firstID, 0)
 			}
-			if atOnce, inPieces := whole.read(firstID, test.after), pieces.read(firstID, test.after); atOnce.Scheduled != test.want || inPieces.Scheduled != test.want {
-				t.Errorf("scheduled: %v at once and %v in pieces, want %v", atOnce.Scheduled, inPieces.Scheduled, test.want)
+			if atOnce, inPieces := whole.read(firstID, test.after), pieces.read(firstID, test.after); atOnce != test.want || inPieces != test.want {
+				t.Errorf("scheduled: %v at once and %v in pieces, want %v", atOnce, inPieces, test.want)
 			}
 		})
 	}
@@ -118,7 +119,7 @@ func TestATranscriptIsReadOnlyOnce(t *testing.T) {
 	f.add(firstID, strings.Repeat("\n", len(recordedCron)))
 	f.read(firstID, 0)
 	f.check(os.WriteFile(f.pathOf("project", firstID), []byte(recordedCron+"\n"), 0o600))
-	if f.read(firstID, 0).Scheduled {
+	if f.read(firstID, 0) {
 		t.Error("bytes were read for a second time")
 	}
 }
@@ -139,7 +140,7 @@ func TestATranscriptIsFollowedWhenItMovesOrIsRewritten(t *testing.T) {
 		f := newTranscriptFixture(t)
 		f.add(firstID, padding)
 		f.read(firstID, 0)
-		if change(f, f.pathOf("project", firstID)); !f.read(firstID, 0).Scheduled {
+		if change(f, f.pathOf("project", firstID)); !f.read(firstID, 0) {
 			t.Errorf("%s: the cron was missed", name)
 		}
 	}
@@ -149,30 +150,24 @@ func TestOnlySchedulesOutliveAChangeOfSession(t *testing.T) {
 	const cleared = "after-clear"
 	f := newTranscriptFixture(t)
 	f.read(firstID, 0)
-	f.add(firstID, recordedCron+`{"type":"custom-title","customTitle":"first"}`+"\n")
-	if got := f.read(cleared, 0); !got.Scheduled || got.Title != "" {
-		t.Errorf("after the change: %+v", got)
+	f.add(firstID, recordedCron)
+	if scheduled := f.read(cleared, 0); !scheduled || f.Used() {
+		t.Errorf("after the change: scheduled %v, used %v", scheduled, f.Used())
 	}
-	if f.add(cleared, recordedDeletion); f.read(cleared, 0).Scheduled {
+	if f.add(cleared, recordedDeletion); f.read(cleared, 0) {
 		t.Error("the cron outlived its deletion")
 	}
 }
 
-func TestTheTitleAndTheCommandsOfATranscript(t *testing.T) {
+func TestTheUsersTitleWinsOverClaudes(t *testing.T) {
 	f := newTranscriptFixture(t)
-	f.add(firstID, `{"type":"ai-title","aiTitle":"guessed"}`+"\n")
-	if title := f.read(firstID, 0).Title; title != "guessed" {
-		t.Errorf("claude's title is %q", title)
-	}
-	f.add(firstID, `{"type":"custom-title","customTitle":"chosen"}`+"\n"+`{"type":"ai-title","aiTitle":"guessed again"}`+"\n"+
-		recordedPrompt(0, "<command-name>/model</command-name><command-args>opus</command-args>")+
-		stamped(time.Second, `"type":"assistant","message":{"model":"opus"}`)+
-		recordedPrompt(time.Minute, "<command-name>/model</command-name>\n <command-message>model</command-message>\n <command-args>haiku</command-args>")+
-		recordedPrompt(time.Minute, "what does <command-name>/fast</command-name> mean?")+
-		stamped(time.Hour, `"type":"assistant","message":{"model":"<synthetic>"}`))
-	got := f.read(firstID, 0)
-	model := got.Commands["/model"]
-	if got.Title != "chosen" || len(got.Commands) != 1 || model.Args != "haiku" || model.At.Sub(got.AnsweredAt) != 59*time.Second {
-		t.Errorf("got %+v", got)
+	for _, step := range [][2]string{
+		{`{"type":"ai-title","aiTitle":"guessed"}`, "guessed"},
+		{`{"type":"custom-title","customTitle":"chosen"}`, "chosen"},
+		{`{"type":"ai-title","aiTitle":"guessed again"}`, "chosen"},
+	} {
+		if f.add(firstID, step[0]+"\n"); f.tail.config.Title(firstID) != step[1] {
+			t.Errorf("after %s the title is %q", step[0], f.tail.config.Title(firstID))
+		}
 	}
 }

@@ -143,7 +143,7 @@ type heldMessage struct {
 }
 
 // Forecast is what the wire has shown of the session's chances to park.
-func (s *Stream) Forecast() claude.Forecast {
+func (s *Stream) Forecast() claude.Planner {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.talk.Forecast()

@@ -54,7 +54,7 @@ func (o Options) observe(of processes, deep, search bool) (registered proc.Info,
 		Deep:       deep,
 	}
 	if of.running {
-		seen.Work |= scheduledWork(o.Transcript, seen.Entry.Session, deep)
+		seen.Work |= o.Transcript.Work(seen.Entry.Session, deep)
 	}
 	if deep {
 		members, work := o.Tree.Scan([]proc.ID{of.leader.ID, registered.ID})

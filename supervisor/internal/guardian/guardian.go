@@ -4,6 +4,7 @@ package guardian
 import (
 	"time"
 
+	"claude-leash/internal/bounded"
 	"claude-leash/internal/claude"
 	"claude-leash/internal/config"
 	"claude-leash/internal/control"
@@ -63,6 +64,8 @@ type parking struct {
 	checkpoints int
 	// obstacle is the last reason not to park that was logged.
 	obstacle string
+	// forecasts keeps a dead mount from costing a thread for each ps.
+	forecasts bounded.Group[struct{}, string]
 }
 
 // early is parking before the timeout.

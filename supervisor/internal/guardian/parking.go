@@ -3,11 +3,14 @@ package guardian
 import (
 	"fmt"
 	"os"
+	"time"
 
 	"claude-leash/internal/claude"
 	"claude-leash/internal/proc"
 	"claude-leash/lifecycle"
 )
+
+const forecastTimeout = 500 * time.Millisecond
 
 func (g *guardian) checkpoint() {
 	g.parking.checkpoints++
@@ -23,41 +26,55 @@ func (g *guardian) checkpoint() {
 	}
 }
 
-// planResume calls plan off the event loop, because that reads files.
-func (g *guardian) planResume(restricted bool, plan func(claude.Surroundings) (claude.ResumePlan, error)) {
-	surroundings, checkpoint := g.surroundings(), g.parking.checkpoints
+func (g *guardian) planResume(restricted bool, planner claude.Planner) {
+	plan, checkpoint := g.planning(planner), g.parking.checkpoints
 	go func() {
-		planned, err := plan(surroundings())
+		planned, obstacle := plan()
 		g.queue.post(func() {
 			if checkpoint == g.parking.checkpoints && g.machine.Phase() == lifecycle.Checkpointing {
-				g.checkpointed(restricted, planned, err)
+				g.checkpointed(restricted, planned, obstacle)
 			}
 		})
 	}()
 }
 
-// surroundings returns a reading that can block, for use off the event loop.
-func (g *guardian) surroundings() func() claude.Surroundings {
+// planning returns a function that reads files, for use off the event loop.
+func (g *guardian) planning(planner claude.Planner) func() (_ claude.ResumePlan, obstacle string) {
 	around := claude.Surroundings{Config: g.config, Env: os.Environ(), Session: g.session.id, LaunchFolder: g.launchFolder}
 	pid := g.child.Claude().PID
-	return func() claude.Surroundings {
+	return func() (claude.ResumePlan, string) {
 		current, _ := proc.WorkingDir(pid)
 		around.WorkFolder = current.Path
-		return around
+		plan, err := planner(around)
+		if err != nil {
+			return plan, err.Error()
+		}
+		return plan, ""
 	}
 }
 
-func (g *guardian) checkpointed(restricted bool, plan claude.ResumePlan, obstacle error) {
-	if obstacle != nil && obstacle.Error() != g.parking.obstacle {
-		g.parking.obstacle = obstacle.Error()
-		g.logState("cannot be parked: " + g.parking.obstacle)
+func (g *guardian) checkpointed(restricted bool, plan claude.ResumePlan, obstacle string) {
+	if obstacle != "" && obstacle != g.parking.obstacle {
+		g.parking.obstacle = obstacle
+		g.logState("cannot be parked: " + obstacle)
 	}
 	g.parking.plan = plan
-	checkpointed := lifecycle.Checkpointed{Restorable: obstacle == nil, Restricted: restricted}
-	if obstacle != nil {
-		checkpointed.Obstacle = obstacle.Error()
+	g.queue.push(lifecycle.Checkpointed{Restorable: obstacle == "", Restricted: restricted, Obstacle: obstacle})
+}
+
+// forecast finds what would keep a quiet session from parking, so that ps can tell before the timeout.
+// It troubles neither claude nor the machine, and calls then off the event loop.
+func (g *guardian) forecast(then func(obstacle string)) {
+	var plan func() (claude.ResumePlan, string)
+	if g.host.stream != nil {
+		plan = g.planning(g.host.stream.Forecast())
+	} else {
+		plan = g.planning(g.terminalPlanner(g.host.terminal.View()))
 	}
-	g.queue.push(checkpointed)
+	go func() {
+		obstacle, _ := g.parking.forecasts.Call(struct{}{}, forecastTimeout, func() string { _, obstacle := plan(); return obstacle })
+		then(obstacle)
+	}()
 }
 
 // prepareWake searches the disk off the event loop, and only then tells the machine that the session is held.

@@ -30,14 +30,13 @@ func (g *guardian) observeTerminal(seen child.Observation) lifecycle.Work {
 		}
 	}
 	if seen.Deep {
-		g.terminal.blank = !g.terminal.used && g.child.Transcript.Summary(time.Now()).Records == 0
+		g.terminal.blank = !g.terminal.used && !g.child.Transcript.Used()
 	}
 	// Until claude has a status, a screen without the input box is no dialog.
 	return g.host.terminal.View().Work &^ lifecycle.WorkDialog.When(!seen.HasStatus)
 }
 
-// terminalPlanner returns a function that can block, for use off the event loop.
-func (g *guardian) terminalPlanner(view tty.View) func(claude.Surroundings) (claude.ResumePlan, error) {
+func (g *guardian) terminalPlanner(view tty.View) claude.Planner {
 	signs := claude.TerminalSigns{UI: view.UI, Shortcuts: view.Shortcuts, Entry: g.terminal.entry, StatusChanged: g.terminal.used}
 	transcript := g.child.Transcript
 	return func(around claude.Surroundings) (claude.ResumePlan, error) {
