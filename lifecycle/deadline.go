@@ -1,8 +1,6 @@
 package lifecycle
 
-import (
-	"time"
-)
+import "time"
 
 const (
 	editorInputGrace = 2 * time.Second
@@ -64,19 +62,13 @@ func (m *Machine) inputClosedDeadline() Instant {
 
 // terminalDeadline is when terminal_idle_timeout ends a run, awake or parked, if nothing happens first.
 func (m *Machine) terminalDeadline() Instant {
-	if m.mode != Terminal || m.work() != 0 || m.detached {
-		return Never
-	}
-	return after(m.quietSince, m.policy.TerminalIdleTimeout)
+	return onlyIf(m.mode == Terminal && m.work() == 0 && !m.detached, after(m.quietSince, m.policy.TerminalIdleTimeout))
 }
 
 // requestDeadline stands in for the idle timeout while a request is open.
 func (m *Machine) requestDeadline() Instant {
-	if !m.request.open() || !m.parkable() || m.wire.InputClosed || m.work() != 0 || m.phase != Running && m.phase != Checkpointing ||
-		m.phase == Running && m.request.checkpointed {
-		return Never
-	}
-	return m.request.at
+	underWay := m.phase == Running && !m.request.checkpointed || m.phase == Checkpointing
+	return onlyIf(m.request.open() && underWay && m.parkable() && !m.wire.InputClosed && m.work() == 0, m.request.at)
 }
 
 // nextRound falls on a grid, so that all checks share one wake-up.
@@ -92,10 +84,7 @@ func (m *Machine) probeSoon() { m.nextProbe, m.treeUnseen = min(m.nextProbe, m.n
 
 // confirmed lets a deadline act only in the step in which a reading of the process tree, begun after it, has found no work.
 func (m *Machine) confirmed(deadline Instant) Instant {
-	if m.treeReadAt < deadline || m.treeSeenAt < m.now {
-		return Never
-	}
-	return deadline
+	return onlyIf(m.treeReadAt >= deadline && m.treeSeenAt >= m.now, deadline)
 }
 
 func (m *Machine) nextTimeout() Instant { return min(m.quietDeadline(), m.inputClosedDeadline()) }

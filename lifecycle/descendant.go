@@ -1,8 +1,6 @@
 package lifecycle
 
-import (
-	"time"
-)
+import "time"
 
 // Process is what is known about one of claude's descendants.
 type Process struct {

@@ -5,10 +5,7 @@ package lifecycle
 
 // detachedProbeDue is Never while the run has a timeout to wait for, since that brings a reading of its own.
 func (m *Machine) detachedProbeDue() Instant {
-	if m.detachedWork() == 0 && !(m.detached && m.phase == Parked) {
-		return Never
-	}
-	return m.nextDetachedProbe
+	return onlyIf(m.detachedWork() != 0 || m.detached && m.phase == Parked, m.nextDetachedProbe)
 }
 
 // noteDetached takes a reading of the process tree.

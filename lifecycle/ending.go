@@ -18,13 +18,6 @@ func (e Lost) applyTo(m *Machine) {
 	m.end(e.Reason)
 }
 
-func (m *Machine) cutOffDue() Instant {
-	if m.over() {
-		return Never
-	}
-	return cmp.Or(m.cutOffAt, Never)
-}
-
 func (e Evicted) applyTo(m *Machine) {
 	m.hurry()
 	m.end(e.Reason)

@@ -48,17 +48,3 @@ func (m *Machine) onInactivity() {
 	}
 	m.end(Idle)
 }
-
-func (m *Machine) inputClosedDue() Instant {
-	if m.phase != Running {
-		return Never
-	}
-	return m.confirmed(m.inputClosedDeadline())
-}
-
-func (m *Machine) runtimeDue() Instant {
-	if m.over() {
-		return Never
-	}
-	return after(0, m.policy.MaxRuntime)
-}

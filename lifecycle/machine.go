@@ -2,9 +2,7 @@
 // as pure code: events and the time go in, actions come out.
 package lifecycle
 
-import (
-	"time"
-)
+import "time"
 
 // Phase is where a run stands.
 //

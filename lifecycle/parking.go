@@ -54,13 +54,6 @@ func (m *Machine) deliver() {
 	m.do(Deliver{})
 }
 
-func (m *Machine) checkpointDue() Instant {
-	if m.phase != Checkpointing {
-		return Never
-	}
-	return m.phaseSince + checkpointTimeout
-}
-
 func (m *Machine) onCheckpointTimeout() {
 	m.noteObstacle("claude does not answer when asked for its state")
 	m.stayAwake()
@@ -125,13 +118,6 @@ func (m *Machine) wake() {
 	m.noteWake()
 	m.enter(Reclaiming)
 	m.do(Claim{})
-}
-
-func (m *Machine) restoreDue() Instant {
-	if m.phase != Restoring {
-		return Never
-	}
-	return m.phaseSince + restoreTimeout
 }
 
 func (Restored) applyTo(m *Machine) {

@@ -1,8 +1,6 @@
 package lifecycle
 
-import (
-	"time"
-)
+import "time"
 
 // Policy is the user's settings, as far as they decide anything. A zero timeout is off.
 type Policy struct {

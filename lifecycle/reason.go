@@ -1,5 +1,7 @@
 package lifecycle
 
+import "cmp"
+
 // Reason is why a run ended.
 type Reason string
 
@@ -24,37 +26,21 @@ const (
 
 // InWords says the reason plainly. One from a newer leash comes as it is.
 func (r Reason) InWords() string {
-	switch r {
-	case Exited:
-		return "claude exited by itself"
-	case Signal:
-		return "the leash was told to end by a signal"
-	case PeerLost:
-		return "the host went away"
-	case Hangup:
-		return "the terminal went away"
-	case LeashKilled:
-		return "one of the leash's two processes was killed"
-	case InputClosed:
-		return "the input was closed and claude did not exit"
-	case Idle:
-		return "the session was quiet for longer than its timeout"
-	case Deadline:
-		return "the run reached its max_runtime"
-	case FolderGone:
-		return "the working directory was deleted or moved"
-	case Replaced:
-		return "the session was resumed somewhere else"
-	case Stopped:
-		return "the session was ended by claude-leash stop"
-	case Swept:
-		return "claude-leash sweep found it abandoned"
-	case HeldElsewhere:
-		return "another claude held the session"
-	case NotStarted:
-		return "claude could not be started"
-	case WakeFailed:
-		return "cannot wake the parked session, as claude did not come up again"
-	}
-	return string(r)
+	return cmp.Or(map[Reason]string{
+		Exited:        "claude exited by itself",
+		Signal:        "the leash was told to end by a signal",
+		PeerLost:      "the host went away",
+		Hangup:        "the terminal went away",
+		LeashKilled:   "one of the leash's two processes was killed",
+		InputClosed:   "the input was closed and claude did not exit",
+		Idle:          "the session was quiet for longer than its timeout",
+		Deadline:      "the run reached its max_runtime",
+		FolderGone:    "the working directory was deleted or moved",
+		Replaced:      "the session was resumed somewhere else",
+		Stopped:       "the session was ended by claude-leash stop",
+		Swept:         "claude-leash sweep found it abandoned",
+		HeldElsewhere: "another claude held the session",
+		NotStarted:    "claude could not be started",
+		WakeFailed:    "cannot wake the parked session, as claude did not come up again",
+	}[r], string(r))
 }

@@ -1,8 +1,6 @@
 package lifecycle
 
-import (
-	"time"
-)
+import "time"
 
 const (
 	// A session parks early only after minQuiet. That doubles each time it is woken again at once.
@@ -33,10 +31,7 @@ func (m *Machine) candidateAt() Instant {
 func (m *Machine) candidate() bool { return m.phase == Parking || m.candidateAt() <= m.now }
 
 func (m *Machine) memoryCheckDue() Instant {
-	if m.policy.MinFreeMemory.Off() || m.relieving || m.retryReliefAt != 0 {
-		return Never
-	}
-	return max(m.candidateAt(), m.nextMemoryCheck)
+	return onlyIf(!m.policy.MinFreeMemory.Off() && !m.relieving && m.retryReliefAt == 0, max(m.candidateAt(), m.nextMemoryCheck))
 }
 
 func (m *Machine) checkMemory() {

@@ -1,8 +1,6 @@
 package lifecycle
 
-import (
-	"syscall"
-)
+import "syscall"
 
 // The leash's own exit codes.
 const (

@@ -1,5 +1,7 @@
 package lifecycle
 
+import "time"
+
 // New returns the machine of a run that has not started claude yet, and its first actions.
 func New(policy Policy, mode Mode) (*Machine, []Action) {
 	return &Machine{policy: policy, mode: mode, phase: Claiming}, []Action{Claim{}}
@@ -34,17 +36,21 @@ var timers = [...]struct {
 	due  func(*Machine) Instant
 	fire func(*Machine)
 }{
-	{(*Machine).runtimeDue, func(m *Machine) { m.end(Deadline) }},
-	{(*Machine).cutOffDue, func(m *Machine) { m.end(PeerLost) }},
-	{(*Machine).inputClosedDue, func(m *Machine) { m.end(InputClosed) }},
+	{func(m *Machine) Instant { return onlyIf(!m.over(), after(0, m.policy.MaxRuntime)) }, func(m *Machine) { m.end(Deadline) }},
+	{func(m *Machine) Instant { return onlyIf(!m.over() && m.cutOffAt != 0, m.cutOffAt) }, func(m *Machine) { m.end(PeerLost) }},
+	{func(m *Machine) Instant { return onlyIf(m.phase == Running, m.confirmed(m.inputClosedDeadline())) }, func(m *Machine) { m.end(InputClosed) }},
 	{(*Machine).inactivityDue, (*Machine).onInactivity},
-	{(*Machine).checkpointDue, (*Machine).onCheckpointTimeout},
-	{(*Machine).restoreDue, func(m *Machine) { m.end(WakeFailed) }},
+	{phaseTimeout(Checkpointing, checkpointTimeout), (*Machine).onCheckpointTimeout},
+	{phaseTimeout(Restoring, restoreTimeout), func(m *Machine) { m.end(WakeFailed) }},
 	{(*Machine).answerDue, (*Machine).answerRequest},
 	{(*Machine).memoryCheckDue, (*Machine).checkMemory},
 	{(*Machine).reliefDue, (*Machine).relieve},
 	{(*Machine).probeDue, (*Machine).probe},
 	{(*Machine).folderCheckDue, (*Machine).checkFolder},
+}
+
+func phaseTimeout(phase Phase, timeout time.Duration) func(*Machine) Instant {
+	return func(m *Machine) Instant { return onlyIf(m.phase == phase, m.phaseSince+timeout) }
 }
 
 func (Tick) applyTo(*Machine) {}

@@ -30,3 +30,10 @@ func after(start Instant, timeout time.Duration) Instant {
 	}
 	return start + timeout
 }
+
+func onlyIf(applies bool, deadline Instant) Instant {
+	if applies {
+		return deadline
+	}
+	return Never
+}

@@ -55,10 +55,7 @@ func (e Observation) applyTo(m *Machine) {
 }
 
 func (m *Machine) folderCheckDue() Instant {
-	if m.mode == Terminal || m.checkingFolder || m.phase != Running && m.phase != Parked {
-		return Never
-	}
-	return m.nextFolderCheck
+	return onlyIf(m.mode != Terminal && !m.checkingFolder && (m.phase == Running || m.phase == Parked), m.nextFolderCheck)
 }
 
 func (m *Machine) checkFolder() {

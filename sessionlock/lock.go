@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 
@@ -15,6 +14,7 @@ import (
 	"claude-leash/internal/control"
 	"claude-leash/internal/proc"
 	"claude-leash/internal/state"
+	"claude-leash/internal/userfile"
 )
 
 const (
@@ -69,14 +69,7 @@ func tryLock(path string) (*Lock, error) {
 	}
 }
 
-func (l *Lock) valid() bool {
-	if l == nil {
-		return false
-	}
-	held, err := l.file.Stat()
-	current, currentErr := os.Stat(l.file.Name())
-	return err == nil && currentErr == nil && os.SameFile(held, current)
-}
+func (l *Lock) valid() bool { return l != nil && userfile.StillNamed(l.file) }
 
 // Renew returns a new lock if this one's file has been deleted, and else this one. taken says that another run was quicker.
 func (l *Lock) Renew() (lock *Lock, taken bool) {
@@ -154,16 +147,6 @@ func Tidy(folder state.Folder) {
 	}
 }
 
-// Probe takes and releases a lock, to show that the folder can keep one.
-func Probe(folder state.Folder) error {
-	lock, err := tryLock(filepath.Join(folder.Locks(), "probe-"+strconv.Itoa(os.Getpid())+".lock"))
-	if err != nil {
-		return err
-	}
-	defer lock.Release()
-	return lock.sign(control.Address{})
-}
-
 func (l *Lock) livingOrphan() (proc.Info, bool) {
 	if l == nil || l.orphan.PID <= 0 {
 		return proc.Info{}, false
@@ -171,3 +154,6 @@ func (l *Lock) livingOrphan() (proc.Info, bool) {
 	info, err := l.orphan.Stat()
 	return info, err == nil && !info.Zombie
 }
+
+// Probe takes and releases a lock, to show that the folder can keep one.
+func Probe(folder state.Folder) error { return folder.ProbeLock() }

@@ -89,3 +89,18 @@ func (c *call[V]) finished() bool {
 		return false
 	}
 }
+
+// maxAtOnce keeps a long list from costing a descriptor for each item.
+const maxAtOnce = 128
+
+// Map calls f for many items at once, so that none waits for a slow one, and returns the results in order.
+func Map[Item, Result any](items []Item, f func(Item) Result) []Result {
+	results, slots := make([]Result, len(items)), make(chan struct{}, maxAtOnce)
+	var calls sync.WaitGroup
+	for i, item := range items {
+		slots <- struct{}{}
+		calls.Go(func() { results[i] = f(item); <-slots })
+	}
+	calls.Wait()
+	return results
+}

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"claude-leash/internal/proc"
+	"claude-leash/internal/userfile"
 	"claude-leash/lifecycle"
 )
 
@@ -169,10 +170,7 @@ func (f Finder) usualPlaces() []string {
 
 func (f Finder) leadsBack(path string) bool {
 	file, err := os.Stat(path)
-	return err == nil && (os.SameFile(file, f.self) || slices.ContainsFunc(f.tried, func(earlier string) bool {
-		other, err := os.Stat(earlier)
-		return err == nil && os.SameFile(file, other)
-	}))
+	return err == nil && (os.SameFile(file, f.self) || slices.ContainsFunc(f.tried, func(earlier string) bool { return userfile.Same(path, earlier) }))
 }
 
 func (f Finder) isLeash(path string) bool { return Finder{self: f.self}.leadsBack(path) }

@@ -5,6 +5,7 @@ import (
 	"hash/fnv"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -92,4 +93,9 @@ func socket(path string, use func(fd int, address syscall.Sockaddr) error) (*os.
 		return nil, &os.PathError{Op: "socket", Path: path, Err: err}
 	}
 	return os.NewFile(uintptr(fd), path), nil
+}
+
+// ListLocal is List, for this machine and PID namespace.
+func ListLocal(folder state.Folder) []Address {
+	return slices.DeleteFunc(List(folder), func(a Address) bool { return !a.Local() })
 }

@@ -41,6 +41,15 @@ func (a Address) Send(folder state.Folder, request Request, timeout time.Duratio
 	return response, nil
 }
 
+// StatusTimeout keeps a stopped or stuck leash from holding up the others.
+const StatusTimeout = 2 * time.Second
+
+// Status is the zero Status if the run does not answer.
+func (a Address) Status(folder state.Folder, brief bool) Status {
+	response, _ := a.Send(folder, Request{Op: OpStatus, Brief: brief}, StatusTimeout)
+	return response.Status
+}
+
 // RepairSignal asks a guardian to make its deleted socket again. One that does not know this ignores the signal.
 const RepairSignal = syscall.SIGWINCH
 

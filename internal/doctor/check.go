@@ -1,9 +1,6 @@
 package doctor
 
-import (
-	"os"
-	"time"
-)
+import "time"
 
 const timeout = 20 * time.Second
 
@@ -25,9 +22,3 @@ type Check struct {
 func passed(subject, finding string) Check { return Check{Passed, subject, finding, ""} }
 
 func failed(subject, finding, remedy string) Check { return Check{Failed, subject, finding, remedy} }
-
-func sameFile(a, b string) bool {
-	first, err := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return err == nil && secondErr == nil && os.SameFile(first, second)
-}

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"claude-leash/internal/claude"
@@ -92,27 +91,12 @@ func checkState() []Check {
 	folder := state.In(claude.ConfigFolderOf(os.Environ()))
 	err := folder.Create()
 	if err == nil {
-		err = probeLock(folder)
+		err = folder.ProbeLock()
 	}
 	if err != nil {
 		return []Check{failed("state folder", err.Error(), "make it a folder of yours on a disk with room, or set CLAUDE_CONFIG_DIR")}
 	}
 	return []Check{passed("state folder", string(folder))}
-}
-
-// probeLock does what a session's lock needs of the folder: a new file, an flock and a write.
-func probeLock(folder state.Folder) error {
-	file, err := os.CreateTemp(folder.Locks(), "probe-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	defer file.Close()
-	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-		return fmt.Errorf("cannot lock a file in %s: %w", folder.Locks(), err)
-	}
-	_, err = file.WriteString("\n")
-	return err
 }
 
 // checkHosts fails for each host that setup could protect and has not.

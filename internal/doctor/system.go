@@ -8,10 +8,12 @@ import (
 	"strings"
 	"syscall"
 
+	"claude-leash/internal/bounded"
 	"claude-leash/internal/claude"
 	"claude-leash/internal/control"
 	"claude-leash/internal/proc"
 	"claude-leash/internal/state"
+	"claude-leash/internal/userfile"
 )
 
 // checkSystemCalls asks each question that the leash puts to the system, about a tree whose answers are known.
@@ -65,12 +67,12 @@ func (t *tree) seesWrites() bool {
 	if proc.WatchFile(context.Background(), path, func() { changed <- struct{}{} }) != nil {
 		return true
 	}
-	return os.WriteFile(path, []byte("changed"), 0o600) == nil && within(func() { <-changed })
+	return os.WriteFile(path, []byte("changed"), 0o600) == nil && bounded.Run(timeout, func() { <-changed })
 }
 
 func (t *tree) seesDeletedFolder(pid int) bool {
 	before, err := proc.WorkingDir(pid)
-	if err != nil || before.Deleted || !before.Reachable() || !sameFile(before.Path, t.project) || os.Remove(t.project) != nil {
+	if err != nil || before.Deleted || !before.Reachable() || !userfile.Same(before.Path, t.project) || os.Remove(t.project) != nil {
 		return false
 	}
 	after, err := proc.WorkingDir(pid)
@@ -84,8 +86,8 @@ func seesHangup() bool {
 	}
 	defer syscall.Close(ends[0])
 	syscall.Close(ends[1])
-	hungUp := make(chan bool, 1)
-	return within(func() { hungUp <- proc.AwaitHangup(ends[0]) }) && <-hungUp
+	hungUp, _ := bounded.Call(timeout, func() bool { return proc.AwaitHangup(ends[0]) })
+	return hungUp
 }
 
 // registryAgrees fails if claudes are running and none is recognised in its entry, for then the leash would see none.

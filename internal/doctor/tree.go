@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"claude-leash/internal/bounded"
 	"claude-leash/internal/proc"
 )
 
@@ -58,25 +59,10 @@ func (t *tree) start() (err error) {
 	return err
 }
 
-// within reports whether wait returns in time.
-func within(wait func()) bool {
-	returned := make(chan struct{})
-	go func() {
-		wait()
-		close(returned)
-	}()
-	select {
-	case <-returned:
-		return true
-	case <-time.After(timeout):
-		return false
-	}
-}
-
 // checkTeardown closes the host's end, as a crash would.
 func (t *tree) checkTeardown() Check {
 	t.output.Close()
-	if !within(func() { _ = t.leash.Wait(); t.members[roleClaude].AwaitExit() }) {
+	if !bounded.Run(timeout, func() { _ = t.leash.Wait(); t.members[roleClaude].AwaitExit() }) {
 		return failed("teardown", "the leash did not notice that its host had gone", reportIt)
 	}
 	var faults []string
@@ -100,7 +86,7 @@ func (t *tree) checkTeardown() Check {
 func (t *tree) remove() {
 	for _, member := range t.members {
 		_ = member.Signal(syscall.SIGKILL)
-		within(member.AwaitExit)
+		bounded.Run(timeout, member.AwaitExit)
 	}
 	if t.leash != nil && t.leash.Process != nil {
 		_ = t.leash.Process.Signal(syscall.SIGTERM)

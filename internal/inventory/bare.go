@@ -3,6 +3,7 @@ package inventory
 import (
 	"time"
 
+	"claude-leash/internal/bounded"
 	"claude-leash/internal/claude"
 	"claude-leash/internal/contain"
 	"claude-leash/internal/control"
@@ -56,17 +57,11 @@ func outputSuspect(pid int) lifecycle.Suspect {
 }
 
 func folderDeleted(pid int) bool {
-	deleted := make(chan bool, 1)
-	go func() {
+	deleted, _ := bounded.Call(folderTimeout, func() bool {
 		folder, err := proc.WorkingDir(pid)
-		deleted <- err == nil && folder.Deleted
-	}()
-	select {
-	case answer := <-deleted:
-		return answer
-	case <-time.After(folderTimeout):
-		return false
-	}
+		return err == nil && folder.Deleted
+	})
+	return deleted
 }
 
 // lineage is a process with what is below it now. It costs no reading of the whole table.

@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 
+	"claude-leash/internal/bounded"
 	"claude-leash/internal/claude"
 	"claude-leash/internal/control"
 	"claude-leash/internal/proc"
@@ -34,10 +35,7 @@ func (s Scope) registrations() (all []registration) {
 
 // Sessions lists every claude of the config folder that runs on this machine and in this PID namespace, oldest first.
 func (s Scope) Sessions() []Session {
-	addresses := control.ListLocal(s.folder())
-	sessions := make([]Session, len(addresses))
-	control.AskStatuses(s.folder(), addresses, false, func(i int, status control.Status) { sessions[i] = s.leashed(addresses[i], status) })
-	sessions = slices.DeleteFunc(sessions, func(session Session) bool { return session.Process.PID == 0 })
+	sessions := slices.DeleteFunc(bounded.Map(control.ListLocal(s.folder()), s.leashed), func(session Session) bool { return session.Process.PID == 0 })
 
 	leashed := map[int]int{}
 	for i, session := range sessions {
@@ -64,7 +62,8 @@ func (s Scope) Sessions() []Session {
 	return sessions
 }
 
-func (s Scope) leashed(address control.Address, status control.Status) Session {
+func (s Scope) leashed(address control.Address) Session {
+	status := address.Status(s.folder(), false)
 	front, frontErr := address.Front.Stat()
 	if frontErr != nil || front.Zombie {
 		// A guardian that has lost its front is gone in a moment, and its claude shows by the registry.
@@ -75,7 +74,7 @@ func (s Scope) leashed(address control.Address, status control.Status) Session {
 		session.Status = s.silentStatus(address, front)
 	} else {
 		guardian := control.Member{PID: session.Guardian.PID, Parent: front.PID, Name: front.Name}
-		session.Members = append([]control.Member{memberOf(front), guardian}, session.Members...)
+		session.Members = append([]control.Member{{PID: front.PID, Parent: front.Parent, Name: front.Name}, guardian}, session.Members...)
 	}
 	session.Config = cmp.Or(session.Config, s.Config)
 	return session.measured()
@@ -96,8 +95,4 @@ func (s Scope) silentStatus(address control.Address, front proc.Info) control.St
 		}
 	}
 	return status
-}
-
-func memberOf(info proc.Info) control.Member {
-	return control.Member{PID: info.PID, Parent: info.Parent, Name: info.Name}
 }

@@ -30,3 +30,17 @@ func hasSubreaper() bool {
 	// Asking for the flag without giving it a place fails with EFAULT only where the flag exists.
 	return subreaper.allowed() && unix.Prctl(unix.PR_GET_CHILD_SUBREAPER, 0, 0, 0, 0) == unix.EFAULT
 }
+
+// Childless asks without reaping, and without reading the table.
+func Childless() bool {
+	const anyNews = unix.WEXITED | unix.WNOHANG | unix.WNOWAIT | unix.WALL
+	if err := unix.Waitid(unix.P_ALL, 0, &unix.Siginfo{}, anyNews, nil); err == nil || err == unix.ECHILD {
+		return err != nil
+	}
+	pids, err := new(ChildLookup).Of(os.Getpid())
+	return err == nil && len(pids) == 0
+}
+
+func BecomeSubreaper() bool {
+	return subreaper.allowed() && unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == nil
+}

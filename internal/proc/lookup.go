@@ -3,6 +3,7 @@ package proc
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"slices"
 	"time"
 )
@@ -58,4 +59,16 @@ func Image(pid int) (args []string, env Env, steady bool, err error) {
 	}
 	again, _ := Args(pid)
 	return args, nil, len(args) > 0 && slices.Equal(args, again), nil
+}
+
+// Mine reports whether a process runs as this user, and numbers processes as this one does.
+func Mine(pid int) bool {
+	user, nested, err := userOf(pid)
+	return err == nil && user == os.Getuid() && !nested
+}
+
+// OfAnotherUser is true only on proof that a process runs as someone else.
+func OfAnotherUser(pid int) bool {
+	user, _, err := userOf(pid)
+	return err == nil && user != os.Getuid()
 }

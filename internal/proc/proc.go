@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // ErrGone means that the process no longer exists. Any other error proves nothing about it.
@@ -84,3 +85,12 @@ const trackerLimit = "a process that leaves its parent, its session and its envi
 // Lineage is a pair of numbers that are never used again: a process's own, and that of the parent it had
 // at its birth or its last exec (pinsertchild in bsd/kern/kern_proc.c). Zero is unknown.
 type Lineage struct{ Own, Parent uint64 }
+
+// Reachable is false only on proof that the folder's path no longer leads to it.
+func (f Folder) Reachable() bool {
+	var stat syscall.Stat_t
+	if err := syscall.Stat(f.Path, &stat); err != nil {
+		return f.Path == "" || err != syscall.ENOENT && err != syscall.ENOTDIR
+	}
+	return uint64(stat.Dev) == f.Device && stat.Ino == f.Inode
+}

@@ -1,8 +1,6 @@
 package proc
 
 import (
-	"os/signal"
-	"runtime"
 	"syscall"
 	"unsafe"
 
@@ -26,36 +24,18 @@ func StopSignal(status syscall.WaitStatus) syscall.Signal {
 	return syscall.Signal(xnuStopSignal(uint32(status)))
 }
 
-// libraryAction is struct sigaction of bsd/sys/signal.h. All zero means the default action.
-type libraryAction struct {
+// signalAction is struct sigaction of bsd/sys/signal.h. All zero means the default action.
+type signalAction struct {
 	handler uintptr
 	_       [2]uint32
 }
 
-func sigaction(sig unix.Signal, set, old *libraryAction) {
+func sigaction(sig unix.Signal, set, old *signalAction) {
 	_, _, _ = libCall(libSigaction, uintptr(sig), uintptr(unsafe.Pointer(set)), uintptr(unsafe.Pointer(old)), 0, 0, 0)
 }
 
-// Ignored asks the kernel, because os/signal does not know about inherited job control signals.
-func Ignored(sig unix.Signal) bool {
-	const ignore = 1 // SIG_IGN
-	var action libraryAction
-	sigaction(sig, nil, &action)
-	return action.handler == ignore
-}
-
-// DefaultAction gives sig the kernel's default action, which signal.Reset does not. signal.Notify undoes it.
-func DefaultAction(sig unix.Signal) {
-	signal.Ignore(sig)
-	sigaction(sig, &libraryAction{}, nil)
-}
-
-// Raise lets sig take its default action on this process before it returns.
-func Raise(sig unix.Signal) {
+func raiseUnblocked(sig unix.Signal) {
 	const unblock, setMask = 2, 3 // SIG_UNBLOCK and SIG_SETMASK in bsd/sys/signal.h
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	DefaultAction(sig)
 	only, before := uint32(1)<<(sig-1), uint32(0)
 	_, _, _ = libCall(libSigmask, unblock, uintptr(unsafe.Pointer(&only)), uintptr(unsafe.Pointer(&before)), 0, 0, 0)
 	_, _, _ = libCall(libRaise, uintptr(sig), 0, 0, 0, 0, 0)

@@ -2,8 +2,6 @@ package proc
 
 import (
 	"os"
-	"os/signal"
-	"runtime"
 	"syscall"
 	"unsafe"
 
@@ -58,36 +56,18 @@ func ContinueOnExit(pid int) {
 // StopSignal is the signal that stopped a child, or zero if it has been continued.
 func StopSignal(status syscall.WaitStatus) syscall.Signal { return max(status.StopSignal(), 0) }
 
-// kernelSigaction is large enough on every architecture, and all zero means the default action.
-type kernelSigaction struct {
+// signalAction is large enough on every architecture, and all zero means the default action.
+type signalAction struct {
 	handler uintptr
 	_       [3]uint64
 }
 
-func sigaction(sig unix.Signal, set, old *kernelSigaction) {
+func sigaction(sig unix.Signal, set, old *signalAction) {
 	const signalSetBytes = 8
 	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(sig), uintptr(unsafe.Pointer(set)), uintptr(unsafe.Pointer(old)), signalSetBytes, 0, 0)
 }
 
-// Ignored asks the kernel, because os/signal does not know about inherited job control signals.
-func Ignored(sig unix.Signal) bool {
-	const ignore = 1
-	var action kernelSigaction
-	sigaction(sig, nil, &action)
-	return action.handler == ignore
-}
-
-// DefaultAction gives sig the kernel's default action, which signal.Reset does not. signal.Notify undoes it.
-func DefaultAction(sig unix.Signal) {
-	signal.Ignore(sig)
-	sigaction(sig, &kernelSigaction{}, nil)
-}
-
-// Raise lets sig take its default action on this process before it returns.
-func Raise(sig unix.Signal) {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	DefaultAction(sig)
+func raiseUnblocked(sig unix.Signal) {
 	var only, before unix.Sigset_t
 	only.Val[0] = 1 << (sig - 1)
 	_ = unix.PthreadSigmask(unix.SIG_UNBLOCK, &only, &before)

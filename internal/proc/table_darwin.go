@@ -149,18 +149,6 @@ func (id ID) Born() (earliest, latest time.Time) {
 	return born, born
 }
 
-// Mine reports whether a process runs as this user.
-func Mine(pid int) bool {
-	row, err := readKinfo(pid)
-	return err == nil && row.user == os.Getuid()
-}
-
-// OfAnotherUser is true only on proof that a process runs as someone else.
-func OfAnotherUser(pid int) bool {
-	row, err := readKinfo(pid)
-	return err == nil && row.user != os.Getuid()
-}
-
 // WorkingDir describes a process's working directory. It can block on a dead network mount.
 func WorkingDir(pid int) (Folder, error) {
 	folder, err := parseFolder(pidInfo(pid, folderFlavor))
@@ -218,4 +206,9 @@ func Limits() []string {
 		"macOS hides the environment of its own programs, such as /bin/sh and /bin/sleep: sweep cannot tell who started one, and CLAUDE_LEASH_KEEP does not show on one.",
 		"macOS gives no proof that another process's terminal has closed: such a claude without a leash is not called abandoned.",
 	}
+}
+
+func userOf(pid int) (user int, nested bool, err error) {
+	row, err := readKinfo(pid)
+	return row.user, false, err
 }

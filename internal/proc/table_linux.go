@@ -172,20 +172,6 @@ func Environ(pid int) (Env, error) {
 	return splitStrings(list), err
 }
 
-// Mine reports whether a process runs as this user, and numbers processes as this one does.
-func Mine(pid int) bool {
-	status, _ := readProc(pid, "status", make([]byte, 0, 2048))
-	users := statusField(status, "Uid")
-	return len(users) > 0 && users[0] == strconv.Itoa(os.Getuid()) && len(statusField(status, "NSpid")) <= 1
-}
-
-// OfAnotherUser is true only on proof that a process runs as someone else.
-func OfAnotherUser(pid int) bool {
-	status, _ := readProc(pid, "status", make([]byte, 0, 2048))
-	users := statusField(status, "Uid")
-	return len(users) > 0 && users[0] != strconv.Itoa(os.Getuid())
-}
-
 // WorkingDir describes a process's working directory. It can block on a dead network mount.
 func WorkingDir(pid int) (Folder, error) {
 	link := procPath(pid, "cwd")
@@ -221,3 +207,10 @@ func Executable() (string, error) { return "/proc/self/exe", nil }
 
 // Rename sets the name that tools such as top show for this process.
 func Rename(name string) { _ = os.WriteFile("/proc/self/comm", []byte(name), 0) }
+
+// userOf also says whether the process is in a PID namespace below this one.
+func userOf(pid int) (user int, nested bool, err error) {
+	status, _ := readProc(pid, "status", make([]byte, 0, 2048))
+	user, err = strconv.Atoi(append(statusField(status, "Uid"), "")[0])
+	return user, len(statusField(status, "NSpid")) > 1, err
+}

@@ -1,6 +1,12 @@
 package proc
 
-import "golang.org/x/sys/unix"
+import (
+	"bytes"
+	"strconv"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
 
 // The ioctl requests that read and set a terminal's modes.
 const (
@@ -10,3 +16,40 @@ const (
 
 // DisabledCharacter turns off one of a terminal's control characters.
 const DisabledCharacter = 0
+
+// Foreground returns a function that tells the foreground group of a process's controlling terminal, or zero.
+// Unlike the ioctl, it works from another session. It is called for each key, so it keeps its file open.
+func Foreground(pid int) func() int {
+	fd, _ := openProc(procPath(pid, "stat"))
+	return func() int {
+		const statForeground = 8
+		var buffer [640]byte
+		n, _ := transferNow(unix.SYS_PREAD64, fd, buffer[:])
+		fields := bytes.Fields(buffer[bytes.LastIndexByte(buffer[:n], ')')+1 : n])
+		if len(fields) <= statForeground-statState {
+			return 0
+		}
+		group, _ := strconv.Atoi(string(fields[statForeground-statState]))
+		return group
+	}
+}
+
+// TerminalPath opens the controlling terminal, which fd is, in a way that outlasts a change of session.
+func TerminalPath(int) string { return "/dev/tty" }
+
+// DiscardInput drops what a terminal has received and nobody has read.
+func DiscardInput(fd int) { _ = unix.IoctlSetInt(fd, unix.TCFLSH, unix.TCIFLUSH) }
+
+// ReadNow and WriteNow are for a descriptor that never blocks. They do not tell the Go runtime,
+// which would wake its monitor thread for each key.
+func ReadNow(fd int, buffer []byte) (int, error) { return transferNow(unix.SYS_READ, fd, buffer) }
+
+func WriteNow(fd int, data []byte) (int, error) { return transferNow(unix.SYS_WRITE, fd, data) }
+
+func transferNow(call uintptr, fd int, data []byte) (int, error) {
+	n, _, errno := unix.RawSyscall6(call, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(data))), uintptr(len(data)), 0, 0, 0)
+	if errno != 0 {
+		return 0, errno
+	}
+	return int(n), nil
+}

@@ -5,6 +5,7 @@ package relief
 import (
 	"time"
 
+	"claude-leash/internal/bounded"
 	"claude-leash/internal/control"
 	"claude-leash/internal/state"
 	"claude-leash/internal/sysmem"
@@ -31,8 +32,7 @@ func (c *Coordinator) Run(folder state.Folder, policy lifecycle.Policy) (busy bo
 	}
 	defer c.lock.release()
 
-	peers := make([]lifecycle.Peer, len(addresses))
-	control.AskStatuses(folder, addresses, true, func(i int, status control.Status) { peers[i] = status.Peer() })
+	peers := bounded.Map(addresses, func(a control.Address) lifecycle.Peer { return a.Status(folder, true).Peer() })
 	order, awake := lifecycle.ParkOrder(peers)
 	for _, i := range order {
 		if policy.Demand(sysmem.Pools(), awake).Cause == "" {

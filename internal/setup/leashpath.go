@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"claude-leash/internal/text"
+	"claude-leash/internal/userfile"
 )
 
 const leashName = "claude-leash"
@@ -24,7 +25,7 @@ func stablePath(self, calledAs string) string {
 	var names []string
 	for _, name := range []string{calledAs, leashName} {
 		found, _ := exec.LookPath(name)
-		if path, err := filepath.Abs(found); err == nil && sameFile(path, self) {
+		if path, err := filepath.Abs(found); err == nil && userfile.Same(path, self) {
 			names = append(names, path)
 		}
 	}
@@ -36,16 +37,10 @@ func stablePath(self, calledAs string) string {
 	return append(names, self)[0]
 }
 
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
-}
-
 // IsLeash reports whether an editor that is given wrapper runs leash as its wrapper. The claude link does not count:
 // under that name the leash would pass the editor's path of claude on as a prompt.
 func IsLeash(wrapper, leash string) bool {
-	return filepath.IsAbs(wrapper) && filepath.Base(wrapper) != "claude" && sameFile(wrapper, leash)
+	return filepath.IsAbs(wrapper) && filepath.Base(wrapper) != "claude" && userfile.Same(wrapper, leash)
 }
 
 // isRemovedLeash tells a leash that has been moved or deleted from somebody else's wrapper.
@@ -56,7 +51,7 @@ func isRemovedLeash(path string) bool {
 
 // Command is how the user can type the leash: its name, or its path where PATH does not lead to it.
 func Command(leash string) string {
-	if found, err := exec.LookPath(leashName); err == nil && sameFile(found, leash) {
+	if found, err := exec.LookPath(leashName); err == nil && userfile.Same(found, leash) {
 		return leashName
 	}
 	return text.ShellWord(leash)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"claude-leash/internal/editor"
+	"claude-leash/internal/userfile"
 )
 
 // misplaced finds what an earlier release wrote for this editor in a file that it does not read: code-server's
@@ -15,7 +16,7 @@ func (r record) misplaced(found editor.Editor) []fileRecord {
 	}
 	path := filepath.Join(filepath.Dir(filepath.Dir(found.SettingsPath)), "User", "settings.json")
 	return slices.DeleteFunc(slices.Clone(r.Files), func(entry fileRecord) bool {
-		return entry.Editor != editor.CodeServer || entry.Path != path || sameFile(path, found.SettingsPath)
+		return entry.Editor != editor.CodeServer || entry.Path != path || userfile.Same(path, found.SettingsPath)
 	})
 }
 

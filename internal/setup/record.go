@@ -14,6 +14,7 @@ import (
 
 	"claude-leash/internal/editor"
 	"claude-leash/internal/shell"
+	"claude-leash/internal/userfile"
 )
 
 const recordVersion = 1
@@ -37,7 +38,7 @@ type startupRecord struct {
 }
 
 func (r startupRecord) isSameFile(other startupRecord) bool {
-	return r.Path == other.Path || sameFile(r.Path, other.Path)
+	return r.Path == other.Path || userfile.Same(r.Path, other.Path)
 }
 
 type fileRecord struct {
@@ -77,7 +78,7 @@ func (r record) save(path string) error {
 // wrote reports whether setup gave the settings file at path that wrapper.
 func (r record) wrote(path, wrapper string) bool {
 	return slices.ContainsFunc(r.Files, func(file fileRecord) bool {
-		return sameFile(file.Path, path) && slices.ContainsFunc(file.Edits, func(edit editor.Edit) bool {
+		return userfile.Same(file.Path, path) && slices.ContainsFunc(file.Edits, func(edit editor.Edit) bool {
 			return edit.Key != editor.PermissionModeKey && edit.Value == wrapper
 		})
 	})

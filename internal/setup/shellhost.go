@@ -10,13 +10,14 @@ import (
 	"strings"
 
 	"claude-leash/internal/shell"
+	"claude-leash/internal/userfile"
 )
 
 // ShellHost goes by this process's own PATH, which is that of the terminal that it was typed in.
 func (p Places) ShellHost(leash string) Host {
 	first, _ := exec.LookPath("claude")
 	host := p.shellHost(shellName, shell.Resolution{Program: first}, leash)
-	if host.Protection != Protected && sameFile(p.LinkPath(), leash) {
+	if host.Protection != Protected && userfile.Same(p.LinkPath(), leash) {
 		if shell.KindOf(p.shells.Login) == "" {
 			host.Advice = "put " + p.LinkFolder() + " first on PATH"
 		} else if p.editedStartupFiles() {
@@ -39,14 +40,14 @@ func (p Places) NewShellHosts(leash string) []Host {
 		return nil
 	}
 	// A new terminal does not inherit what was exported in this one.
-	folders := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(folder string) bool { return sameFile(folder, p.LinkFolder()) })
+	folders := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(folder string) bool { return userfile.Same(folder, p.LinkFolder()) })
 	ask := func(name string, login bool) Host {
 		found, err := p.shells.Resolve(login, strings.Join(folders, ":"))
 		if err != nil {
 			return Host{name, Unknown, "gave no answer: " + err.Error(), "run \"type claude\" in a new terminal; it should name " + p.LinkPath(), true}
 		}
 		host := p.shellHost(name, found, leash)
-		if host.Protection == Unprotected && found.Override == "" && sameFile(p.LinkPath(), leash) {
+		if host.Protection == Unprotected && found.Override == "" && userfile.Same(p.LinkPath(), leash) {
 			if files := p.startupFilesIfSetUp(kind, leash); files != nil {
 				host.Advice = "the shell does not get to setup's lines; look for an error, a return or an exec in " + strings.Join(files, " and ")
 			}
@@ -74,14 +75,14 @@ func (p Places) startupFilesIfSetUp(kind shell.Kind, leash string) (paths []stri
 func (p Places) shellHost(name string, found shell.Resolution, leash string) Host {
 	host := Host{Name: name, Protection: Unprotected, Advice: "run " + Command(leash) + " setup --shell"}
 	switch {
-	case sameFile(found.Program, leash):
+	case userfile.Same(found.Program, leash):
 		host.Protection, host.Detail, host.Advice = Protected, "claude is the leash, at "+found.Program, ""
 	case found.Override != "":
 		host.Detail = fmt.Sprintf("the %s claude runs %s", found.Override, cmp.Or(found.Program, "another program"))
 		host.Advice = fmt.Sprintf(`remove that %s from the shell's start-up files, or make it run "command claude"`, found.Override)
 	case found.Program != "":
 		host.Detail = "claude is " + found.Program + ", without the leash"
-	case !sameFile(p.LinkPath(), leash):
+	case !userfile.Same(p.LinkPath(), leash):
 		host.Detail = "there is no claude link to this leash"
 	default:
 		host.Detail = "the claude link is not on PATH"

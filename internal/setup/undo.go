@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"claude-leash/internal/editor"
+	"claude-leash/internal/userfile"
 )
 
 // Undo takes back what Apply did. What cannot be taken back stays in the record for the next try.
@@ -46,7 +47,7 @@ func (r record) histories() [][]fileRecord {
 	var histories [][]fileRecord
 	for _, entry := range r.Files {
 		i := slices.IndexFunc(histories, func(history []fileRecord) bool {
-			return history[0].Path == entry.Path || sameFile(history[0].Path, entry.Path)
+			return history[0].Path == entry.Path || userfile.Same(history[0].Path, entry.Path)
 		})
 		if i < 0 {
 			i, histories = len(histories), append(histories, nil)

@@ -59,3 +59,18 @@ func (f Folder) Create() error {
 	}
 	return os.MkdirAll(f.Runs(), 0o700)
 }
+
+// ProbeLock does what a session's lock needs of the folder: a new file, an flock and a write.
+func (f Folder) ProbeLock() error {
+	file, err := os.CreateTemp(f.Locks(), "probe-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		return fmt.Errorf("cannot lock a file in %s: %w", f.Locks(), err)
+	}
+	_, err = file.WriteString("\n")
+	return err
+}

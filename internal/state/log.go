@@ -10,6 +10,7 @@ import (
 
 	"claude-leash/internal/claude"
 	"claude-leash/internal/teardown"
+	"claude-leash/internal/userfile"
 	"claude-leash/lifecycle"
 )
 
@@ -122,10 +123,9 @@ func (f Folder) appendLog(lines []byte) error {
 	}
 	defer file.Close()
 	// The lock and the second look keep two writers from both rotating.
-	if opened, err := file.Stat(); err == nil && opened.Size() > maxLogSize && syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil {
-		if current, err := os.Stat(file.Name()); err == nil && os.SameFile(opened, current) && os.Rename(file.Name(), f.join(oldLogName)) == nil {
-			return f.appendLog(lines)
-		}
+	if opened, err := file.Stat(); err == nil && opened.Size() > maxLogSize && syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil &&
+		userfile.StillNamed(file) && os.Rename(file.Name(), f.join(oldLogName)) == nil {
+		return f.appendLog(lines)
 	}
 	_, err = file.Write(lines)
 	return err

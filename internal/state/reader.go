@@ -17,13 +17,6 @@ type LogReader struct {
 	offset int64
 }
 
-// ReadLog calls visit with each record and its line.
-func (f Folder) ReadLog(visit func(Record, []byte)) error {
-	reader := LogReader{Folder: f}
-	defer reader.Close()
-	return reader.Read(visit)
-}
-
 // Read calls visit with each record that it has not given before, and its line. It skips lines that a full disk has torn.
 func (r *LogReader) Read(visit func(Record, []byte)) error {
 	// This comes first, so that no record is missed if the log is rotated during the reading.

@@ -50,6 +50,23 @@ type Kill struct {
 	Limit uint64
 }
 
+// killReporter is what the watches of a live session have in common.
+type killReporter struct {
+	tree   *Tree
+	report func(Kill)
+	// unkillable would otherwise be ended again at every check.
+	unkillable []proc.ID
+}
+
+func (r *killReporter) note(kill Kill) {
+	for _, member := range kill.Unkillable {
+		r.unkillable = append(r.unkillable, member.ID)
+	}
+	if kill.Processes+len(kill.Unkillable) > 0 {
+		r.report(kill)
+	}
+}
+
 // target is a process that has to go.
 type target struct {
 	Member
@@ -115,10 +132,7 @@ func (d *teardown) signalClaudes(claudes []proc.Info, first syscall.Signal) {
 			members[i].Memory = proc.Memory(members[i].PID)
 		}
 	}()
-	select {
-	case <-read:
-	case <-time.After(headStart):
-	}
+	bounded.Run(headStart, func() { <-read })
 	for _, info := range claudes {
 		d.send(d.target(Member{Info: info}), first)
 	}

@@ -27,7 +27,7 @@ type Monitor struct {
 // report is called from another goroutine.
 func NewMonitor(tree *Tree, totalMemory func() uint64, report func(Kill)) *Monitor {
 	m := new(Monitor)
-	servers := &serverWatch{tree: tree, report: report}
+	servers := &serverWatch{killReporter: killReporter{tree: tree, report: report}}
 	m.pollers = append(m.pollers, &poller{delay: lifecycle.ServerScanInterval, check: func() (time.Duration, bool) {
 		m.checking.RLock()
 		defer m.checking.RUnlock()
@@ -42,7 +42,9 @@ func NewMonitor(tree *Tree, totalMemory func() uint64, report func(Kill)) *Monit
 	}})
 	if !tree.Policy.MaxCommandMemory.Off() {
 		guard := sync.OnceValue(func() *runawayWatch {
-			return newRunawayWatch(tree, tree.Policy.MaxCommandMemory.Of(totalMemory()), report)
+			w := &runawayWatch{killReporter: killReporter{tree: tree, report: report}}
+			w.Limit, w.Proportional, w.History = tree.Policy.MaxCommandMemory.Of(totalMemory()), w.proportional, tree.lockedHistory
+			return w
 		})
 		m.pollers = append(m.pollers, &poller{delay: firstGuardDelay, check: func() (time.Duration, bool) {
 			m.checking.RLock()

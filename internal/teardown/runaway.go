@@ -17,18 +17,8 @@ import (
 // runawayWatch measures the commands of the Bash tool, and ends the one that lifecycle names.
 type runawayWatch struct {
 	lifecycle.MemoryGuard
-	tree   *Tree
-	report func(Kill)
-
+	killReporter
 	measurements bounded.Group[lifecycle.ProcessID, uint64]
-	// unkillable would otherwise be ended again at every check.
-	unkillable map[proc.ID]bool
-}
-
-func newRunawayWatch(tree *Tree, limit uint64, report func(Kill)) *runawayWatch {
-	w := &runawayWatch{tree: tree, report: report, unkillable: map[proc.ID]bool{}}
-	w.MemoryGuard = lifecycle.MemoryGuard{Limit: limit, Proportional: w.proportional, History: tree.lockedHistory}
-	return w
 }
 
 // proportional takes a process that does not answer in time for one that holds nothing. The next check has its answer.
@@ -43,7 +33,7 @@ func (w *runawayWatch) check(claudes []proc.ID) (pause time.Duration, running bo
 	members, settled, _ := w.tree.classify(scanOptions{claudes: claudes, cached: true})
 	var usage []lifecycle.Usage
 	for _, member := range members {
-		if member.evidence.Guarded() && !w.unkillable[member.ID] {
+		if member.evidence.Guarded() && !slices.Contains(w.unkillable, member.ID) {
 			usage = append(usage, lifecycle.Usage{Descendant: member.evidence, Bytes: proc.Footprint(member.PID)})
 		}
 		settled = settled && member.state == imageRead
@@ -69,12 +59,8 @@ func (w *runawayWatch) end(claudes []proc.ID, members []Member, runaway []lifecy
 			"Run unchanged, it will be ended again.", text.Size(held), text.Size(w.Limit)))
 	})
 	kill.Result = w.tree.endPart(claudes, lifecycle.RunawayGrace, func(member Member) bool { return commands[member.evidence.Command] })
-	for _, member := range kill.Unkillable {
-		w.unkillable[member.ID] = true
-	}
-	if kill.Memory = held; kill.Processes+len(kill.Unkillable) > 0 {
-		w.report(kill)
-	}
+	kill.Memory = held
+	w.note(kill)
 }
 
 // appendLine never makes the file: claude deletes it once the command has returned.

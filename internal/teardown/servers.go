@@ -4,18 +4,16 @@ import (
 	"slices"
 	"syscall"
 
+	"claude-leash/internal/bounded"
 	"claude-leash/internal/proc"
 	"claude-leash/lifecycle"
 )
 
 // serverWatch ends the MCP servers that lifecycle finds dead, once they have had time to exit by themselves.
 type serverWatch struct {
-	tree   *Tree
-	report func(Kill)
+	killReporter
 	// suspects were found dead by the last check.
 	suspects []lifecycle.ProcessID
-	// unkillable would otherwise be ended again at every check.
-	unkillable []proc.ID
 }
 
 // check reports whether it has found new suspects, which the next check will end.
@@ -43,20 +41,10 @@ func (w *serverWatch) check(claudes []proc.ID) (suspects bool) {
 
 // end takes the servers together, so that none waits for another's grace.
 func (w *serverWatch) end(claudes []proc.ID, servers []proc.Info) {
-	kills := make(chan Kill, len(servers))
-	for _, server := range servers {
-		go func() {
-			kills <- Kill{Main: server, Result: w.tree.endPart(claudes, lifecycle.DescendantGrace, func(member Member) bool { return member.ID == server.ID })}
-		}()
-	}
-	for range servers {
-		kill := <-kills
-		for _, member := range kill.Unkillable {
-			w.unkillable = append(w.unkillable, member.ID)
-		}
-		if kill.Processes+len(kill.Unkillable) > 0 {
-			w.report(kill)
-		}
+	for _, kill := range bounded.Map(servers, func(server proc.Info) Kill {
+		return Kill{Main: server, Result: w.tree.endPart(claudes, lifecycle.DescendantGrace, func(member Member) bool { return member.ID == server.ID })}
+	}) {
+		w.note(kill)
 	}
 }
 

@@ -103,3 +103,17 @@ func (f File) replace(text string) error {
 	}
 	return pending.CloseAtomicallyReplace()
 }
+
+// Same reports whether two paths lead to one file.
+func Same(a, b string) bool {
+	first, _ := os.Stat(a)
+	second, _ := os.Stat(b)
+	return os.SameFile(first, second)
+}
+
+// StillNamed reports whether the path by which a file was opened still leads to it.
+func StillNamed(file *os.File) bool {
+	opened, _ := file.Stat()
+	current, _ := os.Stat(file.Name())
+	return os.SameFile(opened, current)
+}

@@ -2,7 +2,6 @@ package verbs
 
 import (
 	"cmp"
-	"flag"
 	"fmt"
 	"os"
 	"text/tabwriter"
@@ -12,10 +11,7 @@ import (
 	"claude-leash/internal/text"
 )
 
-func runConfig(args []string) error {
-	if _, err := parse(flag.NewFlagSet("config", flag.ContinueOnError), args, 0); err != nil {
-		return err
-	}
+func runConfig() error {
 	settings, err := config.Load()
 	if err != nil {
 		return settingError{err}

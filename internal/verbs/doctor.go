@@ -1,7 +1,6 @@
 package verbs
 
 import (
-	"flag"
 	"fmt"
 
 	"claude-leash/internal/doctor"
@@ -9,10 +8,7 @@ import (
 	"claude-leash/internal/text"
 )
 
-func runDoctor(args []string) (failure error) {
-	if _, err := parse(flag.NewFlagSet("doctor", flag.ContinueOnError), args, 0); err != nil {
-		return err
-	}
+func runDoctor() (failure error) {
 	s := openScreen()
 	for check := range doctor.Checks() {
 		label, remedy := s.paint(green, "ok  "), ""

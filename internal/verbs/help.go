@@ -30,14 +30,10 @@ For the manual:           man claude-leash
 `
 )
 
-func runHelp(verbs []verb, args []string) error {
-	names, err := parse(flag.NewFlagSet("help", flag.ContinueOnError), args, 1)
-	if err != nil {
-		return err
-	}
+func runHelp(verbs []verb, names []string) error {
 	if len(names) > 0 {
 		if at := slices.IndexFunc(verbs, func(v verb) bool { return v.name == names[0] }); at >= 0 {
-			return verbs[at].run([]string{"--help"})
+			return verbs[at].printHelp()
 		}
 		if meant := suggestion(verbs, names[0]); meant != "" {
 			return usageError{fmt.Errorf("%q is not a verb (did you mean %s?)", names[0], meant)}
@@ -48,12 +44,14 @@ func runHelp(verbs []verb, args []string) error {
 	for _, one := range verbs {
 		fmt.Printf("  %-8s %s\n", one.name, one.summary)
 	}
-	_, err = fmt.Print(helpEnding)
+	_, err := fmt.Print(helpEnding)
 	return err
 }
 
 // printHelp lists the flags that the verb really parses. A one-letter flag shares the line of the flag with the same text.
-func (v verb) printHelp(flags *flag.FlagSet) error {
+func (v verb) printHelp() error {
+	flags := flag.NewFlagSet(v.name, flag.ContinueOnError)
+	v.define(flags)
 	short := map[string]string{}
 	flags.VisitAll(func(f *flag.Flag) {
 		if len(f.Name) == 1 {

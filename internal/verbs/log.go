@@ -34,10 +34,9 @@ type logView struct {
 	history history.History
 }
 
-func runLog(args []string) error {
+func defineLog(flags *flag.FlagSet) action {
 	view := logView{newest: -1, reader: state.LogReader{Folder: state.Of(os.Environ())}}
 	var follow bool
-	flags := flag.NewFlagSet("log", flag.ContinueOnError)
 	flags.BoolVar(&view.asJSON, "json", false, "print every record, one JSON object a line")
 	flags.BoolVar(&view.all, "all", false, "include one-shot runs, such as --version")
 	for _, name := range []string{"f", "follow"} {
@@ -46,35 +45,33 @@ func runLog(args []string) error {
 	for _, name := range []string{"n", "lines"} {
 		flags.Func(name, fmt.Sprintf("show the newest `N` entries; the default is %d", recentEntries), view.setNewest)
 	}
-	ids, err := parse(flags, args, 1)
-	if err != nil {
-		return err
-	}
-	view.id = strings.Join(ids, "")
-	if view.newest < 0 {
-		if view.newest = recentEntries; view.asJSON || view.id != "" {
-			view.newest = math.MaxInt
+	return func(ids []string) error {
+		view.id = strings.Join(ids, "")
+		if view.newest < 0 {
+			if view.newest = recentEntries; view.asJSON || view.id != "" {
+				view.newest = math.MaxInt
+			}
 		}
-	}
-	defer view.reader.Close()
-	lines, entries, err := view.read()
-	if err != nil {
-		return err
-	}
-	if len(ids) > 0 && (len(lines) == 0 || view.id == "") {
-		return fmt.Errorf("the log has no session with the pid or ID %q", ids[0])
-	}
-	out := bufio.NewWriter(os.Stdout)
-	view.introduce(out, entries)
-	view.print(out, newest(lines, view.newest), newest(view.wanted(entries), view.newest))
-	for follow && out.Flush() == nil {
-		time.Sleep(followInterval)
-		if lines, entries, err = view.read(); err != nil {
+		defer view.reader.Close()
+		lines, entries, err := view.read()
+		if err != nil {
 			return err
 		}
-		view.print(out, lines, view.wanted(entries))
+		if len(ids) > 0 && (len(lines) == 0 || view.id == "") {
+			return fmt.Errorf("the log has no session with the pid or ID %q", ids[0])
+		}
+		out := bufio.NewWriter(os.Stdout)
+		view.introduce(out, entries)
+		view.print(out, newest(lines, view.newest), newest(view.wanted(entries), view.newest))
+		for follow && out.Flush() == nil {
+			time.Sleep(followInterval)
+			if lines, entries, err = view.read(); err != nil {
+				return err
+			}
+			view.print(out, lines, view.wanted(entries))
+		}
+		return out.Flush()
 	}
-	return out.Flush()
 }
 
 func (v *logView) setNewest(value string) (err error) {

@@ -4,32 +4,22 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"math"
 	"slices"
-	"sync"
 
+	"claude-leash/internal/bounded"
 	"claude-leash/internal/control"
 	"claude-leash/internal/inventory"
 	"claude-leash/internal/text"
 	"claude-leash/lifecycle"
 )
 
-func runPark(args []string) error {
-	flags := flag.NewFlagSet("park", flag.ContinueOnError)
-	idle := flags.Bool("idle", false, "park every session that can be parked, in place of IDs")
-	ids, err := parse(flags, args, math.MaxInt)
-	if err != nil {
-		return err
-	}
-	if *idle == (len(ids) > 0) {
-		return usageError{errors.New("give either the pids or session IDs to park, or --idle")}
-	}
-	scope, err := loadScope()
-	if err != nil {
-		return err
-	}
+func definePark(flags *flag.FlagSet) action {
+	return withIDsOrIdle(flags, "park every session that can be parked", runPark)
+}
+
+func runPark(scope inventory.Scope, ids []string) (err error) {
 	chosen := scope.Sessions()
-	if *idle {
+	if len(ids) == 0 {
 		chosen = slices.DeleteFunc(chosen, func(s inventory.Session) bool { return s.State == lifecycle.StateParked })
 	} else if chosen, _, err = choose(chosen, nil, ids); err != nil {
 		return err
@@ -38,19 +28,13 @@ func runPark(args []string) error {
 		fmt.Println("No session is awake.")
 		return nil
 	}
-	return parkAll(scope, chosen, !*idle)
+	return parkAll(scope, chosen, len(ids) > 0)
 }
 
 // parkAll fails for a session that stays awake only if that one was asked for by name.
 func parkAll(scope inventory.Scope, sessions []inventory.Session, named bool) (failure error) {
-	outcomes := make([]inventory.Outcome, len(sessions))
-	var parking sync.WaitGroup
-	for i, session := range sessions {
-		parking.Go(func() { outcomes[i] = scope.Park(session) })
-	}
-	parking.Wait()
 	var total control.Freed
-	for i, outcome := range outcomes {
+	for i, outcome := range bounded.Map(sessions, scope.Park) {
 		switch name := nameOf(sessions[i]); {
 		case outcome.Result == lifecycle.ParkDone:
 			fmt.Printf("Parked %s: freed %s.\n", name, cost(outcome.Processes, outcome.Memory))

@@ -8,33 +8,30 @@ import (
 	"os"
 	"time"
 
+	"claude-leash/internal/bounded"
+	"claude-leash/internal/inventory"
 	"claude-leash/internal/proc"
 )
 
 const watchInterval = 2 * time.Second
 
-func runPS(args []string) error {
-	flags := flag.NewFlagSet("ps", flag.ContinueOnError)
+func definePS(flags *flag.FlagSet) action {
 	asJSON := flags.Bool("json", false, "print an array of JSON objects")
 	withTree := flags.Bool("tree", false, "list the processes of each session")
 	watch := flags.Bool("watch", false, "redraw every 2 seconds, until Ctrl-C")
-	if _, err := parse(flags, args, 0); err != nil {
-		return err
-	}
-	scope, err := loadScope()
-	if err != nil {
-		return err
-	}
-	for ; ; time.Sleep(watchInterval) {
-		if rows := rowsOf(scope.Sessions(), *withTree); *asJSON {
-			err = printJSON(json.MarshalIndent(rows, "", "  "))
-		} else {
-			err = showSessions(rows, *watch)
+	return withScope(func(scope inventory.Scope, _ []string) (err error) {
+		for ; ; time.Sleep(watchInterval) {
+			rows := bounded.Map(scope.Sessions(), func(s inventory.Session) sessionRow { return rowOf(s, *withTree) })
+			if *asJSON {
+				err = printJSON(json.MarshalIndent(rows, "", "  "))
+			} else {
+				err = showSessions(rows, *watch)
+			}
+			if err != nil || !*watch {
+				return err
+			}
 		}
-		if err != nil || !*watch {
-			return err
-		}
-	}
+	})
 }
 
 func showSessions(rows []sessionRow, redraw bool) error {

@@ -2,7 +2,6 @@ package verbs
 
 import (
 	"cmp"
-	"sync"
 	"time"
 
 	"claude-leash/internal/bounded"
@@ -53,16 +52,6 @@ type memberRow struct {
 	control.Member
 	inventory.Part
 	Memory uint64 `json:"memory_bytes"`
-}
-
-func rowsOf(sessions []inventory.Session, withTree bool) []sessionRow {
-	rows := make([]sessionRow, len(sessions))
-	var reading sync.WaitGroup
-	for i, session := range sessions {
-		reading.Go(func() { rows[i] = rowOf(session, withTree) })
-	}
-	reading.Wait()
-	return rows
 }
 
 func rowOf(s inventory.Session, withTree bool) sessionRow {

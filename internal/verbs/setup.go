@@ -25,26 +25,24 @@ With a wrapper, the Claude Code extension:
     before you remove the leash
 `
 
-func runSetup(args []string) error {
+func defineSetup(flags *flag.FlagSet) action {
 	var options setup.Options
-	flags := flag.NewFlagSet("setup", flag.ContinueOnError)
 	undo := flags.Bool("undo", false, "take back what setup did")
 	flags.BoolVar(&options.Shell, "shell", false, "edit the start-up files of bash, zsh and fish without asking")
 	flags.BoolVar(&options.DryRun, "dry-run", false, "say what would change, and change nothing")
-	if _, err := parse(flags, args, 0); err != nil {
-		return err
+	return func([]string) error {
+		places, err := setup.Locate()
+		if err != nil {
+			return err
+		}
+		if options.Leash, err = setup.LeashPath(); err != nil {
+			return err
+		}
+		if *undo {
+			return undoSetup(places, options)
+		}
+		return applySetup(places, options)
 	}
-	places, err := setup.Locate()
-	if err != nil {
-		return err
-	}
-	if options.Leash, err = setup.LeashPath(); err != nil {
-		return err
-	}
-	if *undo {
-		return undoSetup(places, options)
-	}
-	return applySetup(places, options)
 }
 
 func applySetup(places setup.Places, options setup.Options) error {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"sync"
@@ -15,22 +14,13 @@ import (
 	"claude-leash/lifecycle"
 )
 
-func runStop(args []string) error {
-	flags := flag.NewFlagSet("stop", flag.ContinueOnError)
-	idle := flags.Bool("idle", false, "stop every leashed session that is quiet, in place of IDs")
-	ids, err := parse(flags, args, math.MaxInt)
-	if err != nil {
-		return err
-	}
-	if *idle == (len(ids) > 0) {
-		return usageError{errors.New("give either the pids or session IDs to stop, or --idle")}
-	}
-	scope, err := loadScope()
-	if err != nil {
-		return err
-	}
+func defineStop(flags *flag.FlagSet) action {
+	return withIDsOrIdle(flags, "stop every leashed session that is quiet", runStop)
+}
+
+func runStop(scope inventory.Scope, ids []string) (err error) {
 	sessions := scope.Sessions()
-	if *idle {
+	if len(ids) == 0 {
 		if sessions = slices.DeleteFunc(sessions, func(s inventory.Session) bool { return !s.Leashed || !s.State.Quiet() }); len(sessions) == 0 {
 			fmt.Println("No leashed session is idle.")
 			return nil

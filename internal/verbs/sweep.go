@@ -44,33 +44,27 @@ type findingRow struct {
 	kill func() (control.Freed, error)
 }
 
-func runSweep(args []string) error {
-	flags := flag.NewFlagSet("sweep", flag.ContinueOnError)
+func defineSweep(flags *flag.FlagSet) action {
 	yes := flags.Bool("yes", false, "kill what is abandoned")
 	asJSON := flags.Bool("json", false, "print an array of JSON objects")
-	if _, err := parse(flags, args, 0); err != nil {
+	return withScope(func(scope inventory.Scope, _ []string) (err error) {
+		findings, err := find(scope)
+		if err != nil {
+			return err
+		}
+		if !*asJSON {
+			printFindings(findings)
+		}
+		var freed control.Freed
+		if *yes {
+			freed, err = killFindings(scope, findings)
+		}
+		if *asJSON {
+			return errors.Join(printJSON(json.MarshalIndent(findings, "", "  ")), err)
+		}
+		printSweepTotal(findings, freed, *yes)
 		return err
-	}
-	scope, err := loadScope()
-	if err != nil {
-		return err
-	}
-	findings, err := find(scope)
-	if err != nil {
-		return err
-	}
-	if !*asJSON {
-		printFindings(findings)
-	}
-	var freed control.Freed
-	if *yes {
-		freed, err = killFindings(scope, findings)
-	}
-	if *asJSON {
-		return errors.Join(printJSON(json.MarshalIndent(findings, "", "  ")), err)
-	}
-	printSweepTotal(findings, freed, *yes)
-	return err
+	})
 }
 
 func find(scope inventory.Scope) ([]findingRow, error) {

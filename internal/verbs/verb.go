@@ -16,7 +16,14 @@ type verb struct {
 	name, operands, summary string
 	// about says more than the summary.
 	about, example string
-	run            func(args []string) error
+	// define declares the verb's flags, and returns what runs once they have been read.
+	define func(*flag.FlagSet) action
+}
+
+type action func(operands []string) error
+
+func withoutFlags(run func() error) func(*flag.FlagSet) action {
+	return func(*flag.FlagSet) action { return func([]string) error { return run() } }
 }
 
 // usageError is a mistake on the command line.
@@ -28,22 +35,14 @@ type settingError struct{ error }
 // errReported fails a verb that has already said why.
 var errReported = errors.New("already reported")
 
-// helpWanted is the answer of a verb that was asked for its help. It carries the flags that the verb takes.
-type helpWanted struct{ flags *flag.FlagSet }
-
-func (helpWanted) Error() string { return "help wanted" }
-
 func complain(line string) { fmt.Fprintf(os.Stderr, "claude-leash: %s\n", text.Printable(line)) }
 
-// parse reads flags wherever they stand, and returns the other arguments, of which there may be at most maxOperands.
-// The name of the flag set is that of the verb.
-func parse(flags *flag.FlagSet, args []string, maxOperands int) ([]string, error) {
+// parse reads flags wherever they stand, and returns the other arguments.
+func (v verb) parse(flags *flag.FlagSet, args []string) ([]string, error) {
 	flags.SetOutput(io.Discard)
 	var operands []string
 	for {
-		if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
-			return nil, helpWanted{flags}
-		} else if err != nil {
+		if err := flags.Parse(args); err != nil {
 			if name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -"); unknown {
 				err = fmt.Errorf("unknown flag %s", dashed(name))
 			}
@@ -52,7 +51,7 @@ func parse(flags *flag.FlagSet, args []string, maxOperands int) ([]string, error
 		if flags.NArg() == 0 {
 			return operands, nil
 		}
-		if len(operands) == maxOperands {
+		if len(operands) == len(strings.Fields(v.operands)) && !strings.HasSuffix(v.operands, "...") {
 			return nil, usageError{fmt.Errorf("unexpected argument %q", flags.Arg(0))}
 		}
 		operands, args = append(operands, flags.Arg(0)), flags.Args()[1:]

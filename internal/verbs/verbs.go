@@ -3,6 +3,7 @@ package verbs
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,47 +20,46 @@ const aboutIDs = "An ID is a pid, or the start of a session ID, as ps shows them
 
 func allVerbs() []verb {
 	return []verb{
-		{"status", "", "Show what is protected, awake, parked and freed", "", "status", runStatus},
-		{"ps", "", "List each claude, what it is doing, and what it costs", "", "ps --tree", runPS},
+		{"status", "", "Show what is protected, awake, parked and freed", "", "status", defineStatus},
+		{"ps", "", "List each claude, what it is doing, and what it costs", "", "ps --tree", definePS},
 		{
 			"park", "ID...", "Free the memory of quiet sessions, and keep their chats open",
-			"A parked session wakes on its next message. This never ends a session.\n" + aboutIDs, "park --idle", runPark,
+			"A parked session wakes on its next message. This never ends a session.\n" + aboutIDs, "park --idle", definePark,
 		},
 		{
 			"stop", "ID...", "End sessions, with all that they started",
-			aboutIDs + "\nIt can also be the pid of a process that sweep lists.", "stop 3f2a", runStop,
+			aboutIDs + "\nIt can also be the pid of a process that sweep lists.", "stop 3f2a", defineStop,
 		},
-		{"sweep", "", "Find abandoned processes, and show the evidence", "Nothing is killed without --yes.", "sweep --yes", runSweep},
-		{"log", "[ID]", "Say what was parked, woken or ended, and why", aboutIDs, "log -n 5 -f", runLog},
-		{"config", "", "Show each setting, and where it comes from", "", "config", runConfig},
-		{"setup", "", "Point the editors and the shell at the leash", "", "setup --dry-run", runSetup},
-		{"doctor", "", "Check the installation", "", "doctor", runDoctor},
-		{"version", "", "Show what was built", "", "version", runVersion},
-		{"help", "[VERB]", "Show the verbs, or one verb's flags", "", "help ps", func(args []string) error { return runHelp(allVerbs(), args) }},
+		{"sweep", "", "Find abandoned processes, and show the evidence", "Nothing is killed without --yes.", "sweep --yes", defineSweep},
+		{"log", "[ID]", "Say what was parked, woken or ended, and why", aboutIDs, "log -n 5 -f", defineLog},
+		{"config", "", "Show each setting, and where it comes from", "", "config", withoutFlags(runConfig)},
+		{"setup", "", "Point the editors and the shell at the leash", "", "setup --dry-run", defineSetup},
+		{"doctor", "", "Check the installation", "", "doctor", withoutFlags(runDoctor)},
+		{"version", "", "Show what was built", "", "version", withoutFlags(runVersion)},
+		{"help", "[VERB]", "Show the verbs, or one verb's flags", "", "help ps", defineHelp},
 	}
 }
 
-func lookup(name string) (verb, bool) {
-	verbs := allVerbs()
-	if at := slices.IndexFunc(verbs, func(v verb) bool { return v.name == name }); at >= 0 {
-		return verbs[at], true
-	}
-	return verb{}, false
+func defineHelp(*flag.FlagSet) action {
+	return func(names []string) error { return runHelp(allVerbs(), names) }
+}
+
+func indexOf(name string) int {
+	return slices.IndexFunc(allVerbs(), func(v verb) bool { return v.name == name })
 }
 
 // Known reports whether name is a verb.
-func Known(name string) bool {
-	_, known := lookup(name)
-	return known
-}
+func Known(name string) bool { return indexOf(name) >= 0 }
 
 // Run carries out a known verb and returns the exit status.
 func Run(name string, args []string) int {
-	chosen, _ := lookup(name)
-	err := chosen.run(args)
-	if wanted, is := errors.AsType[helpWanted](err); is {
-		chosen, _ = lookup(wanted.flags.Name())
-		err = chosen.printHelp(wanted.flags)
+	chosen, flags := allVerbs()[indexOf(name)], flag.NewFlagSet(name, flag.ContinueOnError)
+	run := chosen.define(flags)
+	operands, err := chosen.parse(flags, args)
+	if err == (usageError{flag.ErrHelp}) {
+		err = chosen.printHelp()
+	} else if err == nil {
+		err = run(operands)
 	}
 	switch {
 	case err == nil:

@@ -2,7 +2,6 @@ package verbs
 
 import (
 	"cmp"
-	"flag"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -12,10 +11,7 @@ import (
 // version is set by the Makefile.
 var version string
 
-func runVersion(args []string) error {
-	if _, err := parse(flag.NewFlagSet("version", flag.ContinueOnError), args, 0); err != nil {
-		return err
-	}
+func runVersion() error {
 	fmt.Printf("claude-leash %s %s/%s %s\n", cmp.Or(version, moduleVersion()), runtime.GOOS, runtime.GOARCH, runtime.Version())
 	return nil
 }

@@ -14,10 +14,6 @@ func awaitReady(fd int, events int16, millis int) (ready bool) {
 	return n > 0
 }
 
-func readHost(buffer []byte) []byte { return stdio.read(buffer) }
-
-func hostSpool(readerGone func()) *spool { return stdio.spool(readerGone) }
-
 // read returns nothing at the end of the input.
 func (h endpoint) read(buffer []byte) []byte {
 	for {

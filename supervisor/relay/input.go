@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"claude-leash/internal/bounded"
 	"claude-leash/internal/claude"
 	"claude-leash/lifecycle"
 )
@@ -58,10 +59,7 @@ const sealTimeout = time.Second
 func (s *Stream) Seal() {
 	s.reading.Do(func() { close(s.inputRead) })
 	if unix.Shutdown(s.host.in, unix.SHUT_RD) == nil {
-		select {
-		case <-s.inputRead:
-		case <-time.After(sealTimeout):
-		}
+		bounded.Run(sealTimeout, func() { <-s.inputRead })
 	}
 }
 

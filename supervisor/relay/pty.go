@@ -30,44 +30,29 @@ type Pty struct {
 
 // NewPty returns a relay that opens its terminal on Attach.
 func NewPty(typed bool, readerGone func()) *Pty {
-	return &Pty{typed: typed, toHost: hostSpool(readerGone)}
+	return &Pty{typed: typed, toHost: stdio.spool(readerGone)}
 }
 
 // Attach returns the stdin and stdout for claude, or nil for one that it inherits. The caller closes them.
 func (p *Pty) Attach() (stdin, stdout *os.File, err error) {
-	blocking, slave, err := pty.Open()
+	fd, slave, err := proc.OpenPty()
+	if p.slave = slave; err == nil {
+		err = prepareTerminal(slave)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
-	defer blocking.Close()
-	p.slave = slave
-	if err := prepareTerminal(slave); err != nil {
-		return nil, nil, err
-	}
-	// The library's master blocks, so nothing could interrupt a read of it.
-	master, err := duplicate(blocking, true)
-	if err != nil {
-		return nil, nil, err
-	}
+	master := os.NewFile(uintptr(fd), "pty")
 	p.source = &source{file: master, take: p.toHost.add, toHost: p.toHost}
 	go p.source.pump()
 	if p.typed {
-		if stdin, err = duplicate(slave, false); err != nil {
+		if stdin, _, err = proc.OpenTerminal(slave.Name(), 0); err != nil {
 			return nil, nil, err
 		}
 		go typeInput(master, int(slave.Fd()))
 	}
-	stdout, err = duplicate(slave, false)
+	stdout, _, err = proc.OpenTerminal(slave.Name(), 0)
 	return stdin, stdout, err
-}
-
-func duplicate(file *os.File, nonblocking bool) (*os.File, error) {
-	fd, err := unix.FcntlInt(file.Fd(), unix.F_DUPFD_CLOEXEC, 0)
-	if err != nil {
-		return nil, err
-	}
-	err = unix.SetNonblock(fd, nonblocking)
-	return os.NewFile(uintptr(fd), file.Name()), err
 }
 
 // prepareTerminal turns off all that would change a byte, but keeps line mode, for only that has an EOF.
@@ -95,7 +80,7 @@ func typeInput(master *os.File, slave int) {
 		return err == nil
 	}
 	buffer := make([]byte, canonicalLine)
-	for chunk := readHost(buffer); len(chunk) > 0; chunk = readHost(buffer) {
+	for chunk := stdio.read(buffer); len(chunk) > 0; chunk = stdio.read(buffer) {
 		if !press(chunk) {
 			return
 		}
@@ -103,15 +88,10 @@ func typeInput(master *os.File, slave int) {
 	// The end of a pipe lasts, but one read uses up that of a terminal.
 	for press(nil) {
 		time.Sleep(shortestEOFPause)
-		for pause := shortestEOFPause; hasUnread(slave); pause = min(pause*2, longestEOFPause) {
+		for pause := shortestEOFPause; proc.HasUnread(slave); pause = min(pause*2, longestEOFPause) {
 			time.Sleep(pause)
 		}
 	}
-}
-
-func hasUnread(slave int) bool {
-	ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(slave), Events: unix.POLLIN}}, 0)
-	return ready != 0
 }
 
 // keystrokes are what to type so that chunk arrives unchanged, or EOF does if it is empty.

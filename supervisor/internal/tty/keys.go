@@ -125,7 +125,7 @@ func (k *keyRelay) readNow() {
 	for len(k.queue) > 0 {
 		k.changed.Wait()
 	}
-	hasUnread(k.slave)
+	proc.HasUnread(k.slave)
 }
 
 // accept takes a chunk of input or, if that is nil, the news that no more of a sequence has come.
@@ -194,7 +194,7 @@ func (k *keyRelay) write() {
 		next := k.queue[0]
 		k.mu.Unlock()
 		if next.paced {
-			for began := time.Now(); hasUnread(k.slave) && time.Since(began) < readTimeout; {
+			for began := time.Now(); proc.HasUnread(k.slave) && time.Since(began) < readTimeout; {
 				time.Sleep(time.Millisecond)
 			}
 			time.Sleep(next.pause)
@@ -204,17 +204,11 @@ func (k *keyRelay) write() {
 	}
 }
 
-// hasUnread also makes the kernel finish with what has been written to the master.
-func hasUnread(slave int) bool {
-	ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(slave), Events: unix.POLLIN}}, 0)
-	return ready != 0
-}
-
 // hold starts to keep keys back. It fails if a key has come since there were count, or may be on its way.
 func (k *keyRelay) hold(count uint64) bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.holding = k.typed.count == count && k.parser.between() && k.waiting == 0 && !hasUnread(k.slave)
+	k.holding = k.typed.count == count && k.parser.between() && k.waiting == 0 && !proc.HasUnread(k.slave)
 	return k.holding
 }
 

@@ -6,7 +6,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
@@ -30,7 +29,7 @@ type Pty struct {
 	terminal *os.File
 	// userFD and slave are for ioctls.
 	userFD, slave int
-	slavePath     string
+	slaveFile     *os.File
 
 	keys    keyRelay
 	display display
@@ -51,11 +50,11 @@ func OpenPty(front proc.Info, changed func()) (*Pty, error) {
 	if !isControlling(unix.Stdin) || !isControlling(unix.Stdout) {
 		return nil, nil
 	}
-	terminal, userFD, err := openNonblocking(proc.TerminalPath(unix.Stdin))
+	terminal, userFD, err := proc.OpenTerminal(proc.TerminalPath(unix.Stdin), unix.O_NONBLOCK)
 	if err != nil {
 		return nil, nil
 	}
-	masterFD, slave, slavePath, err := openPair()
+	masterFD, slaveFile, err := proc.OpenPty()
 	// A group's leader cannot start a session, so the guardian passes through the front's group.
 	if err != nil || syscall.Setpgid(0, front.Group) != nil || syscall.Getpgrp() == os.Getpid() {
 		terminal.Close()
@@ -64,11 +63,12 @@ func OpenPty(front proc.Info, changed func()) (*Pty, error) {
 	if _, err := syscall.Setsid(); err != nil {
 		return nil, err
 	}
+	slave := int(slaveFile.Fd())
 	if err := unix.IoctlSetInt(slave, unix.TIOCSCTTY, 0); err != nil {
 		return nil, err
 	}
 	master := os.NewFile(uintptr(masterFD), "pty")
-	p := &Pty{front: front, foreground: proc.Foreground(front.PID), terminal: terminal, userFD: userFD, slave: slave, slavePath: slavePath}
+	p := &Pty{front: front, foreground: proc.Foreground(front.PID), terminal: terminal, userFD: userFD, slave: slave, slaveFile: slaveFile}
 	p.waker = waker{keys: &p.keys, display: &p.display, changed: changed}
 	p.keys = keyRelay{terminal: terminal, master: master, masterFD: masterFD, slave: slave, mayRead: p.jobInForeground, onHeld: p.waker.onKeyHeld}
 	p.display = display{terminal: terminal, terminalFD: userFD, master: master, onOutput: p.waker.onOutput}
@@ -85,41 +85,11 @@ func isControlling(fd int) bool {
 	return err == nil
 }
 
-func openNonblocking(path string) (*os.File, int, error) {
-	fd, err := unix.Open(path, unix.O_RDWR|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return nil, 0, err
-	}
-	return os.NewFile(uintptr(fd), path), fd, nil
-}
-
-// openPair returns a master that the runtime's poller can watch. The library's own blocks a thread.
-func openPair() (master, slave int, slavePath string, err error) {
-	blocking, other, err := pty.Open()
-	if err != nil {
-		return 0, 0, "", err
-	}
-	defer blocking.Close()
-	defer other.Close()
-	fd, err := unix.FcntlInt(blocking.Fd(), unix.F_DUPFD_CLOEXEC, 0)
-	if err != nil {
-		return 0, 0, "", err
-	}
-	if slave, err = unix.FcntlInt(other.Fd(), unix.F_DUPFD_CLOEXEC, 0); err == nil {
-		err = unix.SetNonblock(fd, true)
-	}
-	return fd, slave, other.Name(), err
-}
-
 // Attach returns the streams for a new claude. The caller closes them.
 func (p *Pty) Attach() (stdin, stdout *os.File, err error) {
 	// Each claude gets a file of its own, for it changes the file's blocking mode.
-	open := func() (*os.File, error) {
-		fd, err := unix.Open(p.slavePath, unix.O_RDWR|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
-		return os.NewFile(uintptr(fd), "pty"), err
-	}
-	if stdin, err = open(); err == nil {
-		stdout, err = open()
+	if stdin, _, err = proc.OpenTerminal(p.slaveFile.Name(), 0); err == nil {
+		stdout, _, err = proc.OpenTerminal(p.slaveFile.Name(), 0)
 	}
 	return stdin, stdout, err
 }
@@ -239,7 +209,7 @@ func (p *Pty) take(group int) (changed bool) {
 // passTypeAhead hands over what the user's terminal has already echoed, without a second echo.
 func (p *Pty) passTypeAhead() {
 	modes, err := unix.IoctlGetTermios(p.slave, proc.GetTermios)
-	if err != nil || modes.Lflag&unix.ECHO == 0 || !hasUnread(p.userFD) {
+	if err != nil || modes.Lflag&unix.ECHO == 0 || !proc.HasUnread(p.userFD) {
 		return
 	}
 	silent := *modes

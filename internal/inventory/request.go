@@ -69,3 +69,40 @@ func (s Scope) tearDown(tree *teardown.Tree, top proc.Info, claudes []proc.Info,
 	}
 	return control.FreedBy(result)
 }
+
+// Outcome is what came of asking a session to park or to stop.
+type Outcome struct {
+	Result lifecycle.ParkResult
+	// Why is given where the result is not the one that was asked for.
+	Why string
+	control.Freed
+}
+
+// Stopped is the outcome of an ending that freed this much.
+func Stopped(freed control.Freed) Outcome {
+	return Outcome{Result: lifecycle.ParkStopped, Freed: freed}
+}
+
+func refused(why string) Outcome { return Outcome{Result: lifecycle.ParkRefused, Why: why} }
+
+// Park asks a session's leash to park it, and returns when that is done. It signals nothing.
+func (s Scope) Park(session Session) Outcome {
+	switch {
+	case session.OtherUser:
+		return refused(otherUser)
+	case !session.Leashed:
+		return refused("it runs without the leash")
+	case session.Silent:
+		return refused(silent)
+	}
+	response, err := s.ask(control.AddressOf(session.Process.ID), control.Request{Op: control.OpPark})
+	switch {
+	case errors.Is(err, control.ErrUnknownOp):
+		return refused("its leash is an older one, which parks only at its timeout")
+	case err != nil && !session.Process.Alive():
+		return refused("it has ended")
+	case err != nil:
+		return refused(silent)
+	}
+	return Outcome{response.Park, response.Why, response.Freed}
+}
