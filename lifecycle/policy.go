@@ -1,6 +1,8 @@
 package lifecycle
 
-import "time"
+import (
+	"time"
+)
 
 // Policy is the user's settings, as far as they decide anything. A zero timeout is off.
 type Policy struct {
@@ -72,4 +74,10 @@ func (p Policy) RelaysTerminal() bool {
 
 func (p Policy) parksTerminal() bool {
 	return p.ParkTerminals && p.IdleAction == IdlePark && p.IdleTimeout > 0
+}
+
+// Amount is an amount of memory, given either as a size or as a share of all there is. The zero Amount is off.
+type Amount struct {
+	Bytes   uint64
+	Percent float64
 }

@@ -1,5 +1,5 @@
 // Package bounded puts a deadline on calls that can block for ever, such as a read on a dead mount.
-// A call that misses its deadline is left running.
+// A call that misses its deadline is left running. It also limits how many calls run at once.
 package bounded
 
 import (

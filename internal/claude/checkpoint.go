@@ -1,8 +1,6 @@
 package claude
 
-import (
-	"slices"
-)
+import "slices"
 
 // Checkpoint asks claude for what the wire does not show, and calls done with the result. It does not
 // begin while a request of the host's is open, for that could take effect after claude has answered.

@@ -13,6 +13,9 @@ import (
 // pidCycle is less than any system takes to use all of its pids, in the unit of ID.Start.
 const pidCycle = 2 * proc.StartsPerSecond
 
+// evidence is what the marker says about a process that has no tie to a member.
+type evidence uint8
+
 const (
 	foreign evidence = iota
 	ours
@@ -108,7 +111,7 @@ func (t *Tracker) living(pid int) *row {
 
 func (t *Tracker) predatesRoot(r *row) bool { return r.Start < t.root.Start }
 
-// isTied reports whether a process has a member for its parent, had one, or is in a groupID of the family's.
+// isTied reports whether a process has a member for its parent, had one, or is in a group or session of the family's.
 func (t *Tracker) isTied(r *row) bool {
 	if parent := t.members[r.Parent]; parent != nil && !parent.hidden || r.lineage.Parent != 0 && t.parents[r.lineage.Parent] {
 		return true

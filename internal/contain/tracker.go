@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"claude-leash/internal/bounded"
 	"claude-leash/internal/proc"
 )
 
@@ -35,7 +36,7 @@ const (
 	outsider
 )
 
-// row is what is known of one process. That of a outsider is never read again.
+// row is what is known of one process. That of an outsider is never read again.
 type row struct {
 	proc.Info
 	lineage    proc.Lineage
@@ -70,7 +71,7 @@ type Tracker struct {
 	pace *pace
 }
 
-// groupID is a process group or a session. Its number is its root's pid, which is not used again while anyone is in it.
+// groupID is a process group or a session. Its number is its leader's pid, which is not used again while anyone is in it.
 type groupID struct {
 	session bool
 	number  int
@@ -78,13 +79,31 @@ type groupID struct {
 
 func (r *row) groups() [2]groupID { return [2]groupID{{true, r.Session}, {false, r.Group}} }
 
-// claim is the proof that a groupID is the family's.
+// claim is the proof that a group or session is the family's.
 type claim struct {
-	// held is true while a member is in the groupID.
+	// held is true while a member is in it.
 	held bool
-	// safeUntil is the latest start of a process that must be in this groupID, and not in a later one of its number.
+	// safeUntil is the latest start of a process that must be in this one, and not in a later one of its number.
 	safeUntil uint64
 }
 
-// evidence is what the marker says about a process that has no tie to a member.
-type evidence uint8
+// imageTimeout is how long a reading of the table waits for one process that is stuck in the kernel.
+const imageTimeout = 100 * time.Millisecond
+
+type image struct {
+	args   []string
+	env    proc.Env
+	steady bool
+	err    error
+}
+
+// imageReader is proc.Image with a deadline. A process that misses it looks like one in the middle of an exec.
+type imageReader struct{ reads bounded.Group[int, image] }
+
+func (r *imageReader) read(pid int) (args []string, env proc.Env, steady bool, err error) {
+	read, _ := r.reads.Call(pid, imageTimeout, func() (read image) {
+		read.args, read.env, read.steady, read.err = proc.Image(pid)
+		return read
+	})
+	return read.args, read.env, read.steady, read.err
+}

@@ -4,7 +4,6 @@ package doctor
 import (
 	"context"
 	"fmt"
-	"iter"
 	"os"
 	"os/exec"
 	"slices"
@@ -18,13 +17,11 @@ import (
 	"claude-leash/internal/state"
 )
 
-// Checks runs every check, and yields each as it ends.
-func Checks() iter.Seq[Check] {
-	return func(yield func(Check) bool) {
-		for _, run := range []func() []Check{checkBinary, checkSettingsAndClaude, checkState, checkHosts, checkStandInTree} {
-			if slices.ContainsFunc(run(), func(check Check) bool { return !yield(check) }) {
-				return
-			}
+// Run runs every check, and reports each as it ends.
+func Run(report func(Check)) {
+	for _, run := range []func() []Check{checkBinary, checkSettingsAndClaude, checkState, checkHosts, checkStandInTree} {
+		for _, check := range run() {
+			report(check)
 		}
 	}
 }
@@ -83,8 +80,7 @@ func checkClaude(setting string) Check {
 
 func hasProtectedEditor() bool {
 	places, err := setup.Locate()
-	leash, _ := setup.LeashPath()
-	return err == nil && slices.ContainsFunc(places.EditorHosts(leash), func(host setup.Host) bool { return host.Protection == setup.Protected })
+	return err == nil && slices.ContainsFunc(places.EditorHosts(), func(host setup.Host) bool { return host.Protection == setup.Protected })
 }
 
 func checkState() []Check {
@@ -105,20 +101,19 @@ func checkHosts() []Check {
 	if err != nil {
 		return []Check{failed("editors", err.Error(), "set HOME")}
 	}
-	leash, _ := setup.LeashPath()
 	var checks []Check
-	for _, host := range places.EditorHosts(leash) {
+	for _, host := range places.EditorHosts() {
 		checks = append(checks, checkHost(host))
 	}
 	if len(checks) == 0 {
 		checks = append(checks, passed("editors", "none found"))
 	}
-	newShells := places.NewShellHosts(leash)
+	newShells := places.NewShellHosts()
 	for _, host := range newShells {
 		checks = append(checks, checkHost(host))
 	}
 
-	current := checkHost(places.ShellHost(leash))
+	current := checkHost(places.ShellHost())
 	current.Subject = "PATH"
 	answered := slices.ContainsFunc(newShells, func(host setup.Host) bool { return host.Protection != setup.Unknown })
 	switch {

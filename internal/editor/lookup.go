@@ -77,16 +77,32 @@ func (d document) slotInForce(key Key) slot {
 }
 
 func (d document) get(key Key) string {
-	if s := d.slotInForce(key); s.index != absent {
-		return d.decode(s.member().Value)
-	}
-	return ""
+	return d.decode(d.valueOf(key))
 }
 
-// decode gives a string's content, "" for null, and any other value as it is written.
+// decode gives a string's content, "" for null or nothing, and any other value as it is written.
 func (d document) decode(value hujson.Value) string {
-	if value.Value.Kind() == 'n' {
+	if value.Value == nil || value.Value.Kind() == 'n' {
 		return ""
 	}
 	return hujson.Literal(d.text[value.StartOffset:value.EndOffset]).String()
 }
+
+// Key names a setting. With one dot it is VS Code's section.name. With more, it is a path through nested objects.
+type Key string
+
+// The settings that concern the leash.
+const (
+	WrapperKey        Key = "claudeCode.claudeProcessWrapper"
+	PermissionModeKey Key = "claudeCode.initialPermissionMode"
+	ZedExecutableKey      = zedAgentKey + ".env.CLAUDE_CODE_EXECUTABLE"
+
+	zedAgentKey    Key = "agent_servers.claude-acp"
+	allProfilesKey Key = "workbench.settings.applyToAllProfiles"
+)
+
+func (k Key) nested() bool { return strings.Count(string(k), ".") > 1 && k != allProfilesKey }
+
+func (k Key) parent() Key { return k[:max(0, strings.LastIndexByte(string(k), '.'))] }
+
+func (k Key) name() string { return string(k[strings.LastIndexByte(string(k), '.')+1:]) }

@@ -18,15 +18,9 @@ const (
 	byteOrderMark = "\ufeff"
 )
 
-type syntaxError struct {
-	line   int
-	reason string
-}
-
-func (e syntaxError) Error() string { return fmt.Sprintf("%d: %s", e.line, e.reason) }
-
-func syntaxErrorAfter(before, reason string) syntaxError {
-	return syntaxError{1 + strings.Count(before, "\n") + strings.Count(before, "\r") - strings.Count(before, "\r\n"), reason}
+// syntaxErrorAfter begins with the number of the line.
+func syntaxErrorAfter(before, reason string) error {
+	return fmt.Errorf("%d: %s", 1+strings.Count(before, "\n")+strings.Count(before, "\r")-strings.Count(before, "\r\n"), reason)
 }
 
 // document is the text of a settings file with its structure.
@@ -40,7 +34,7 @@ type document struct {
 
 func parse(text string) (document, error) {
 	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") {
-		return document{}, syntaxError{1, "the file is UTF-16, and editors read settings as UTF-8"}
+		return document{}, syntaxErrorAfter("", "the file is UTF-16, and editors read settings as UTF-8")
 	}
 	skeleton, err := skeletonOf(text)
 	if err != nil {

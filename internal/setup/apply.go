@@ -17,7 +17,7 @@ import (
 // Apply sets the wrapper in every editor, and makes the link. A step that fails does not stop the others, except
 // that the start-up files need the link.
 func (p Places) Apply(options Options) ([]Step, error) {
-	if err := p.checkEncoding(options.Leash); err != nil {
+	if err := p.checkEncoding(); err != nil {
 		return nil, err
 	}
 	return p.operate(options, func(o *operation) ([]Step, error) {
@@ -85,7 +85,7 @@ func (o *operation) setWrapper(found editor.Editor, mode PermissionMode) Step {
 }
 
 func (o *operation) makeLink() Step {
-	step := Step{Name: shellName, Path: o.places.LinkPath()}
+	step := Step{Name: shellName, Path: o.LinkPath()}
 	target, err := os.Readlink(step.Path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -96,7 +96,7 @@ func (o *operation) makeLink() Step {
 	}
 	next := o.record
 	next.LinkTarget = o.Leash
-	if err := o.commit(next, o.places.LinkFolder(), func() error { return renameio.Symlink(o.Leash, step.Path) }); err != nil {
+	if err := o.commit(next, o.LinkFolder(), func() error { return renameio.Symlink(o.Leash, step.Path) }); err != nil {
 		return step.failed(err)
 	}
 	return step.as(Linked)

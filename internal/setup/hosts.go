@@ -10,26 +10,16 @@ import (
 )
 
 // Hosts lists the editors that have run in this account, and then the shell. It starts no process.
-func Hosts() ([]Host, error) {
-	places, err := Locate()
-	if err != nil {
-		return nil, err
-	}
-	leash, err := LeashPath()
-	if err != nil {
-		return nil, err
-	}
-	return append(places.EditorHosts(leash), places.ShellHost(leash)), nil
-}
+func (p Places) Hosts() []Host { return append(p.EditorHosts(), p.ShellHost()) }
 
 // EditorHosts is Hosts without the shell.
-func (p Places) EditorHosts(leash string) []Host {
+func (p Places) EditorHosts() []Host {
 	var hosts []Host
 	for _, found := range p.Editors() {
-		hosts = append(hosts, editorHost(found, leash))
+		hosts = append(hosts, p.editorHost(found))
 	}
 	for _, found := range editor.Flatpaks(p.account) {
-		host := editorHost(found, leash)
+		host := p.editorHost(found)
 		if host.Manual = true; host.Protection != Protected {
 			host.Advice = fmt.Sprintf("install the leash in your home folder, because the sandbox has its own /usr, and set %s to its path in %s",
 				found.Key, found.SettingsPath)
@@ -38,7 +28,7 @@ func (p Places) EditorHosts(leash string) []Host {
 	}
 	manual := func(name, detail, advice string) { hosts = append(hosts, Host{name, Unknown, detail, advice, true}) }
 	if p.account.HasZed() && !slices.ContainsFunc(hosts, func(host Host) bool { return host.Name == "Zed" }) {
-		manual("Zed", "its settings have no claude-acp agent", "after you add the Claude agent, run "+Command(leash)+" setup")
+		manual("Zed", "its settings have no claude-acp agent", "after you add the Claude agent, run "+Command(p.Leash)+" setup")
 	}
 	const unread = "the leash cannot read its setting"
 	if p.account.HasJetBrains() {
@@ -50,14 +40,14 @@ func (p Places) EditorHosts(leash string) []Host {
 	return hosts
 }
 
-func editorHost(found editor.Editor, leash string) Host {
-	runSetup := "run " + Command(leash) + " setup"
+func (p Places) editorHost(found editor.Editor) Host {
+	runSetup := "run " + Command(p.Leash) + " setup"
 	unprotected := func(detail, advice string) Host { return Host{found.Name, Unprotected, detail, advice, false} }
 	wrapper, err := found.Wrapper()
 	switch {
 	case err != nil:
 		return unprotected(err.Error(), "correct that file, then "+runSetup)
-	case IsLeash(wrapper, leash):
+	case IsLeash(wrapper, p.Leash):
 		return Host{Name: found.Name, Protection: Protected, Detail: "runs claude through the leash"}
 	case wrapper == "":
 		return unprotected("runs claude without the leash", runSetup)

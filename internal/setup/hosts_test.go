@@ -13,7 +13,7 @@ const zedSettings = ".config/zed/settings.json"
 
 func (a account) expectHosts(want ...string) []Host {
 	a.Helper()
-	hosts := a.EditorHosts(a.Leash)
+	hosts := a.EditorHosts()
 	var got []string
 	for _, host := range hosts {
 		got = append(got, host.Name+": "+string(host.Protection))

@@ -41,5 +41,5 @@ func (o *operation) revertMisplaced(history []fileRecord) Step {
 	o.record.Files = slices.DeleteFunc(slices.Clone(o.record.Files), func(entry fileRecord) bool {
 		return entry.Editor == history[0].Editor && entry.Path == history[0].Path
 	})
-	return o.perform(step, func() error { return o.record.save(o.places.recordPath()) })
+	return o.perform(step, func() error { return o.record.save(o.recordPath()) })
 }

@@ -41,7 +41,7 @@ func TestTheFirstReleasesSetupIsUndoneExactly(t *testing.T) {
 
 func TestCodeServersSettingsMoveToTheFileThatItReads(t *testing.T) {
 	a, before := accountOfFirstRelease(t)
-	if host := a.EditorHosts(a.Leash)[1]; host.Name != editor.CodeServer || host.Detail != "runs claude without the leash" {
+	if host := a.EditorHosts()[1]; host.Name != editor.CodeServer || host.Detail != "runs claude without the leash" {
 		t.Errorf("got %+v", host)
 	}
 	dry, released := a, a.snapshot()

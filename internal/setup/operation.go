@@ -10,7 +10,6 @@ import (
 
 // Options steer Apply and Undo.
 type Options struct {
-	Leash  string         // see LeashPath
 	Mode   PermissionMode // for editors that get the wrapper now and have no mode; "" leaves the mode alone
 	Shell  bool           // also edit the shells' start-up files
 	DryRun bool
@@ -18,7 +17,7 @@ type Options struct {
 
 type operation struct {
 	Options
-	places Places
+	Places
 	record record
 }
 
@@ -40,17 +39,17 @@ func (o *operation) commit(next record, folder string, change func() error) erro
 	if o.DryRun {
 		return nil
 	}
-	for _, needed := range []string{o.places.ownFolder(), folder} {
+	for _, needed := range []string{o.ownFolder(), folder} {
 		if err := o.makeFolder(needed); err != nil {
 			return err
 		}
 	}
 	next.Folders = o.record.Folders
-	if err := next.save(o.places.recordPath()); err != nil {
+	if err := next.save(o.recordPath()); err != nil {
 		return fmt.Errorf("cannot keep the record for --undo: %w", err)
 	}
 	if err := change(); err != nil {
-		return errors.Join(err, o.record.save(o.places.recordPath()))
+		return errors.Join(err, o.record.save(o.recordPath()))
 	}
 	o.record = next
 	return nil

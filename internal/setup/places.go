@@ -14,11 +14,13 @@ import (
 
 // Places is where setup reads and writes in one account.
 type Places struct {
+	// Leash is this program, by the path that is likeliest to outlive an upgrade.
+	Leash   string
 	account editor.Account
 	shells  shell.Account
 }
 
-// Locate works out the places from the environment. It touches no file.
+// Locate works out the places from the environment.
 func Locate() (Places, error) {
 	home, err := os.UserHomeDir()
 	if err != nil {
@@ -39,7 +41,8 @@ func Locate() (Places, error) {
 		ConfigHome: xdg("XDG_CONFIG_HOME", ".config"),
 		DataHome:   xdg("XDG_DATA_HOME", ".local/share"),
 	}
-	return Places{account, shell.Account{Home: account.Home, ConfigHome: account.ConfigHome, Login: os.Getenv("SHELL")}}, nil
+	leash, err := LeashPath()
+	return Places{leash, account, shell.Account{Home: account.Home, ConfigHome: account.ConfigHome, Login: os.Getenv("SHELL")}}, err
 }
 
 // Editors lists the editors that have run in this account.
@@ -57,8 +60,8 @@ func (p Places) ownFolder() string { return filepath.Join(p.account.DataHome, "c
 func (p Places) recordPath() string { return filepath.Join(p.ownFolder(), "setup.json") }
 
 // checkEncoding refuses paths that JSON would change, in the settings or in the record.
-func (p Places) checkEncoding(leash string) error {
-	for _, path := range []string{leash, p.account.Home, p.account.ConfigHome, p.account.DataHome} {
+func (p Places) checkEncoding() error {
+	for _, path := range []string{p.Leash, p.account.Home, p.account.ConfigHome, p.account.DataHome} {
 		if !utf8.ValidString(path) {
 			return fmt.Errorf("%s is not UTF-8, so it cannot be written in a JSON file", path)
 		}

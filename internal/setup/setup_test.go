@@ -29,6 +29,7 @@ type account struct {
 func newAccount(t *testing.T) account {
 	home := t.TempDir()
 	a := account{T: t, Places: Places{
+		"",
 		editor.Account{GOOS: "linux", Home: home, ConfigHome: home + "/.config", DataHome: home + "/.local/share"},
 		shell.Account{Home: home, ConfigHome: home + "/.config", Login: "/bin/bash"},
 	}}
@@ -291,7 +292,8 @@ func TestARecordThatIsNotUnderstoodStopsSetupAndUndo(t *testing.T) {
 
 func TestAPathThatJSONWouldMangleIsRefused(t *testing.T) {
 	a := newAccount(t)
-	if _, err := a.Apply(Options{Leash: "/caf\xe9/claude-leash"}); err == nil {
+	a.Leash = "/caf\xe9/claude-leash"
+	if _, err := a.Apply(Options{}); err == nil {
 		t.Error("setup went ahead")
 	}
 }

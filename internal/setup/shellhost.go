@@ -14,14 +14,14 @@ import (
 )
 
 // ShellHost goes by this process's own PATH, which is that of the terminal that it was typed in.
-func (p Places) ShellHost(leash string) Host {
+func (p Places) ShellHost() Host {
 	first, _ := exec.LookPath("claude")
-	host := p.shellHost(shellName, shell.Resolution{Program: first}, leash)
-	if host.Protection != Protected && userfile.Same(p.LinkPath(), leash) {
+	host := p.shellHost(shellName, shell.Resolution{Program: first})
+	if host.Protection != Protected && userfile.Same(p.LinkPath(), p.Leash) {
 		if shell.KindOf(p.shells.Login) == "" {
 			host.Advice = "put " + p.LinkFolder() + " first on PATH"
 		} else if p.editedStartupFiles() {
-			host.Advice = "open a new terminal; if that does not help, run " + Command(leash) + " doctor"
+			host.Advice = "open a new terminal; if that does not help, run " + Command(p.Leash) + " doctor"
 		}
 	}
 	return host
@@ -34,7 +34,7 @@ func (p Places) editedStartupFiles() bool {
 
 // NewShellHosts starts the user's shell, as a login shell and not, and asks it which claude it runs. It returns none
 // for a shell that it cannot ask.
-func (p Places) NewShellHosts(leash string) []Host {
+func (p Places) NewShellHosts() []Host {
 	kind := shell.KindOf(p.shells.Login)
 	if kind == "" {
 		return nil
@@ -46,9 +46,9 @@ func (p Places) NewShellHosts(leash string) []Host {
 		if err != nil {
 			return Host{name, Unknown, "gave no answer: " + err.Error(), "run \"type claude\" in a new terminal; it should name " + p.LinkPath(), true}
 		}
-		host := p.shellHost(name, found, leash)
-		if host.Protection == Unprotected && found.Override == "" && userfile.Same(p.LinkPath(), leash) {
-			if files := p.startupFilesIfSetUp(kind, leash); files != nil {
+		host := p.shellHost(name, found)
+		if host.Protection == Unprotected && found.Override == "" && userfile.Same(p.LinkPath(), p.Leash) {
+			if files := p.startupFilesIfSetUp(kind); files != nil {
 				host.Advice = "the shell does not get to setup's lines; look for an error, a return or an exec in " + strings.Join(files, " and ")
 			}
 		}
@@ -58,8 +58,8 @@ func (p Places) NewShellHosts(leash string) []Host {
 }
 
 // startupFilesIfSetUp lists a shell's files if another setup would change none of them.
-func (p Places) startupFilesIfSetUp(kind shell.Kind, leash string) (paths []string) {
-	preview := operation{Options: Options{Leash: leash, DryRun: true}, places: p}
+func (p Places) startupFilesIfSetUp(kind shell.Kind) (paths []string) {
+	preview := operation{Options: Options{DryRun: true}, Places: p}
 	for _, file := range p.shells.StartupFiles() {
 		if file.Shell != kind {
 			continue
@@ -72,17 +72,17 @@ func (p Places) startupFilesIfSetUp(kind shell.Kind, leash string) (paths []stri
 	return paths
 }
 
-func (p Places) shellHost(name string, found shell.Resolution, leash string) Host {
-	host := Host{Name: name, Protection: Unprotected, Advice: "run " + Command(leash) + " setup --shell"}
+func (p Places) shellHost(name string, found shell.Resolution) Host {
+	host := Host{Name: name, Protection: Unprotected, Advice: "run " + Command(p.Leash) + " setup --shell"}
 	switch {
-	case userfile.Same(found.Program, leash):
+	case userfile.Same(found.Program, p.Leash):
 		host.Protection, host.Detail, host.Advice = Protected, "claude is the leash, at "+found.Program, ""
 	case found.Override != "":
 		host.Detail = fmt.Sprintf("the %s claude runs %s", found.Override, cmp.Or(found.Program, "another program"))
 		host.Advice = fmt.Sprintf(`remove that %s from the shell's start-up files, or make it run "command claude"`, found.Override)
 	case found.Program != "":
 		host.Detail = "claude is " + found.Program + ", without the leash"
-	case !userfile.Same(p.LinkPath(), leash):
+	case !userfile.Same(p.LinkPath(), p.Leash):
 		host.Detail = "there is no claude link to this leash"
 	default:
 		host.Detail = "the claude link is not on PATH"

@@ -13,21 +13,21 @@ import (
 
 // editStartupFiles ends each shell's start-up files with the lines that put the link first on PATH.
 func (o *operation) editStartupFiles() []Step {
-	files := o.places.shells.StartupFiles()
+	files := o.shells.StartupFiles()
 	var steps []Step
 	for _, file := range files {
 		steps = append(steps, o.editStartupFile(file))
 	}
-	if login := o.places.shells.Login; len(files) == 0 {
+	if login := o.shells.Login; len(files) == 0 {
 		steps = append(steps, Step{Name: shellName}.failed(fmt.Errorf("setup knows bash, zsh and fish, and $SHELL is %s; put %s first on PATH yourself",
-			cmp.Or(login, "not set"), o.places.LinkFolder())))
+			cmp.Or(login, "not set"), o.LinkFolder())))
 	}
 	return steps
 }
 
 func (o *operation) editStartupFile(startup shell.StartupFile) Step {
 	step := Step{Name: string(startup.Shell), Path: startup.Path}
-	lines, err := o.places.shells.Lines(startup.Shell, o.places.LinkFolder(), o.Leash)
+	lines, err := o.shells.Lines(startup.Shell, o.LinkFolder(), o.Leash)
 	if err != nil {
 		return step.failed(err)
 	}
@@ -42,7 +42,7 @@ func (o *operation) editStartupFile(startup shell.StartupFile) Step {
 		return step.as(AlreadySet)
 	}
 	if err := file.Writable(); err != nil {
-		return step.failed(fmt.Errorf("%w; end it with a line that puts %s first on PATH", err, o.places.LinkFolder()))
+		return step.failed(fmt.Errorf("%w; end it with a line that puts %s first on PATH", err, o.LinkFolder()))
 	}
 
 	next := o.record
@@ -67,7 +67,7 @@ func (o *operation) editStartupFile(startup shell.StartupFile) Step {
 // machine, or an older leash has rewritten the record.
 func (o *operation) startupFilesToRevert() []startupRecord {
 	entries := slices.Clone(o.record.StartupFiles)
-	for _, startup := range o.places.shells.StartupFiles() {
+	for _, startup := range o.shells.StartupFiles() {
 		entry := startupRecord{Shell: startup.Shell, Path: startup.Path}
 		file, _ := userfile.Read(startup.Path)
 		if shell.Remove(file.Text, false) != file.Text && !slices.ContainsFunc(entries, entry.isSameFile) {

@@ -87,7 +87,7 @@ func (o *operation) revertFile(history []fileRecord) Step {
 }
 
 func (o *operation) removeLink() Step {
-	step := Step{Name: shellName, Path: o.places.LinkPath()}
+	step := Step{Name: shellName, Path: o.LinkPath()}
 	if target, _ := os.Readlink(step.Path); target != o.record.LinkTarget {
 		return step.as(AlreadyGone)
 	}
@@ -97,7 +97,7 @@ func (o *operation) removeLink() Step {
 // setByUser finds the editors that removing the leash would break even after the undo.
 func (o *operation) setByUser() []Step {
 	var steps []Step
-	for _, found := range append(o.places.Editors(), editor.Flatpaks(o.places.account)...) {
+	for _, found := range append(o.Editors(), editor.Flatpaks(o.account)...) {
 		wrapper, _ := found.Wrapper()
 		if IsLeash(wrapper, o.Leash) && !o.record.wrote(found.SettingsPath, wrapper) {
 			steps = append(steps, Step{Name: found.Name, Path: found.SettingsPath, Outcome: SetByUser, Key: found.Key})
@@ -107,7 +107,7 @@ func (o *operation) setByUser() []Step {
 }
 
 func (o *operation) keepOnly(left record) error {
-	path := o.places.recordPath()
+	path := o.recordPath()
 	switch {
 	case o.DryRun:
 		return nil

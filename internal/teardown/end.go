@@ -107,7 +107,7 @@ func (t *Tree) End(claudes []proc.Info, plan lifecycle.TearDown) Result {
 	} else {
 		t.mu.Lock()
 		for _, info := range claudes {
-			t.noteClaude(evidenceOf(info))
+			t.noteClaude(image{}.of(info))
 		}
 		t.mu.Unlock()
 	}
@@ -256,4 +256,40 @@ func (d *teardown) result(complete bool) Result {
 		result.Memory += one.Memory
 	}
 	return result
+}
+
+const (
+	shortestPause = 200 * time.Microsecond
+	longestPause  = 10 * time.Millisecond
+)
+
+type progress int
+
+const (
+	waiting progress = iota
+	// unsettled is for a tree that changes under the reader: a pause would only let it run.
+	unsettled
+	done
+)
+
+func doneIf(condition bool) progress {
+	if condition {
+		return done
+	}
+	return waiting
+}
+
+// repeat calls step, at first quickly, and reports whether it was done within the limit.
+func repeat(limit time.Duration, step func() progress) bool {
+	for start := time.Now(); ; {
+		state, elapsed := step(), time.Since(start)
+		switch {
+		case state == done:
+			return true
+		case elapsed >= limit:
+			return false
+		case state == waiting:
+			time.Sleep(min(max(elapsed/16, shortestPause), longestPause))
+		}
+	}
 }

@@ -36,18 +36,16 @@ const (
 
 // image is what the inside of a process shows: its command line, its environment and its streams.
 type image struct {
-	lifecycle.Process
-	wiped, taskShell, piped, filterChanged bool
-	output                                 string
-
+	lifecycle.Descendant
 	state imageState
 	err   error
 }
 
-func (i image) addTo(evidence lifecycle.Descendant) lifecycle.Descendant {
-	evidence.Process, evidence.Wiped, evidence.TaskShell, evidence.Piped = i.Process, i.wiped, i.taskShell, i.piped
-	evidence.Output, evidence.FilterChanged = i.output, i.filterChanged
-	return evidence
+// of adds what the process table shows.
+func (i image) of(info proc.Info) lifecycle.Descendant {
+	i.ID, i.ParentPID, i.Group, i.Session = lifecycle.ProcessID(info.ID), info.Parent, info.Group, info.Session
+	i.Born.From, i.Born.To = info.Born()
+	return i.Descendant
 }
 
 // readImage can block. inherited is the environment that claude was started with.
@@ -58,18 +56,18 @@ func readImage(info proc.Info, inherited proc.Env, config claude.ConfigFolder) i
 	} else if err != nil {
 		return image{err: err}
 	}
-	read := image{Process: claude.Describe(args, env, inherited), wiped: env.Get(contain.MarkerVariable) == ""}
+	read := image{Descendant: lifecycle.Descendant{Process: claude.Describe(args, env, inherited), Wiped: env.Get(contain.MarkerVariable) == ""}}
 	if !steady {
 		read.state = imageChanging
 	}
 	if info.Session == info.PID {
-		read.taskShell, read.piped = claude.IsTaskShell(args), proc.Piped(info.PID, syscall.Stdin) && proc.Piped(info.PID, syscall.Stdout)
+		read.TaskShell, read.Piped = claude.IsTaskShell(args), proc.Piped(info.PID, syscall.Stdin) && proc.Piped(info.PID, syscall.Stdout)
 	}
 	if read.Origin == lifecycle.OriginBash || read.Origin == lifecycle.OriginOther {
 		read.Background = read.Background || config.MovedToBackground(info, env)
-		read.output = taskOutput(info.PID)
+		read.Output = taskOutput(info.PID)
 	}
-	read.filterChanged = read.Origin == lifecycle.OriginOther && filterChanged(info.PID)
+	read.FilterChanged = read.Origin == lifecycle.OriginOther && filterChanged(info.PID)
 	return read
 }
 
@@ -111,7 +109,7 @@ func (in *inspector) inspectAll(infos []proc.Info, claudes []proc.ID, cached boo
 		read, overdue := last.image, time.Duration(0)
 		switch {
 		case slices.Contains(claudes, info.ID):
-			images[i] = image{filterChanged: !cached && filterChanged(info.PID)}
+			images[i].FilterChanged = !cached && filterChanged(info.PID)
 			continue
 		case !cached || !known || last.state != imageRead || last.name != info.Name || last.session != info.Session:
 			began := time.Now()

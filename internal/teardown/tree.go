@@ -78,7 +78,7 @@ func Unleashed(root proc.Info, policy lifecycle.Policy, config claude.ConfigFold
 
 // NoteClaude records what is needed of a claude after its exit. Call it once claude has started up.
 func (t *Tree) NoteClaude(info proc.Info) {
-	evidence := evidenceOf(info)
+	evidence := image{}.of(info)
 	evidence.FilterChanged = filterChanged(info.PID)
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -141,7 +141,7 @@ func (t *Tree) classify(options scanOptions) (members []Member, settled bool, er
 			snapshot.Settled = false
 			continue
 		}
-		evidence := images[i].addTo(evidenceOf(info))
+		evidence := images[i].of(info)
 		if evidence.Claude = slices.Contains(options.claudes, info.ID); evidence.Claude {
 			t.noteClaude(evidence)
 		}
@@ -160,12 +160,6 @@ func (t *Tree) readImage(info proc.Info) image {
 		return t.imageOf(info)
 	}
 	return readImage(info, t.Inherited, t.Config)
-}
-
-func evidenceOf(info proc.Info) lifecycle.Descendant {
-	evidence := lifecycle.Descendant{ID: lifecycle.ProcessID(info.ID), ParentPID: info.Parent, Group: info.Group, Session: info.Session}
-	evidence.Born.From, evidence.Born.To = info.Born()
-	return evidence
 }
 
 type callHistory struct {

@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"claude-leash/internal/bounded"
 )
 
 // Printable spells out control characters and invalid bytes, so that s cannot drive a terminal.
@@ -94,4 +97,9 @@ func InertJSON(encoded []byte) string {
 		}
 	}
 	return out.String()
+}
+
+// Notice writes one line of the leash's own to stderr. A stderr that is full or gone neither holds up the leash nor kills it.
+func Notice(line string) {
+	bounded.Run(time.Second, func() { _, _ = syscall.Write(syscall.Stderr, []byte("claude-leash: "+Printable(line)+"\n")) })
 }

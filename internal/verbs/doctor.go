@@ -10,7 +10,7 @@ import (
 
 func runDoctor() (failure error) {
 	s := openScreen()
-	for check := range doctor.Checks() {
+	doctor.Run(func(check doctor.Check) {
 		label, remedy := s.paint(green, "ok  "), ""
 		switch check.Result {
 		case doctor.Note:
@@ -22,7 +22,7 @@ func runDoctor() (failure error) {
 		if check.Remedy != "" {
 			fmt.Printf("      %s: %s\n", remedy, text.Printable(check.Remedy))
 		}
-	}
+	})
 	for _, limit := range proc.Limits() {
 		fmt.Printf("%s  %s\n", s.paint(yellow, "note"), limit)
 	}

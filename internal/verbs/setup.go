@@ -35,9 +35,6 @@ func defineSetup(flags *flag.FlagSet) action {
 		if err != nil {
 			return err
 		}
-		if options.Leash, err = setup.LeashPath(); err != nil {
-			return err
-		}
 		if *undo {
 			return undoSetup(places, options)
 		}
@@ -47,7 +44,7 @@ func defineSetup(flags *flag.FlagSet) action {
 
 func applySetup(places setup.Places, options setup.Options) error {
 	mode := places.UserMode()
-	preview, err := places.Apply(setup.Options{Leash: options.Leash, Mode: mode, Shell: true, DryRun: true})
+	preview, err := places.Apply(setup.Options{Mode: mode, Shell: true, DryRun: true})
 	if err != nil {
 		return err
 	}
@@ -67,11 +64,11 @@ func applySetup(places setup.Places, options setup.Options) error {
 		return err
 	}
 
-	editors := places.EditorHosts(options.Leash)
+	editors := places.EditorHosts()
 	if len(editors) == 0 {
 		fmt.Println("Found no editor. If you use one here, start it once and run setup again.")
 	}
-	failure := printSetupSteps(steps, options)
+	failure := printSetupSteps(places, steps, options)
 	if editsSetting(steps, editor.WrapperKey) {
 		fmt.Print(wrapperEffects)
 		if losesMode {
@@ -98,12 +95,12 @@ func printNextSteps(places setup.Places, steps []setup.Step, options setup.Optio
 	if len(pathsWith(steps, setup.Edited)) > 0 && !options.DryRun {
 		next = append(next, "Reload each editor window to put its open chats on the leash.")
 	}
-	switch host := places.ShellHost(options.Leash); {
+	switch host := places.ShellHost(); {
 	case len(pathsWith(steps, setup.PathAdded)) > 0 && !options.DryRun:
 		next = append(next, "Open a new terminal to run claude on the leash there.")
 	case options.Shell:
 	case startupFilesNeedEdits:
-		next = append(next, "To put claude on the leash in the shell, run: "+setup.Command(options.Leash)+" setup --shell")
+		next = append(next, "To put claude on the leash in the shell, run: "+setup.Command(places.Leash)+" setup --shell")
 	case host.Protection != setup.Protected && !options.DryRun:
 		next = append(next, "To put claude on the leash in the shell, "+host.Advice+".")
 	}
@@ -126,7 +123,7 @@ func pathsWith(steps []setup.Step, outcome setup.Outcome) (paths []string) {
 
 func undoSetup(places setup.Places, options setup.Options) error {
 	steps, err := places.Undo(options)
-	failure := printSetupSteps(steps, options)
+	failure := printSetupSteps(places, steps, options)
 	if err != nil {
 		return err
 	}
@@ -181,7 +178,7 @@ func printModeAdvice(mode setup.PermissionMode) {
 }
 
 // printSetupSteps returns errReported if a step failed.
-func printSetupSteps(steps []setup.Step, options setup.Options) (failure error) {
+func printSetupSteps(places setup.Places, steps []setup.Step, options setup.Options) (failure error) {
 	say := func(did, would, what string) {
 		if options.DryRun {
 			did = "would " + would
@@ -203,7 +200,7 @@ func printSetupSteps(steps []setup.Step, options setup.Options) (failure error) 
 				say("set", "set", string(edit.Key)+" to "+edit.Value)
 			}
 		case setup.Linked:
-			say("linked", "link", "to "+options.Leash)
+			say("linked", "link", "to "+places.Leash)
 		case setup.PathAdded:
 			say("ended", "end", "it with the lines that put the link first on PATH")
 		case setup.PathRemoved:

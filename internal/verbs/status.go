@@ -15,9 +15,10 @@ func defineStatus(flags *flag.FlagSet) action {
 	return withScope(func(scope inventory.Scope, _ []string) (err error) {
 		report := statusReport{Hosts: []setup.Host{}, Sessions: groupsOf(scope.Sessions()), MaxAwake: scope.Policy.MaxAwake, Memory: memoryRows(scope.Policy)}
 		// Each part is of use without the others.
-		hosts, err := setup.Hosts()
-		if report.Hosts = append(report.Hosts, hosts...); err != nil {
+		if places, err := setup.Locate(); err != nil {
 			complain("cannot tell which hosts are protected: " + err.Error())
+		} else {
+			report.Hosts = places.Hosts()
 		}
 		if err := report.readLog(); err != nil {
 			complain("cannot read the log: " + err.Error())

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"sync"
 
+	"claude-leash/internal/bounded"
 	"claude-leash/internal/control"
 	"claude-leash/internal/inventory"
 	"claude-leash/internal/text"
@@ -43,28 +43,18 @@ func runStop(scope inventory.Scope, ids []string) (err error) {
 	return stopAll(scope, sessions, orphans, false)
 }
 
-// stopping is the ending of one session or orphan.
-type stopping struct {
-	name string
-	inventory.Outcome
-	err error
-}
-
 func stopAll(scope inventory.Scope, sessions []inventory.Session, orphans []inventory.Orphan, ifIdle bool) (failure error) {
-	all := make([]stopping, len(sessions)+len(orphans))
-	var running sync.WaitGroup
-	for i, session := range sessions {
-		running.Go(func() {
-			outcome, err := scope.End(session, lifecycle.Stopped, ifIdle)
-			all[i] = stopping{nameOf(session), outcome, err}
-		})
+	type stopping struct {
+		name string
+		inventory.Outcome
+		err error
 	}
-	for i, orphan := range orphans {
-		running.Go(func() {
-			all[len(sessions)+i] = stopping{name: nameOfOrphan(orphan), Outcome: inventory.Stopped(scope.Kill(orphan, lifecycle.Stopped))}
-		})
-	}
-	running.Wait()
+	all := slices.Concat(bounded.Map(sessions, func(session inventory.Session) stopping {
+		outcome, err := scope.End(session, lifecycle.Stopped, ifIdle)
+		return stopping{nameOf(session), outcome, err}
+	}), bounded.Map(orphans, func(orphan inventory.Orphan) stopping {
+		return stopping{name: nameOfOrphan(orphan), Outcome: inventory.Stopped(scope.Kill(orphan, lifecycle.Stopped))}
+	}))
 	var total control.Freed
 	for _, one := range all {
 		switch freed := cost(one.Processes, one.Memory); {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 
 	"claude-leash/internal/claude"
@@ -121,4 +122,19 @@ func exitAs(status lifecycle.Status) {
 		proc.Raise(status.Signal)
 	}
 	os.Exit(status.ShellCode())
+}
+
+// folderFollower keeps this process in claude's working directory.
+type folderFollower struct{ busy atomic.Bool }
+
+// follow works off the loop, and one call at a time, because a dead mount blocks it for ever.
+func (f *folderFollower) follow(claude int) {
+	if f.busy.CompareAndSwap(false, true) {
+		go func() {
+			defer f.busy.Store(false)
+			if folder, err := proc.WorkingDir(claude); err == nil {
+				_ = os.Chdir(folder.Path)
+			}
+		}()
+	}
 }

@@ -52,10 +52,15 @@ func (g *guardian) respond(request control.Request, status control.Status, to ch
 }
 
 func (g *guardian) respondWhenStopped(response control.Response, to chan<- control.Response) {
-	g.whenTornDown(func(last teardown.Result) {
-		response.Accepted, response.Freed = true, control.FreedBy(last)
+	tell := func() {
+		response.Accepted, response.Freed = true, control.FreedBy(g.ending.last)
 		to <- response
-	})
+	}
+	if g.ending.released {
+		tell()
+	} else {
+		g.ending.waiters = append(g.ending.waiters, tell)
+	}
 }
 
 func (g *guardian) respondToPark(answer lifecycle.AnswerPark, response control.Response, to chan<- control.Response) {

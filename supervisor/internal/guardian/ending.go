@@ -61,21 +61,13 @@ func (g *guardian) tornDown(plan lifecycle.TearDown, parking bool, result teardo
 	g.queue.push(lifecycle.TornDown{Remains: result.Incomplete || result.KeptLeftovers()})
 }
 
-func (g *guardian) whenTornDown(tell func(teardown.Result)) {
-	if g.ending.released {
-		tell(g.ending.last)
-	} else {
-		g.ending.waiters = append(g.ending.waiters, tell)
-	}
-}
-
 func (g *guardian) flush(timeout time.Duration) {
 	// If the front has to finish the teardown, the lock lasts until it has.
 	if !g.ending.last.Incomplete {
 		g.session.release()
 	}
 	for _, tell := range g.ending.waiters {
-		tell(g.ending.last)
+		tell()
 	}
 	g.ending.released, g.ending.waiters = true, nil
 	go func() {

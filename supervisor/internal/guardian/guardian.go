@@ -98,7 +98,7 @@ type ending struct {
 	last    teardown.Result
 	// released is true once the last teardown is over. waiters want to know when.
 	released bool
-	waiters  []func(teardown.Result)
+	waiters  []func()
 }
 
 func (g *guardian) setChild(next *child.Child) {

@@ -1,6 +1,10 @@
 package relay
 
-import "golang.org/x/sys/unix"
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
 
 // endpoint is the host's pair of descriptors. They are shared with other processes, so their blocking mode is left as it is.
 type endpoint struct{ in, out int }
@@ -47,5 +51,37 @@ func (h endpoint) spool(readerGone func()) *spool {
 				return
 			}
 		}
+	})
+}
+
+// keepingUpMillis is how long a claude may take to make room and still be waited for in the writing thread.
+const keepingUpMillis = 2
+
+// claudeSpool writes to claude's stdin. Waiting in the thread is four times as fast as the runtime's
+// poller, but only a wait in the poller ends when the file is closed, so a slow claude gets that.
+func claudeSpool(stdin *os.File) *spool {
+	raw, _ := stdin.SyscallConn()
+	return newSpool(func(data []byte) {
+		if data == nil {
+			stdin.Close()
+			return
+		}
+		_ = raw.Write(func(fd uintptr) (done bool) {
+			for len(data) > 0 {
+				switch n, err := unix.Write(int(fd), data); err {
+				case nil:
+					data = data[n:]
+				case unix.EAGAIN:
+					if !awaitReady(int(fd), unix.POLLOUT, keepingUpMillis) {
+						return false
+					}
+				case unix.EINTR:
+				default:
+					// A claude that has closed its input would not have got these bytes without the leash either.
+					return true
+				}
+			}
+			return true
+		})
 	})
 }
