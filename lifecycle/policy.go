@@ -1,8 +1,6 @@
 package lifecycle
 
-import (
-	"time"
-)
+import "time"
 
 // Policy is the user's settings, as far as they decide anything. A zero timeout is off.
 type Policy struct {
@@ -80,4 +78,12 @@ func (p Policy) parksTerminal() bool {
 type Amount struct {
 	Bytes   uint64
 	Percent float64
+}
+
+// Off reports whether the setting that has this value is switched off.
+func (a Amount) Off() bool { return a == Amount{} }
+
+// Of is the amount in bytes, where there are total bytes of memory.
+func (a Amount) Of(total uint64) uint64 {
+	return a.Bytes + uint64(a.Percent/100*float64(total))
 }

@@ -27,11 +27,3 @@ func (p Policy) shortage(pools []Pool) (worst shortage, short bool) {
 }
 
 func (s shortage) missing() uint64 { return s.floor - min(s.Available, s.floor) }
-
-// Off reports whether the setting that has this value is switched off.
-func (a Amount) Off() bool { return a == Amount{} }
-
-// Of is the amount in bytes, where there are total bytes of memory.
-func (a Amount) Of(total uint64) uint64 {
-	return a.Bytes + uint64(a.Percent/100*float64(total))
-}

@@ -24,7 +24,7 @@ var sabotages = []sabotage{
 	{"parks without sparing the Bash tool's", wrongKill, "lifecycle/detached.go", "tearDown.KeepLeftovers = true", ""},
 	{"stops when asked to park", wrongKill, "lifecycle/parkable.go", "return m.request.OrStop && !m.mustNotStop()", "return m.request.open()"},
 	{"waits an hour in a shortage", hang, "lifecycle/shortage.go", "minQuiet = 10 * time.Second", "minQuiet = time.Hour"},
-	{"adopts no orphans", survivor, "internal/proc/subreaper_linux.go", "unix.PR_SET_CHILD_SUBREAPER, 1,", "unix.PR_SET_CHILD_SUBREAPER, 0,"},
+	{"adopts no orphans", survivor, "internal/proc/limits_linux.go", "unix.PR_SET_CHILD_SUBREAPER, 1,", "unix.PR_SET_CHILD_SUBREAPER, 0,"},
 	{"starts beside the holder", twoHolders, "lifecycle/conflict.go", "case holder.Background:", "case true:"},
 	{"drops held messages", lostMessage, "supervisor/relay/input.go", "s.deliver(message.line)", ""},
 	{"delivers held messages twice", doubledMessage, "supervisor/relay/input.go", "s.deliver(message.line)", "s.deliver(message.line); s.deliver(message.line)"},

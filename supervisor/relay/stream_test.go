@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -104,6 +105,12 @@ func (f *fixture) startClaude() {
 		f.t.Fatal(err)
 	}
 	f.claude = newPeer(f.t, stdin, stdout)
+	// The first stamp of the settings drops the replies before it, and this claude can answer sooner than that.
+	for stamped := false; !stamped; runtime.Gosched() {
+		f.mu.Lock()
+		stamped = !f.stampedAt.IsZero()
+		f.mu.Unlock()
+	}
 }
 
 func (f *fixture) await(what string, holds func(lifecycle.Wire) bool) {
