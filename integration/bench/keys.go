@@ -122,7 +122,7 @@ func measureKeys(t rig.T) []fmt.Stringer {
 			added[i].samples = append(added[i].samples, sample-echo[2].samples[round])
 		}
 	}
-	rates := inTurns(rounds(21), namesOf(wrappers), func(i int) float64 {
+	rates := inTurns(rounds(101), namesOf(wrappers), func(i int) float64 {
 		start := time.Now()
 		keyboards[i].press(string(floodKey))
 		_, err := keyboards[i].output.Discard(len(flood) + 1)

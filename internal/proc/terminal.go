@@ -2,32 +2,62 @@ package proc
 
 import (
 	"os"
+	"time"
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 )
 
 // OpenPty returns a master that does not block. The library's own does, so nothing could interrupt a read of it.
+// The slave is a new file too, for the runtime's poller watches the library's.
 func OpenPty() (master int, slave *os.File, err error) {
-	blocking, slave, err := pty.Open()
+	blocking, watched, err := pty.Open()
 	if err != nil {
 		return 0, nil, err
 	}
 	defer blocking.Close()
+	defer watched.Close()
 	if master, err = unix.FcntlInt(blocking.Fd(), unix.F_DUPFD_CLOEXEC, 0); err == nil {
 		err = unix.SetNonblock(master, true)
+	}
+	if err == nil {
+		slave, err = Reopen(watched)
 	}
 	return master, slave, err
 }
 
-// OpenTerminal opens a terminal as a file of its own, whose blocking mode nobody else shares.
-func OpenTerminal(path string, flags int) (*os.File, int, error) {
-	fd, err := unix.Open(path, flags|unix.O_RDWR|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
-	return os.NewFile(uintptr(fd), path), fd, err
+// OpenTerminal opens a terminal anew, so that nobody else shares its blocking mode.
+func OpenTerminal(path string, flags int) (int, error) {
+	return unix.Open(path, flags|unix.O_RDWR|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
+}
+
+// Reopen is OpenTerminal for one of a child's streams.
+func Reopen(slave *os.File) (*os.File, error) {
+	fd, err := OpenTerminal(slave.Name(), 0)
+	return os.NewFile(uintptr(fd), slave.Name()), err
 }
 
 // HasUnread reports whether a terminal has input waiting. It also makes the kernel finish with what has been written to the master.
-func HasUnread(terminal int) bool {
-	ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(terminal), Events: unix.POLLIN}}, 0)
+func HasUnread(terminal int) bool { return AwaitReady(terminal, unix.POLLIN, 0) }
+
+// NoTimeout lets AwaitReady wait for ever.
+const NoTimeout = -time.Millisecond
+
+// AwaitReady waits in the calling thread, and is false only if the timeout has passed. The runtime's poller
+// would wake a second thread at each change of the descriptor, which slows a relay by a tenth.
+func AwaitReady(fd int, events int16, timeout time.Duration) bool {
+	ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: events}}, int(timeout.Milliseconds()))
 	return ready != 0
+}
+
+// WriteAll is for a descriptor that does not block. It drops the rest of the data on an error.
+func WriteAll(fd int, data []byte) {
+	for len(data) > 0 {
+		n, err := WriteNow(fd, data)
+		if data = data[n:]; err == unix.EAGAIN {
+			AwaitReady(fd, unix.POLLOUT, NoTimeout)
+		} else if err != nil && err != unix.EINTR {
+			return
+		}
+	}
 }

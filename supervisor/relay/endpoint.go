@@ -2,6 +2,9 @@ package relay
 
 import (
 	"os"
+	"time"
+
+	"claude-leash/internal/proc"
 
 	"golang.org/x/sys/unix"
 )
@@ -11,20 +14,13 @@ type endpoint struct{ in, out int }
 
 var stdio = endpoint{unix.Stdin, unix.Stdout}
 
-const noTimeout = -1
-
-func awaitReady(fd int, events int16, millis int) (ready bool) {
-	n, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: events}}, millis)
-	return n > 0
-}
-
 // read returns nothing at the end of the input.
 func (h endpoint) read(buffer []byte) []byte {
 	for {
 		n, err := unix.Read(h.in, buffer)
 		switch err {
 		case unix.EAGAIN:
-			awaitReady(h.in, unix.POLLIN, noTimeout)
+			proc.AwaitReady(h.in, unix.POLLIN, proc.NoTimeout)
 		case unix.EINTR:
 		default:
 			return buffer[:max(n, 0)]
@@ -42,7 +38,7 @@ func (h endpoint) spool(readerGone func()) *spool {
 			case nil:
 				data = data[n:]
 			case unix.EAGAIN:
-				awaitReady(h.out, unix.POLLOUT, noTimeout)
+				proc.AwaitReady(h.out, unix.POLLOUT, proc.NoTimeout)
 			case unix.EINTR:
 			case unix.EPIPE, unix.ECONNRESET:
 				gone = true
@@ -54,8 +50,8 @@ func (h endpoint) spool(readerGone func()) *spool {
 	})
 }
 
-// keepingUpMillis is how long a claude may take to make room and still be waited for in the writing thread.
-const keepingUpMillis = 2
+// keepingUp is how long a claude may take to make room and still be waited for in the writing thread.
+const keepingUp = 2 * time.Millisecond
 
 // claudeSpool writes to claude's stdin. Waiting in the thread is four times as fast as the runtime's
 // poller, but only a wait in the poller ends when the file is closed, so a slow claude gets that.
@@ -72,7 +68,7 @@ func claudeSpool(stdin *os.File) *spool {
 				case nil:
 					data = data[n:]
 				case unix.EAGAIN:
-					if !awaitReady(int(fd), unix.POLLOUT, keepingUpMillis) {
+					if !proc.AwaitReady(int(fd), unix.POLLOUT, keepingUp) {
 						return false
 					}
 				case unix.EINTR:

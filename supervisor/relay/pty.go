@@ -46,12 +46,12 @@ func (p *Pty) Attach() (stdin, stdout *os.File, err error) {
 	p.source = &source{file: master, take: p.toHost.add, toHost: p.toHost}
 	go p.source.pump()
 	if p.typed {
-		if stdin, _, err = proc.OpenTerminal(slave.Name(), 0); err != nil {
+		if stdin, err = proc.Reopen(slave); err != nil {
 			return nil, nil, err
 		}
 		go typeInput(master, int(slave.Fd()))
 	}
-	stdout, _, err = proc.OpenTerminal(slave.Name(), 0)
+	stdout, err = proc.Reopen(slave)
 	return stdin, stdout, err
 }
 

@@ -1,7 +1,10 @@
 package tty
 
 import (
-	"os"
+	"cmp"
+	"io"
+	"runtime"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -13,8 +16,9 @@ import (
 )
 
 const (
-	// maxKept is how much output is kept back from the terminal.
-	maxKept = 256 << 10
+	// maxKept is how much output is kept back from the terminal, or from the screen that follows it.
+	maxKept   = 256 << 10
+	chunkSize = 4 << 10
 	// lastChunks is more than a pty holds. A spared process may go on writing for ever.
 	lastChunks = 64
 )
@@ -33,19 +37,19 @@ const (
 
 // display copies claude's output to the terminal, and follows what that shows.
 type display struct {
-	terminal, master *os.File
-	terminalFD       int
+	terminal, master int
 	// onOutput is called after each chunk for as long as watched is true.
 	onOutput func()
 
 	// writing keeps the output in order. It is held while the terminal blocks, so the event loop never takes it.
 	writing sync.Mutex
-	buffer  [4 << 10]byte
 
-	mu      sync.Mutex
-	screen  screen
-	route   outputRoute
-	watched bool
+	mu sync.Mutex
+	// screen has yet to follow unparsed. It does so when it is needed, so that it slows no output.
+	screen   screen
+	unparsed []byte
+	route    outputRoute
+	watched  bool
 	// outputAt is when claude last wrote.
 	outputAt time.Time
 	// kept is the output that has not been shown. While the old frame stands, farewell ends it and erase replaces it.
@@ -54,69 +58,81 @@ type display struct {
 }
 
 func (d *display) pump() {
-	raw, _ := d.master.SyscallConn()
-	_ = raw.Read(func(fd uintptr) (done bool) {
-		for d.copyChunk(int(fd)) {
+	// A goroutine that moves between threads costs some of the throughput.
+	runtime.LockOSThread()
+	for {
+		switch err := d.copyChunk(); err {
+		case unix.EAGAIN:
+			proc.AwaitReady(d.master, unix.POLLIN, proc.NoTimeout)
+		case nil, unix.EINTR:
+		default:
+			return
 		}
-		return false
-	})
+	}
 }
 
 // drain copies what claude has written so far.
 func (d *display) drain() {
-	raw, _ := d.master.SyscallConn()
-	_ = raw.Control(func(fd uintptr) {
-		for chunk := 0; chunk < lastChunks && d.copyChunk(int(fd)); chunk++ {
+	for range lastChunks {
+		if err := d.copyChunk(); err != nil && err != unix.EINTR {
+			return
 		}
-	})
+	}
 }
 
-func (d *display) copyChunk(master int) (more bool) {
+func (d *display) copyChunk() error {
 	d.writing.Lock()
-	n, err := proc.ReadNow(master, d.buffer[:])
-	if n <= 0 {
-		d.writing.Unlock()
-		return err == unix.EINTR
-	}
-	chunk := d.buffer[:n]
 	d.mu.Lock()
-	route, watched := d.route, d.watched
+	chunk, err := d.read()
+	route, watched, full := d.route, d.watched, len(d.kept) >= maxKept
 	d.mu.Unlock()
 	if route == routeShown {
-		if written, _ := proc.WriteNow(d.terminalFD, chunk); written < n {
-			_, _ = d.terminal.Write(chunk[written:])
-		}
+		proc.WriteAll(d.terminal, chunk)
 	}
-	d.mu.Lock()
-	if route == routeShown || route == routeFirstFrame {
-		d.screen.write(chunk)
-	}
-	if route == routeFirstFrame || route == routeFarewell && len(d.kept) < maxKept {
-		d.kept = append(d.kept, chunk...)
-	}
-	full := route == routeFirstFrame && len(d.kept) >= maxKept
-	d.outputAt = time.Now()
-	d.mu.Unlock()
 	d.writing.Unlock()
-	if full {
+	if route == routeFirstFrame && full {
 		d.reveal()
 	}
-	if watched {
+	if watched && err == nil {
 		d.onOutput()
 	}
-	return true
+	return err
 }
 
+// read puts the chunk straight behind unparsed, to save a copy. It is valid until the next read.
+func (d *display) read() (chunk []byte, err error) {
+	if len(d.unparsed) >= maxKept {
+		d.screen.catchUp(d.unparsed)
+		d.unparsed = d.unparsed[:0]
+	}
+	d.unparsed = slices.Grow(d.unparsed, chunkSize)
+	chunk = d.unparsed[len(d.unparsed):][:chunkSize]
+	n, err := proc.ReadNow(d.master, chunk)
+	if n == 0 {
+		return nil, cmp.Or(err, io.EOF)
+	}
+	if d.route == routeShown || d.route == routeFirstFrame {
+		d.unparsed = d.unparsed[:len(d.unparsed)+n]
+	}
+	if d.route == routeFirstFrame || d.route == routeFarewell && len(d.kept) < maxKept {
+		d.kept = append(d.kept, chunk[:n]...)
+	}
+	d.outputAt = time.Now()
+	return chunk[:n], nil
+}
+
+// update calls change with the screen up to date.
 func (d *display) update(change func()) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.screen.catchUp(d.unparsed)
+	d.unparsed = nil
 	change()
 }
 
-func (d *display) ui() (_ claude.UI, outputAt time.Time) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.screen.frame().UI(), d.outputAt
+func (d *display) ui() (ui claude.UI, outputAt time.Time) {
+	d.update(func() { ui, outputAt = d.screen.frame().UI(), d.outputAt })
+	return ui, outputAt
 }
 
 func (d *display) resize(size *unix.Winsize) {
@@ -175,7 +191,7 @@ func (d *display) reveal() {
 			d.route, d.kept, d.farewell = routeShown, nil, nil
 		}
 	})
-	_, _ = d.terminal.Write(output)
+	proc.WriteAll(d.terminal, output)
 }
 
 // lastOutput ends the copying, and returns what leaves the terminal as claude would have.

@@ -2,8 +2,6 @@ package tty
 
 import (
 	"bytes"
-	"errors"
-	"os"
 	"sync"
 	"time"
 
@@ -43,8 +41,7 @@ type typed struct {
 
 // keyRelay copies the terminal's input to claude, and holds the keys while there is none.
 type keyRelay struct {
-	terminal, master *os.File
-	masterFD, slave  int
+	terminal, master, slave int
 	// mayRead is false once the shell has taken the terminal, which the kernel does not enforce on another session.
 	mayRead func() bool
 	// onHeld is told of the first key that is held.
@@ -52,6 +49,7 @@ type keyRelay struct {
 
 	mu      sync.Mutex
 	changed sync.Cond
+	buffer  [4 << 10]byte
 	parser  inputParser
 	typed   typed
 	reading bool
@@ -77,52 +75,38 @@ func (k *keyRelay) update(change func()) {
 }
 
 func (k *keyRelay) read() {
-	raw, _ := k.terminal.SyscallConn()
-	for buffer := make([]byte, 4<<10); ; {
-		k.mu.Lock()
+	for k.mu.Lock(); ; {
 		for !k.reading || k.waiting >= maxWaiting {
 			k.changed.Wait()
 		}
-		var deadline time.Time
+		timeout := proc.NoTimeout
 		if len(k.parser.pending) > 0 {
-			deadline = time.Now().Add(escapeTimeout)
+			timeout = escapeTimeout
 		}
 		k.mu.Unlock()
-		_ = k.terminal.SetReadDeadline(deadline)
-		hungUp := false
-		err := raw.Read(func(fd uintptr) (done bool) {
-			k.mu.Lock()
-			defer k.mu.Unlock()
-			if k.reading = k.reading && k.mayRead(); !k.reading {
-				return true
-			}
-			n, err := proc.ReadNow(int(fd), buffer)
-			if n > 0 {
-				k.accept(buffer[:n])
-			}
-			hungUp = n <= 0 && err != unix.EAGAIN && err != unix.EINTR
-			return err != unix.EAGAIN
-		})
-		if errors.Is(err, os.ErrDeadlineExceeded) {
-			k.update(func() { k.accept(nil) })
-		} else if err != nil || hungUp {
-			k.update(func() { k.reading = false })
+		ready := proc.AwaitReady(k.terminal, unix.POLLIN, timeout)
+		if k.mu.Lock(); ready {
+			k.reading = k.reading && k.mayRead() && k.readOnce()
+		} else {
+			k.accept(nil)
 		}
 	}
 }
 
+// readOnce is false if the terminal has hung up.
+func (k *keyRelay) readOnce() bool {
+	n, err := proc.ReadNow(k.terminal, k.buffer[:])
+	if n > 0 {
+		k.accept(k.buffer[:n])
+	}
+	return n > 0 || err == unix.EAGAIN || err == unix.EINTR
+}
+
 // readNow returns once what waits in the terminal has reached the pty.
 func (k *keyRelay) readNow() {
-	raw, _ := k.terminal.SyscallConn()
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	_ = raw.Control(func(fd uintptr) {
-		buffer := make([]byte, 4<<10)
-		if n, _ := unix.Read(int(fd), buffer); n > 0 {
-			k.accept(buffer[:n])
-		}
-	})
-	for len(k.queue) > 0 {
+	for k.readOnce(); len(k.queue) > 0; {
 		k.changed.Wait()
 	}
 	proc.HasUnread(k.slave)
@@ -153,7 +137,7 @@ func (k *keyRelay) accept(chunk []byte) {
 	if !k.holding {
 		if len(k.queue) == 0 && len(chunk) > 0 {
 			// Handing a key to the writer would delay its echo.
-			n, _ := proc.WriteNow(k.masterFD, chunk)
+			n, _ := proc.WriteNow(k.master, chunk)
 			chunk = chunk[n:]
 		}
 		// What comes while held keys are being repeated takes its turn behind them.
@@ -199,7 +183,7 @@ func (k *keyRelay) write() {
 			}
 			time.Sleep(next.pause)
 		}
-		_, _ = k.master.Write(next.bytes)
+		proc.WriteAll(k.master, next.bytes)
 		k.update(func() { k.queue[0], k.queue, k.waiting = burst{}, k.queue[1:], k.waiting-len(next.bytes) })
 	}
 }

@@ -1,6 +1,7 @@
 package tty
 
 import (
+	"cmp"
 	"os"
 	"sync"
 	"syscall"
@@ -25,9 +26,7 @@ type Pty struct {
 	front proc.Info
 	// foreground tells which group has the user's terminal.
 	foreground func() int
-	// terminal is the user's. It is opened anew, so that it can be non-blocking.
-	terminal *os.File
-	// userFD and slave are for ioctls.
+	// userFD is the user's terminal. It is opened anew, so that it can be non-blocking.
 	userFD, slave int
 	slaveFile     *os.File
 
@@ -50,14 +49,14 @@ func OpenPty(front proc.Info, changed func()) (*Pty, error) {
 	if !isControlling(unix.Stdin) || !isControlling(unix.Stdout) {
 		return nil, nil
 	}
-	terminal, userFD, err := proc.OpenTerminal(proc.TerminalPath(unix.Stdin), unix.O_NONBLOCK)
+	userFD, err := proc.OpenTerminal(proc.TerminalPath(unix.Stdin), unix.O_NONBLOCK)
 	if err != nil {
 		return nil, nil
 	}
-	masterFD, slaveFile, err := proc.OpenPty()
+	master, slaveFile, err := proc.OpenPty()
 	// A group's leader cannot start a session, so the guardian passes through the front's group.
 	if err != nil || syscall.Setpgid(0, front.Group) != nil || syscall.Getpgrp() == os.Getpid() {
-		terminal.Close()
+		unix.Close(userFD)
 		return nil, nil
 	}
 	if _, err := syscall.Setsid(); err != nil {
@@ -67,11 +66,10 @@ func OpenPty(front proc.Info, changed func()) (*Pty, error) {
 	if err := unix.IoctlSetInt(slave, unix.TIOCSCTTY, 0); err != nil {
 		return nil, err
 	}
-	master := os.NewFile(uintptr(masterFD), "pty")
-	p := &Pty{front: front, foreground: proc.Foreground(front.PID), terminal: terminal, userFD: userFD, slave: slave, slaveFile: slaveFile}
+	p := &Pty{front: front, foreground: proc.Foreground(front.PID), userFD: userFD, slave: slave, slaveFile: slaveFile}
 	p.waker = waker{keys: &p.keys, display: &p.display, changed: changed}
-	p.keys = keyRelay{terminal: terminal, master: master, masterFD: masterFD, slave: slave, mayRead: p.jobInForeground, onHeld: p.waker.onKeyHeld}
-	p.display = display{terminal: terminal, terminalFD: userFD, master: master, onOutput: p.waker.onOutput}
+	p.keys = keyRelay{terminal: userFD, master: master, slave: slave, mayRead: p.jobInForeground, onHeld: p.waker.onKeyHeld}
+	p.display = display{terminal: userFD, master: master, onOutput: p.waker.onOutput}
 	p.display.resize(&p.size)
 	p.copyModes()
 	p.copySize()
@@ -88,8 +86,8 @@ func isControlling(fd int) bool {
 // Attach returns the streams for a new claude. The caller closes them.
 func (p *Pty) Attach() (stdin, stdout *os.File, err error) {
 	// Each claude gets a file of its own, for it changes the file's blocking mode.
-	if stdin, _, err = proc.OpenTerminal(p.slaveFile.Name(), 0); err == nil {
-		stdout, _, err = proc.OpenTerminal(p.slaveFile.Name(), 0)
+	if stdin, err = proc.Reopen(p.slaveFile); err == nil {
+		stdout, err = proc.Reopen(p.slaveFile)
 	}
 	return stdin, stdout, err
 }
@@ -112,12 +110,11 @@ func (p *Pty) Detach() { p.drain() }
 
 // Flush leaves the terminal as claude would have. Unless timeout is zero, it waits no longer for the terminal to take the output.
 func (p *Pty) Flush(timeout time.Duration) {
-	if timeout > 0 {
-		_ = p.terminal.SetWriteDeadline(time.Now().Add(timeout))
-	}
 	p.release(p.jobInForeground())
-	p.display.drain()
-	_, _ = p.terminal.Write(p.display.lastOutput())
+	bounded.Run(cmp.Or(timeout, lifecycle.Never), func() {
+		p.display.drain()
+		proc.WriteAll(p.userFD, p.display.lastOutput())
+	})
 }
 
 func (p *Pty) drain() { bounded.Run(drainTimeout, p.display.drain) }
@@ -260,5 +257,5 @@ func (p *Pty) finish(status lifecycle.Status) {
 
 func (p *Pty) abandon(Claude, bool) {
 	p.release(false)
-	bounded.Run(drainTimeout, func() { _, _ = p.terminal.Write(p.display.abandon()) })
+	bounded.Run(drainTimeout, func() { proc.WriteAll(p.userFD, p.display.abandon()) })
 }

@@ -26,7 +26,7 @@ func Ask(question string) (yes bool) {
 	var line []byte
 	for key, done := make([]byte, 1), false; !done; {
 		// Claude may have made the file non-blocking.
-		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(unix.Stdin), Events: unix.POLLIN}}, -1)
+		proc.AwaitReady(unix.Stdin, unix.POLLIN, proc.NoTimeout)
 		if n, err := unix.Read(unix.Stdin, key); err == unix.EAGAIN || err == unix.EINTR {
 			continue
 		} else if n <= 0 {

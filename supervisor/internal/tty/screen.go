@@ -1,6 +1,7 @@
 package tty
 
 import (
+	"bytes"
 	"slices"
 	"unicode/utf8"
 
@@ -25,6 +26,8 @@ type screen struct {
 	firstScrolled, lastScrolled int
 	// uiTop is the row at which the inline UI began, or zero once that has scrolled away.
 	uiTop int
+	// scrolled counts the line feeds that have moved the whole screen up.
+	scrolled int
 
 	alternate, bracketedPaste, faint bool
 	// hadUI is true once bracketed paste has been on.
@@ -57,6 +60,42 @@ func (s *screen) resize(height, width int) {
 // frame is valid until the next write.
 func (s *screen) frame() claude.Frame {
 	return claude.Frame{Rows: s.rows, CursorRow: s.row, CursorColumn: s.column}
+}
+
+// catchUp is write for much output. If its last lines scroll a blank screen by more than its height,
+// they push out whatever came before them, and of that only the modes count.
+func (s *screen) catchUp(data []byte) {
+	first, last := bytes.IndexByte(data, '\n')+1, len(data)
+	for lines := 0; lines <= 2*len(s.rows)+1 && last > first; lines++ {
+		last = bytes.LastIndexByte(data[:last], '\r')
+	}
+	if s.write(data[:first]); last > first && !s.alternate {
+		blank := screen{bracketedPaste: s.bracketedPaste, hadUI: s.hadUI}
+		blank.resize(len(s.rows), s.width)
+		for i := range blank.rows {
+			blank.rows[i] = make([]claude.Cell, 0, s.width)
+		}
+		blank.followModes(data[first:last])
+		if blank.write(data[last:]); blank.scrolled > len(s.rows) && !blank.alternate {
+			*s = blank
+			return
+		}
+	}
+	s.write(data[first:])
+}
+
+// followModes searches for the question mark, because that is rare and the escape before it is not.
+func (s *screen) followModes(data []byte) {
+	var c csi
+	for from := 0; ; from++ {
+		found := bytes.IndexByte(data[from:], '?')
+		if from += found; found < 0 {
+			return
+		}
+		if c.parse(data[max(from-len("\x1b["), 0):]) > 0 && c.marker == '?' {
+			s.apply(&c)
+		}
+	}
 }
 
 func (s *screen) write(data []byte) {
@@ -121,7 +160,9 @@ func (s *screen) control(b byte) {
 		s.moveTo(s.row, s.column/8*8+8)
 	case '\n':
 		if s.row == s.lastScrolled {
-			s.scroll(s.firstScrolled, 1)
+			if s.scroll(s.firstScrolled, 1); s.firstScrolled == 0 && s.row == len(s.rows)-1 {
+				s.scrolled++
+			}
 		} else {
 			s.moveTo(s.row+1, s.column)
 		}

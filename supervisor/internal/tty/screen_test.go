@@ -1,9 +1,12 @@
 package tty
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	"claude-leash/internal/claude"
 )
@@ -49,6 +52,27 @@ func TestTheScreenShowsWhetherTheBoxIsEmpty(t *testing.T) {
 	}
 }
 
+func TestSkippingWhatScrollsAwayLeavesTheSameScreen(t *testing.T) {
+	pieces := []string{
+		"\r\n", "a line?\r\n", strings.Repeat("line\r\n", 25), strings.Repeat("again\x1b[A\r\n", 35), box(""), box("text"), "\x1b[2mfaint\x1b[22m",
+		"\x1b[9A", "\x1b[H", "\x1b[J", "\x1b[2;5r\x1b[2S\x1b[r", "\x1b[?2004h", "\x1b[?2004l", "\x1b[?1049h", "\x1b[?1049l", "\x1b]0;title\a",
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		output := []byte(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 5, 30).Draw(t, "output"), ""))
+		split := rapid.IntRange(0, len(output)).Draw(t, "split")
+		var whole, skipping screen
+		whole.resize(10, 40)
+		skipping.resize(10, 40)
+		whole.write(output)
+		skipping.catchUp(output[:split])
+		skipping.catchUp(output[split:])
+		describe := func(s screen) string { return fmt.Sprint(s.frame(), s.uiTop, s.alternate, s.bracketedPaste, s.hadUI) }
+		if describe(whole) != describe(skipping) {
+			t.Fatalf("the screen is\n%s\nand should be\n%s", describe(skipping), describe(whole))
+		}
+	})
+}
+
 func FuzzScreen(f *testing.F) {
 	f.Add([]byte(box("text")), []byte("\x1b[2;5r\x1b[9L\x1b[99999999999T\x1b[38m\x1b[1K\x1b8é"), uint8(5), uint8(3))
 	f.Add([]byte("─\r\n!\r\n─\x1b[A"), []byte{}, uint8(9), uint8(9))
@@ -58,10 +82,21 @@ func FuzzScreen(f *testing.F) {
 		s.write(before)
 		s.frame().UI()
 		s.resize(int(height), int(width))
-		s.write(after)
+		s.catchUp(after)
 		s.frame().UI()
 		if s.row >= len(s.rows) || s.column > s.width || len(s.pending) > maxSequence+4 {
 			t.Fatalf("the cursor is at %v, with %d bytes pending", s.cursor, len(s.pending))
 		}
 	})
+}
+
+func BenchmarkScreen(b *testing.B) {
+	const row = "\x1b[2K\x1b[38;5;231m●\x1b[39m\x1b[3G\x1b[1mBash\x1b[22m(go test ./...) ok, and some more words of an answer\x1b[70G\x1b[2mdone\x1b[22m\r\n"
+	chunk := []byte(strings.Repeat(row, 40))
+	var s screen
+	s.resize(40, 120)
+	b.SetBytes(int64(len(chunk)))
+	for b.Loop() {
+		s.write(chunk)
+	}
 }

@@ -38,7 +38,7 @@ type Terminal struct {
 
 // Open returns the controlling terminal of the process group job, or nil.
 func Open(job int, mode lifecycle.Mode) *Terminal {
-	fd, err := unix.Open("/dev/tty", unix.O_RDWR|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	fd, err := proc.OpenTerminal("/dev/tty", unix.O_NONBLOCK)
 	if err != nil {
 		return nil
 	}
