@@ -17,12 +17,13 @@ func (r *record) notePrompt(m message) {
 		r.ranCode = true
 		return
 	}
-	texts := []string{m.Get("message.content").Str}
-	for _, block := range m.items("message.content") {
-		texts = append(texts, block.Get("text").Str)
-	}
-	for _, text := range texts {
-		if words := strings.Fields(text); len(words) > 0 && strings.HasPrefix(words[0], "/") {
+	// The content is one text, or a list of blocks.
+	for _, block := range m.Get("message.content").Array() {
+		if block.IsObject() {
+			block = block.Get("text")
+		}
+		if strings.HasPrefix(strings.TrimSpace(block.Str), "/") {
+			words := strings.Fields(block.Str)
 			r.ranCode = true
 			r.noteCommand(canonicalName(words[0]), strings.ToLower(strings.Join(words[1:], " ")))
 		}
