@@ -32,6 +32,9 @@ func TestARunEndsWhenItsFolderGoes(t *testing.T) {
 		{"replaced by another", rig.StandIn, rig.Launch{}, replaceFolder, 0},
 	} {
 		inParallel(t, c.name, c.claude, func(t *testing.T, box *rig.Sandbox) {
+			if c.claude == rig.StandIn {
+				box.Set("idle_timeout", "16s") // the folder is checked four times within it
+			}
 			host := box.Open(withMCP(box, c.launch), "hello")
 			host.Result()
 			box.MCP("mcp")

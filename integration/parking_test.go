@@ -162,6 +162,9 @@ func TestAParkedSessionEnds(t *testing.T) {
 		"claude deleted": {false, func(box *rig.Sandbox, _ *rig.Host) { os.Remove(box.Claude) }, "idle", 0},
 	} {
 		whileParking(t, name, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+			if c.reason == "folder-gone" || c.reason == "idle" {
+				rig.SkipIfQuick(t, "a parked run checks its folder and its claude every 14 s")
+			}
 			beforeClaude(box, "") // a claude that can be deleted
 			host, _ := openParked(t, box, rig.Launch{SDK: c.sdk})
 			c.cause(box, host)
