@@ -118,7 +118,8 @@ func awaitJob(t *testing.T, shell *rig.Terminal, command, pattern string) (state
 	t.Helper()
 	rig.Eventually(t, "a job that is "+pattern, func() bool {
 		jobs, _ := shell.Run(command)
-		command, state = "jobs -l", regexp.MustCompile(pattern).FindString(jobs)
+		// Bash can miss a job's end during one of its built-ins, and then sees it only when it waits for a subshell.
+		command, state = "(:); jobs -l", regexp.MustCompile(pattern).FindString(jobs)
 		return state != ""
 	})
 	return state
