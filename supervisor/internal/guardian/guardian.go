@@ -51,6 +51,10 @@ type guardian struct {
 	parking parking
 	early   early
 	ending  ending
+
+	// tidied is true once dead runs' files have been removed. allocated is the runtime's count when memory was last handed back.
+	tidied    bool
+	allocated uint64
 }
 
 // parking is what it takes to start claude again.

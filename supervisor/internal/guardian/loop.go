@@ -19,7 +19,7 @@ func (g *guardian) loop(signals, children <-chan os.Signal) {
 	g.perform(first)
 	g.fromFront = g.conn.Receive()
 	timer := time.NewTimer(lifecycle.Never)
-	for housekeeper := new(housekeeper); ; {
+	for {
 		g.settle()
 		g.updateTree()
 		timer.Reset(g.machine.Deadline() - time.Since(g.began))
@@ -27,7 +27,8 @@ func (g *guardian) loop(signals, children <-chan os.Signal) {
 		case <-g.host.changed:
 		case <-timer.C:
 			g.queue.push(lifecycle.Tick{})
-			housekeeper.run(g)
+			g.repairState()
+			g.housekeep()
 		case task := <-g.queue.tasks:
 			g.settle()
 			task()
@@ -124,7 +125,8 @@ func (g *guardian) perform(actions []lifecycle.Action) {
 			g.child.Thaw()
 			g.job.Resume()
 		case lifecycle.Probe:
-			g.probe(action.Deep, nil)
+			// Reading a long transcript leaves garbage, which would otherwise stay until the next tick.
+			g.probe(action.Deep, func(child.Observation) { g.housekeep() })
 		case lifecycle.CheckFolder:
 			g.child.CheckFolder(g.program.Path, func(checked lifecycle.FolderChecked) { g.queue.push(checked) })
 		case lifecycle.Checkpoint:
