@@ -92,6 +92,13 @@ func (k *keyboard) await(text string) {
 	}
 }
 
+// skip reads size bytes.
+func (k *keyboard) skip(size int) {
+	rig.Check(k.t, k.master.SetReadDeadline(time.Now().Add(rig.Timeout)))
+	_, err := k.output.Discard(size)
+	rig.Check(k.t, err)
+}
+
 // measureKeys times a key to its echo, with a pause before each so that every process has gone to sleep, as it has
 // between a typist's keys. A sample is the median of 100. It then times 8 MiB of drawing.
 func measureKeys(t rig.T) []fmt.Stringer {
@@ -125,8 +132,7 @@ func measureKeys(t rig.T) []fmt.Stringer {
 	rates := inTurns(rounds(101), namesOf(wrappers), func(i int) float64 {
 		start := time.Now()
 		keyboards[i].press(string(floodKey))
-		_, err := keyboards[i].output.Discard(len(flood) + 1)
-		rig.Check(t, err)
+		keyboards[i].skip(len(flood) + 1)
 		return float64(len(flood)) / megabyte / time.Since(start).Seconds()
 	})
 	return []fmt.Stringer{
