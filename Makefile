@@ -1,5 +1,5 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
-GO_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X claude-leash/internal/verbs.version=$(VERSION)"
+GO_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X claude-leash/internal/cli.version=$(VERSION)"
 
 REAL = integration/real
 RELEASED = $(shell cat .ci/released)

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/term"
 
 	"claude-leash/internal/claude"
-	"claude-leash/internal/doctor"
-	"claude-leash/internal/verbs"
+	"claude-leash/internal/cli"
+	"claude-leash/internal/cli/doctor"
 	"claude-leash/supervisor"
 )
 
@@ -26,12 +26,12 @@ func main() {
 		doctor.StandIn(args)
 	case name == "claude":
 		supervisor.Run("", args)
-	case len(args) > 0 && verbs.Known(args[0]):
-		os.Exit(verbs.Run(args[0], args[1:]))
-	case verbs.Mistyped(args):
-		os.Exit(verbs.Suggest(args[0]))
+	case len(args) > 0 && cli.Known(args[0]):
+		os.Exit(cli.Run(args[0], args[1:]))
+	case cli.Mistyped(args):
+		os.Exit(cli.Suggest(args[0]))
 	case len(args) == 1 && (args[0] == "--help" || args[0] == "-h") && term.IsTerminal(int(os.Stdout.Fd())):
-		os.Exit(verbs.Run("help", nil))
+		os.Exit(cli.Run("help", nil))
 	case len(args) > 1 && args[0] == "--":
 		supervisor.Run(args[1], args[2:])
 	case claude.NamesProgram(args):

@@ -7,9 +7,9 @@ import (
 
 	"claude-leash/internal/claude"
 	"claude-leash/internal/control"
-	"claude-leash/internal/proc"
+	"claude-leash/internal/proctree"
 	"claude-leash/internal/state"
-	"claude-leash/internal/teardown"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 )
 
@@ -130,7 +130,7 @@ func (c Acquirer) orphanedHolder(id claude.SessionID, lock *Lock) *Holder {
 func (c Acquirer) evict(holder *Holder, newcomer lifecycle.Newcomer) {
 	switch {
 	case holder.bare.PID != 0:
-		result := teardown.Unleashed(holder.bare, c.Policy, c.Config).End([]proc.Info{holder.bare}, c.Policy.TearDown(c.Mode, lifecycle.Replaced, lifecycle.Status{}))
+		result := proctree.Unleashed(holder.bare, c.Policy, c.Config).End([]proc.Info{holder.bare}, c.Policy.TearDown(c.Mode, lifecycle.Replaced, lifecycle.Status{}))
 		state.Log{Folder: c.Folder, Run: strconv.Itoa(holder.pid), Session: holder.session}.WriteEnding(holder.pid, lifecycle.Replaced, result)
 	case holder.silent:
 		holder.address.Force(c.Folder)

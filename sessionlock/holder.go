@@ -8,7 +8,7 @@ import (
 
 	"claude-leash/internal/claude"
 	"claude-leash/internal/control"
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"claude-leash/internal/claude"
 	"claude-leash/internal/control"
-	"claude-leash/internal/proc"
 	"claude-leash/internal/state"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/internal/userfile"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"claude-leash/internal/claude"
 	"claude-leash/internal/control"
-	"claude-leash/internal/proc"
 	"claude-leash/internal/state"
+	"claude-leash/internal/sys/proc"
 )
 
 const session claude.SessionID = "0f8c2a9e-1b3d-4c5e-8f70-a1b2c3d4e5f6"

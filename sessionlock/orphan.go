@@ -4,9 +4,9 @@ import (
 	"time"
 
 	"claude-leash/internal/claude"
-	"claude-leash/internal/contain"
 	"claude-leash/internal/control"
-	"claude-leash/internal/proc"
+	"claude-leash/internal/proctree/contain"
+	"claude-leash/internal/sys/proc"
 )
 
 // execTimeout is how long a process may show no environment before it is passed over.

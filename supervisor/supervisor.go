@@ -11,7 +11,7 @@ import (
 
 	"claude-leash/internal/claude"
 	"claude-leash/internal/config"
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/internal/text"
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/front"

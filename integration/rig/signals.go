@@ -5,7 +5,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 )
 
 // keepIgnoredSignalsFromChildren makes the tests behave the same under nohup and in a script's background.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 )
 

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 )
 

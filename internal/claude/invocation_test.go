@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 )
 

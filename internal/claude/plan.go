@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 )
 
 // Surroundings are the facts outside the wire on which a plan depends.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 )
 

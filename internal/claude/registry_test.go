@@ -10,7 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 )
 
 func TestOnlyAnEntryOfThisVeryProcessCounts(t *testing.T) {

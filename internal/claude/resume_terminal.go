@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 )
 
 // PlanTerminal works out how to wake a terminal session, or says in plain words what stands in the way.

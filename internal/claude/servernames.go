@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 )
 
 // Servers are stdio MCP servers as they are configured, in order of precedence.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 )
 
 func TestAServerIsNamedByTheEndOfItsCommandLine(t *testing.T) {

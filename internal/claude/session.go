@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 )
 
 // SessionID names a conversation. A non-empty one is safe to use as a file name.

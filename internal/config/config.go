@@ -12,8 +12,8 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"claude-leash/internal/claude"
-	"claude-leash/internal/contain"
-	"claude-leash/internal/proc"
+	"claude-leash/internal/proctree/contain"
+	"claude-leash/internal/sys/proc"
 )
 
 const variablePrefix = "CLAUDE_LEASH_"

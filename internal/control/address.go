@@ -9,8 +9,8 @@ import (
 	"strings"
 	"syscall"
 
-	"claude-leash/internal/proc"
 	"claude-leash/internal/state"
+	"claude-leash/internal/sys/proc"
 )
 
 // Address names a run among all that share a config folder, across containers and machines.

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"claude-leash/internal/claude"
-	"claude-leash/internal/proc"
 	"claude-leash/internal/state"
+	"claude-leash/internal/sys/proc"
 )
 
 // Send asks a run, and waits for at most timeout.

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"claude-leash/internal/proc"
 	"claude-leash/internal/state"
+	"claude-leash/internal/sys/proc"
 )
 
 func TestALateCloseLeavesTheRepairedSocketAlone(t *testing.T) {

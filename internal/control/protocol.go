@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"claude-leash/internal/claude"
-	"claude-leash/internal/proc"
-	"claude-leash/internal/teardown"
+	"claude-leash/internal/proctree"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 )
 
@@ -110,7 +110,7 @@ type Member struct {
 }
 
 // MembersOf lists a classified tree.
-func MembersOf(classified []teardown.Member) []Member {
+func MembersOf(classified []proctree.Member) []Member {
 	var members []Member
 	for _, member := range classified {
 		members = append(members, Member{PID: member.PID, Parent: member.Parent, Name: member.Name, Spared: member.SpareReason})
@@ -126,7 +126,7 @@ type Freed struct {
 }
 
 // FreedBy sums up a teardown.
-func FreedBy(result teardown.Result) Freed {
+func FreedBy(result proctree.Result) Freed {
 	return Freed{Processes: result.Processes, Memory: result.Memory, Left: len(result.Unkillable)}
 }
 

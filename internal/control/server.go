@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"time"
 
-	"claude-leash/internal/proc"
 	"claude-leash/internal/state"
+	"claude-leash/internal/sys/proc"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"claude-leash/internal/editor"
+	"claude-leash/internal/setup/editor"
 )
 
 // Apply sets the wrapper in every editor, and makes the link. A step that fails does not stop the others, except

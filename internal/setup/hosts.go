@@ -5,7 +5,7 @@ import (
 	"os"
 	"slices"
 
-	"claude-leash/internal/editor"
+	"claude-leash/internal/setup/editor"
 	"claude-leash/internal/text"
 )
 

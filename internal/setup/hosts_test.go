@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"claude-leash/internal/editor"
+	"claude-leash/internal/setup/editor"
 )
 
 const zedSettings = ".config/zed/settings.json"

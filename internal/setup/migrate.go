@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"claude-leash/internal/editor"
+	"claude-leash/internal/setup/editor"
 	"claude-leash/internal/userfile"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"claude-leash/internal/editor"
+	"claude-leash/internal/setup/editor"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"claude-leash/internal/editor"
+	"claude-leash/internal/setup/editor"
 )
 
 // PermissionMode is one of claude's permission modes.

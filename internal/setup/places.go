@@ -8,8 +8,8 @@ import (
 	"runtime"
 	"unicode/utf8"
 
-	"claude-leash/internal/editor"
-	"claude-leash/internal/shell"
+	"claude-leash/internal/setup/editor"
+	"claude-leash/internal/setup/shell"
 )
 
 // Places is where setup reads and writes in one account.

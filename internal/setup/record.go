@@ -12,8 +12,8 @@ import (
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 
-	"claude-leash/internal/editor"
-	"claude-leash/internal/shell"
+	"claude-leash/internal/setup/editor"
+	"claude-leash/internal/setup/shell"
 	"claude-leash/internal/userfile"
 )
 

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"testing"
 
-	"claude-leash/internal/editor"
-	"claude-leash/internal/shell"
+	"claude-leash/internal/setup/editor"
+	"claude-leash/internal/setup/shell"
 )
 
 const (

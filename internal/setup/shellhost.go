@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"claude-leash/internal/shell"
+	"claude-leash/internal/setup/shell"
 	"claude-leash/internal/userfile"
 )
 

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"claude-leash/internal/shell"
+	"claude-leash/internal/setup/shell"
 	"claude-leash/internal/userfile"
 )
 

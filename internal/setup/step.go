@@ -1,6 +1,6 @@
 package setup
 
-import "claude-leash/internal/editor"
+import "claude-leash/internal/setup/editor"
 
 // Step is what was done, or in a dry run would be done, to one file or to the link.
 type Step struct {

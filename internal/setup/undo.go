@@ -7,7 +7,7 @@ import (
 	"slices"
 	"syscall"
 
-	"claude-leash/internal/editor"
+	"claude-leash/internal/setup/editor"
 	"claude-leash/internal/userfile"
 )
 

@@ -9,7 +9,7 @@ import (
 	"syscall"
 
 	"claude-leash/internal/claude"
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 )
 
 // Folder is the state folder. The empty one cannot be used, and everything copes with that.

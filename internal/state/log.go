@@ -9,7 +9,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"claude-leash/internal/claude"
-	"claude-leash/internal/teardown"
+	"claude-leash/internal/proctree"
 	"claude-leash/internal/userfile"
 	"claude-leash/lifecycle"
 )
@@ -132,9 +132,9 @@ func (f Folder) appendLog(lines []byte) error {
 }
 
 // Records lists what a teardown killed, spared and could not kill.
-func Records(result teardown.Result) []Record {
+func Records(result proctree.Result) []Record {
 	var records []Record
-	list := func(event Event, members []teardown.Member) {
+	list := func(event Event, members []proctree.Member) {
 		for _, member := range members[:min(len(members), maxListed)] {
 			records = append(records, Record{Event: event, PID: member.PID, Program: member.Name, Why: string(member.SpareReason), Memory: member.Memory})
 		}
@@ -146,6 +146,6 @@ func Records(result teardown.Result) []Record {
 }
 
 // WriteEnding records the teardown of a process that this one did not supervise to its end.
-func (l Log) WriteEnding(pid int, reason lifecycle.Reason, result teardown.Result) {
+func (l Log) WriteEnding(pid int, reason lifecycle.Reason, result proctree.Result) {
 	_ = l.Write(append(Records(result), Record{Event: EventEnd, PID: pid, Reason: reason, Processes: result.Processes, Memory: result.Memory})...)
 }

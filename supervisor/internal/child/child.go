@@ -7,14 +7,14 @@ import (
 	"time"
 
 	"claude-leash/internal/claude"
-	"claude-leash/internal/proc"
-	"claude-leash/internal/teardown"
+	"claude-leash/internal/proctree"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 )
 
 // Options are the same for every claude of a run.
 type Options struct {
-	Tree *teardown.Tree
+	Tree *proctree.Tree
 	Mode lifecycle.Mode
 	// Transcript outlives each claude, so that a wake does not read the conversation again.
 	Transcript *claude.Transcript

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"claude-leash/internal/claude"
-	"claude-leash/internal/contain"
-	"claude-leash/internal/proc"
-	"claude-leash/internal/teardown"
+	"claude-leash/internal/proctree"
+	"claude-leash/internal/proctree/contain"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 )
 
@@ -34,7 +34,7 @@ func newOwner(t *testing.T) *owner {
 	}
 	config := claude.ConfigFolder(t.TempDir())
 	o.Child = New(Options{
-		Tree: &teardown.Tree{Container: container, Policy: lifecycle.Policy{Grace: time.Minute}, Config: config},
+		Tree: &proctree.Tree{Container: container, Policy: lifecycle.Policy{Grace: time.Minute}, Config: config},
 		Mode: lifecycle.Command, Transcript: claude.NewTranscript(config),
 		Post: func(task func()) { o.tasks <- task }, Identified: func(proc.Info, bool) {},
 	}, proc.Folder{})
@@ -73,7 +73,7 @@ func (o *owner) start(folder, script string) {
 	}
 }
 
-func (o *owner) stop() teardown.Result {
+func (o *owner) stop() proctree.Result {
 	result := o.Stop(lifecycle.TearDown{First: syscall.SIGTERM})
 	o.runUntil("the teardown", func() bool { return len(result) > 0 })
 	o.reap()

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"claude-leash/internal/claude"
-	"claude-leash/internal/proc"
-	"claude-leash/internal/teardown"
+	"claude-leash/internal/proctree"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 )
 
@@ -19,7 +19,7 @@ const wrapperSearch = time.Minute
 type Observation struct {
 	lifecycle.Observation
 	Entry   claude.Entry
-	Members []teardown.Member
+	Members []proctree.Member
 }
 
 // Probe reads the registry and, if deep, the transcript and the process tree. That can block, so it happens off the event loop.
@@ -85,7 +85,7 @@ func (c *Child) WatchEntry(changed func()) {
 	changed()
 }
 
-func findEntry(tree *teardown.Tree, of processes, search bool) (proc.Info, claude.Entry) {
+func findEntry(tree *proctree.Tree, of processes, search bool) (proc.Info, claude.Entry) {
 	if entry, found := tree.Config.EntryOf(of.claude().ID); found {
 		return of.claude(), entry
 	}

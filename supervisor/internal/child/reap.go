@@ -3,7 +3,7 @@ package child
 import (
 	"syscall"
 
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 )
 

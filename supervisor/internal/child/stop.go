@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"claude-leash/internal/bounded"
-	"claude-leash/internal/proc"
-	"claude-leash/internal/teardown"
+	"claude-leash/internal/proctree"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 )
 
@@ -13,13 +13,13 @@ import (
 const entryTimeout = 500 * time.Millisecond
 
 // Stop cancels the watchers and begins the teardown. The caller goes on reaping until the result has come.
-func (c *Child) Stop(plan lifecycle.TearDown) <-chan teardown.Result {
+func (c *Child) Stop(plan lifecycle.TearDown) <-chan proctree.Result {
 	c.cancelWatchers()
 	c.frozen = false
-	result := make(chan teardown.Result, 1)
+	result := make(chan proctree.Result, 1)
 	if !c.treeUsed {
 		// Reading an empty tree would only delay a start that has failed for want of descriptors.
-		result <- teardown.Result{}
+		result <- proctree.Result{}
 		return result
 	}
 	go func(of processes) {

@@ -6,9 +6,9 @@ import (
 	"syscall"
 
 	"claude-leash/internal/control"
-	"claude-leash/internal/proc"
+	"claude-leash/internal/proctree"
 	"claude-leash/internal/state"
-	"claude-leash/internal/teardown"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 	"claude-leash/sessionlock"
 	"claude-leash/supervisor/internal/child"
@@ -20,7 +20,7 @@ import (
 type backup struct {
 	address control.Address
 	mode    lifecycle.Mode
-	tree    *teardown.Tree
+	tree    *proctree.Tree
 
 	claudes  []proc.Info
 	lock     *os.File
@@ -66,19 +66,19 @@ func (b *backup) cleanUp(guardianKilled bool, children <-chan os.Signal) {
 	} else {
 		// The guardian has logged the end, and the spared.
 		result := b.tearDown(*b.unfinished, children)
-		_ = log.Write(state.Records(teardown.Result{Killed: result.Killed, Unkillable: result.Unkillable})...)
+		_ = log.Write(state.Records(proctree.Result{Killed: result.Killed, Unkillable: result.Unkillable})...)
 	}
 	b.address.Remove(log.Folder)
 	b.lock.Close()
 	sessionlock.Tidy(log.Folder)
 }
 
-func (b *backup) tearDown(plan lifecycle.TearDown, children <-chan os.Signal) teardown.Result {
+func (b *backup) tearDown(plan lifecycle.TearDown, children <-chan os.Signal) proctree.Result {
 	signal.Ignore(syscall.SIGTTOU)
 	proc.RegainDescriptors()
 	defer b.terminal.TakeBack(true)
 	defer child.Reap(func(child.Change) {})
-	results := make(chan teardown.Result)
+	results := make(chan proctree.Result)
 	go func() { results <- b.tree.End(b.claudes, plan) }()
 	for {
 		select {

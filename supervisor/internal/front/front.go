@@ -10,10 +10,10 @@ import (
 	"syscall"
 
 	"claude-leash/internal/claude"
-	"claude-leash/internal/contain"
 	"claude-leash/internal/control"
-	"claude-leash/internal/proc"
-	"claude-leash/internal/teardown"
+	"claude-leash/internal/proctree"
+	"claude-leash/internal/proctree/contain"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/child"
 	"claude-leash/supervisor/internal/ipc"
@@ -73,7 +73,7 @@ func newFront(program ipc.Program, policy lifecycle.Policy) (*front, error) {
 	}
 	f := &front{signals: newForwarder(), children: make(chan os.Signal, 1), backup: backup{
 		address: address, mode: tty.ModeOf(claude.Parse(program.Argv).WithEnv(env)),
-		tree: &teardown.Tree{Container: container, Policy: policy, Config: claude.ConfigFolderOf(env), Inherited: env},
+		tree: &proctree.Tree{Container: container, Policy: policy, Config: claude.ConfigFolderOf(env), Inherited: env},
 	}}
 	signal.Notify(f.children, syscall.SIGCHLD)
 	return f, nil

@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/child"
 )

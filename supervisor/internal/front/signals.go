@@ -6,7 +6,7 @@ import (
 	"slices"
 	"syscall"
 
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/supervisor/internal/ipc"
 )
 

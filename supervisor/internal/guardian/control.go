@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"claude-leash/internal/control"
-	"claude-leash/internal/teardown"
+	"claude-leash/internal/proctree"
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/child"
 )
@@ -75,7 +75,7 @@ func (g *guardian) respondToPark(answer lifecycle.AnswerPark, response control.R
 	to <- response
 }
 
-func (g *guardian) status(members []teardown.Member) control.Status {
+func (g *guardian) status(members []proctree.Member) control.Status {
 	report := g.machine.Report()
 	status := control.Status{
 		Guardian: g.self.ID, Claude: g.child.Claude(), Session: g.session.id, Name: g.session.name, Folder: g.child.Folder(), Mode: g.mode,

@@ -2,7 +2,7 @@ package guardian
 
 import (
 	"claude-leash/internal/control"
-	"claude-leash/internal/sysmem"
+	"claude-leash/internal/sys/sysmem"
 	"claude-leash/lifecycle"
 )
 

@@ -6,9 +6,9 @@ import (
 	"syscall"
 	"time"
 
-	"claude-leash/internal/proc"
+	"claude-leash/internal/proctree"
 	"claude-leash/internal/state"
-	"claude-leash/internal/teardown"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/internal/text"
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/child"
@@ -38,7 +38,7 @@ func (g *guardian) tearDown(plan lifecycle.TearDown) {
 	}()
 }
 
-func (g *guardian) tornDown(plan lifecycle.TearDown, parking bool, result teardown.Result) {
+func (g *guardian) tornDown(plan lifecycle.TearDown, parking bool, result proctree.Result) {
 	child.Reap(g.onChildChanged)
 	g.shareSpared(result.Spared, parking)
 	if result.Incomplete {

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"claude-leash/internal/claude"
-	"claude-leash/internal/teardown"
+	"claude-leash/internal/proctree"
 	"claude-leash/internal/text"
 	"claude-leash/lifecycle"
 )
@@ -52,7 +52,7 @@ func (r run) resumeCommand(session claude.SessionID) string {
 }
 
 // describeLeftovers names what the default setting has left running. Whoever chose "keep" knows.
-func describeLeftovers(result teardown.Result, setting lifecycle.Leftovers) string {
+func describeLeftovers(result proctree.Result, setting lifecycle.Leftovers) string {
 	var names []string
 	for _, member := range result.Spared {
 		if member.SpareReason == lifecycle.SpareLeftover {

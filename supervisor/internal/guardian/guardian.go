@@ -8,10 +8,10 @@ import (
 	"claude-leash/internal/claude"
 	"claude-leash/internal/config"
 	"claude-leash/internal/control"
-	"claude-leash/internal/proc"
-	"claude-leash/internal/relief"
+	"claude-leash/internal/control/shortage"
+	"claude-leash/internal/proctree"
 	"claude-leash/internal/state"
-	"claude-leash/internal/teardown"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/child"
 	"claude-leash/supervisor/internal/ipc"
@@ -46,7 +46,7 @@ type guardian struct {
 	terminal terminal
 	session  *session
 	records  *records
-	monitor  *teardown.Monitor
+	monitor  *proctree.Monitor
 
 	parking parking
 	early   early
@@ -79,7 +79,7 @@ type early struct {
 	// parkedFor is the cause of the latest park.
 	parkedFor lifecycle.Demand
 	// coordinator belongs to the goroutine that carries out Relieve.
-	coordinator relief.Coordinator
+	coordinator shortage.Coordinator
 }
 
 type parkRequest struct {
@@ -99,7 +99,7 @@ type terminal struct {
 type ending struct {
 	// failure is why claude could not be started or woken.
 	failure error
-	last    teardown.Result
+	last    proctree.Result
 	// released is true once the last teardown is over. waiters want to know when.
 	released bool
 	waiters  []func()

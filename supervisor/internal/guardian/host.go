@@ -7,10 +7,10 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
+	"claude-leash/supervisor/internal/stream"
 	"claude-leash/supervisor/internal/tty"
-	"claude-leash/supervisor/relay"
 )
 
 // streams stands between the host's stdin and stdout and claude's.
@@ -40,9 +40,9 @@ type host struct {
 	// terminal is nil unless the user's terminal is relayed.
 	terminal *tty.Pty
 	// stream is nil outside stream mode. changed wakes the event loop to fetch its news, and news is the last.
-	stream  *relay.Stream
+	stream  *stream.Stream
 	changed chan struct{}
-	news    relay.News
+	news    stream.News
 }
 
 // relayTerminal puts a pty between the user's terminal and claude, where that can be done.

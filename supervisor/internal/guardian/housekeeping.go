@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"claude-leash/internal/control"
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 	"claude-leash/sessionlock"
 )

@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"time"
 
-	"claude-leash/internal/sysmem"
+	"claude-leash/internal/sys/sysmem"
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/child"
 	"claude-leash/supervisor/internal/ipc"

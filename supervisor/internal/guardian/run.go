@@ -10,15 +10,15 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
-	"claude-leash/supervisor/relay"
+	"claude-leash/supervisor/internal/stream"
 
 	"claude-leash/internal/claude"
 	"claude-leash/internal/config"
-	"claude-leash/internal/contain"
 	"claude-leash/internal/control"
-	"claude-leash/internal/proc"
+	"claude-leash/internal/proctree"
+	"claude-leash/internal/proctree/contain"
 	"claude-leash/internal/state"
-	"claude-leash/internal/teardown"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 	"claude-leash/sessionlock"
 	"claude-leash/supervisor/internal/child"
@@ -86,7 +86,7 @@ func newGuardian(args []string, settings *config.Settings) (g *guardian, err err
 	settings.ParkTerminals = g.host.terminal != nil
 	g.job = tty.NewJob(g.front, g.mode, g.host.terminal, g.conn.Send, g.queue.push)
 	g.session.ask = g.job.Ask
-	tree := &teardown.Tree{Container: container, Policy: settings.Policy, Config: g.config, Inherited: env}
+	tree := &proctree.Tree{Container: container, Policy: settings.Policy, Config: g.config, Inherited: env}
 	options := child.Options{Tree: tree, Mode: g.mode, Transcript: claude.NewTranscript(g.config), Post: g.queue.post, Identified: g.onIdentified}
 	if runtime.GOOS == "darwin" {
 		// XNU sends no SIGCHLD for a continued child (bsd/kern/kern_sig.c), though wait reports it.
@@ -104,11 +104,11 @@ func connectHost(r run, events *queue) *host {
 	case r.mode.HasWire():
 		talk := claude.NewConversation(r.invocation, r.mode, time.Now)
 		talk.WatchSettings(r.config, r.launchFolder)
-		h.stream = relay.NewStream(talk, h.wakeLoop, readerGone)
+		h.stream = stream.NewStream(talk, h.wakeLoop, readerGone)
 		h.streams = h.stream
 	case r.settings.Pty && !term.IsTerminal(unix.Stdin) && !term.IsTerminal(unix.Stdout):
 		// With -p, claude reads no input from a terminal, so a piped prompt would be lost.
-		h.streams, h.onPty = relay.NewPty(!r.invocation.Prints() || fileType(unix.Stdin) == unix.S_IFCHR, readerGone), true
+		h.streams, h.onPty = stream.NewPty(!r.invocation.Prints() || fileType(unix.Stdin) == unix.S_IFCHR, readerGone), true
 	}
 	return h
 }

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"claude-leash/internal/claude"
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/internal/text"
 	"claude-leash/lifecycle"
 	"claude-leash/sessionlock"

@@ -4,9 +4,9 @@ import (
 	"os"
 
 	"claude-leash/internal/claude"
-	"claude-leash/internal/contain"
-	"claude-leash/internal/proc"
+	"claude-leash/internal/proctree/contain"
 	"claude-leash/internal/state"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/child"
 	"claude-leash/supervisor/internal/ipc"

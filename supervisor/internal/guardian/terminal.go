@@ -7,14 +7,14 @@ import (
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/child"
 	"claude-leash/supervisor/internal/ipc"
+	"claude-leash/supervisor/internal/stream"
 	"claude-leash/supervisor/internal/tty"
-	"claude-leash/supervisor/relay"
 )
 
 // terminalNews gives the machine a relayed terminal in the shape of a wire: keys are activity, and held keys wake.
-func (g *guardian) terminalNews() relay.News {
+func (g *guardian) terminalNews() stream.News {
 	keys, events := g.host.terminal.News()
-	return relay.News{Wire: lifecycle.Wire{Stirs: keys, Blank: g.terminal.blank}, Events: events}
+	return stream.News{Wire: lifecycle.Wire{Stirs: keys, Blank: g.terminal.blank}, Events: events}
 }
 
 // observeTerminal returns the work that the terminal shows.

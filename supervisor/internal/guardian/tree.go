@@ -3,10 +3,10 @@ package guardian
 import (
 	"slices"
 
-	"claude-leash/internal/proc"
+	"claude-leash/internal/proctree"
 	"claude-leash/internal/state"
-	"claude-leash/internal/sysmem"
-	"claude-leash/internal/teardown"
+	"claude-leash/internal/sys/proc"
+	"claude-leash/internal/sys/sysmem"
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/ipc"
 )
@@ -22,8 +22,8 @@ func (g *guardian) updateTree() {
 	g.monitor.Update(g.child.Claudes(), g.machine.Activity())
 }
 
-func (g *guardian) startMonitor(tree *teardown.Tree) {
-	g.monitor = teardown.NewMonitor(tree, sysmem.Total, func(kill teardown.Kill) {
+func (g *guardian) startMonitor(tree *proctree.Tree) {
+	g.monitor = proctree.NewMonitor(tree, sysmem.Total, func(kill proctree.Kill) {
 		summary := state.Record{Event: state.EventDeadServer, PID: kill.Main.PID, Program: kill.Main.Name, Processes: kill.Processes, Memory: kill.Memory}
 		if kill.Limit != 0 {
 			summary.Event, summary.Limit = state.EventRunaway, kill.Limit
@@ -33,7 +33,7 @@ func (g *guardian) startMonitor(tree *teardown.Tree) {
 }
 
 // shareSpared leaves out what a park has kept only until the run ends.
-func (g *guardian) shareSpared(spared []teardown.Member, parking bool) {
+func (g *guardian) shareSpared(spared []proctree.Member, parking bool) {
 	byReason := map[lifecycle.SpareReason][]proc.ID{}
 	for _, member := range spared {
 		if member.SpareReason != lifecycle.SpareLeftover || !parking || g.settings.Leftovers == lifecycle.LeftoversKeep {

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 )
 
 // Conn is one end of the socket between the front and the guardian. A message is one line: its kind, then JSON.

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 )
 

@@ -8,7 +8,7 @@ import (
 	"syscall"
 
 	"claude-leash/internal/claude"
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 )
 
 // Program is what to run as claude.

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"claude-leash/internal/claude"
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/ipc"
 )

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"claude-leash/internal/bounded"
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 )
 

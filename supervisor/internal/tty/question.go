@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"claude-leash/internal/claude"
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 )
 
 // Ask puts a yes-or-no question at the terminal. It changes no mode, for a stopped claude may have the terminal

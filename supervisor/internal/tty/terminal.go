@@ -9,7 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"claude-leash/internal/claude"
-	"claude-leash/internal/proc"
+	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 )
 

@@ -1,0 +1,98 @@
+package inventory
+
+import (
+	"cmp"
+	"os"
+	"slices"
+
+	"claude-leash/internal/bounded"
+	"claude-leash/internal/claude"
+	"claude-leash/internal/control"
+	"claude-leash/internal/sys/proc"
+	"claude-leash/lifecycle"
+)
+
+// registration is a registry entry, with the config folder that it lies in.
+type registration struct {
+	claude.Entry
+	config claude.ConfigFolder
+}
+
+// registrations includes the claudes to which an SDK gave a temporary config folder in place of this one.
+func (s Scope) registrations() (all []registration) {
+	for _, config := range slices.Concat([]claude.ConfigFolder{s.Config}, claude.TemporaryConfigFolders(os.TempDir())) {
+		for _, entry := range config.Entries() {
+			if config != s.Config {
+				if env, _ := proc.Environ(entry.PID); claude.ConfigFolderOf(env) != config || claude.UserConfigFolderOf(env) != s.Config {
+					continue
+				}
+			}
+			all = append(all, registration{entry, config})
+		}
+	}
+	return all
+}
+
+// Sessions lists every claude of the config folder that runs on this machine and in this PID namespace, oldest first.
+func (s Scope) Sessions() []Session {
+	sessions := slices.DeleteFunc(bounded.Map(control.ListLocal(s.folder()), s.leashed), func(session Session) bool { return session.Process.PID == 0 })
+
+	leashed := map[int]int{}
+	for i, session := range sessions {
+		leashed[session.Claude.PID] = i
+	}
+	for _, entry := range s.registrations() {
+		info, alive := entry.Process()
+		if !alive {
+			continue
+		}
+		i, found := leashed[info.PID]
+		if !found {
+			i, found = leashed[info.Group]
+		}
+		if !found {
+			sessions = append(sessions, Scope{entry.config, s.Policy}.bare(entry.Entry, info))
+		} else if sessions[i].Silent {
+			sessions[i].Session, sessions[i].Name, sessions[i].Folder = entry.Session, entry.Name, entry.Folder
+		}
+	}
+	slices.SortFunc(sessions, func(a, b Session) int {
+		return cmp.Or(cmp.Compare(a.Process.Start, b.Process.Start), cmp.Compare(a.Process.PID, b.Process.PID))
+	})
+	return sessions
+}
+
+func (s Scope) leashed(address control.Address) Session {
+	status := address.Status(s.folder(), false)
+	front, frontErr := address.Front.Stat()
+	if frontErr != nil || front.Zombie {
+		// A guardian that has lost its front is gone in a moment, and its claude shows by the registry.
+		return Session{}
+	}
+	session := Session{Status: status, Process: front, Leashed: true, Silent: status.State == ""}
+	if session.Silent {
+		session.Status = s.silentStatus(address, front)
+	} else {
+		guardian := control.Member{PID: session.Guardian.PID, Parent: front.PID, Name: front.Name}
+		session.Members = append([]control.Member{{PID: front.PID, Parent: front.Parent, Name: front.Name}, guardian}, session.Members...)
+	}
+	session.Config = cmp.Or(session.Config, s.Config)
+	return session.measured()
+}
+
+func (s Scope) silentStatus(address control.Address, front proc.Info) control.Status {
+	status := control.Status{State: lifecycle.StateWorking, Why: silent, FreedInSeconds: -1, Members: s.treeOf(front)}
+	guardian, found := address.Guardian()
+	if !found {
+		status.State, status.Why = lifecycle.StateEnding, string(lifecycle.LeashKilled)
+	} else if evidence := outputSuspect(front.PID).Evidence(); evidence != lifecycle.NoEvidence {
+		status.State, status.Why = lifecycle.StateAbandoned, string(evidence)
+	}
+	status.Guardian = guardian.ID
+	for _, below := range proc.Descendants(guardian) {
+		if _, registered := s.Config.EntryOf(below.ID); registered && status.Claude.PID == 0 {
+			status.Claude = below.ID
+		}
+	}
+	return status
+}

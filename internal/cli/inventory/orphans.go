@@ -1,0 +1,172 @@
+package inventory
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/proctree"
+	"claude-leash/internal/sys/proc"
+	"claude-leash/lifecycle"
+)
+
+// Orphan is the top of a tree that a dead claude has left.
+type Orphan struct {
+	proctree.Member
+	Session   claude.SessionID
+	Evidence  lifecycle.Evidence
+	Processes int
+
+	inherited proc.Env
+}
+
+// process is a row of the table with what it was started with.
+type process struct {
+	proc.Info
+	args []string
+	env  proc.Env
+	// entry is set for a claude in this config folder's registry.
+	entry    claude.Entry
+	isClaude bool
+}
+
+// machine is one reading of all processes.
+type machine struct {
+	Scope
+	byPID   map[int]process
+	claudes []process
+	dead    []claude.Entry
+}
+
+func (s Scope) readMachine() (machine, error) {
+	m := machine{Scope: s, byPID: map[int]process{}}
+	if _, err := proc.Self(); err != nil {
+		return m, err
+	}
+	table, err := proc.Table()
+	registered := map[proc.ID]claude.Entry{}
+	for _, entry := range s.Config.Entries() {
+		if info, alive := entry.Process(); alive {
+			registered[info.ID] = entry
+		} else if entry.Local() {
+			m.dead = append(m.dead, entry)
+		}
+	}
+	for _, info := range slices.DeleteFunc(table, func(info proc.Info) bool { return info.Zombie }) {
+		p := process{Info: info, entry: registered[info.ID]}
+		p.args, p.env, _, _ = proc.Image(info.PID)
+		if p.isClaude = p.entry.PID != 0 || claude.Resembles(info.Name, p.args); p.isClaude {
+			m.claudes = append(m.claudes, p)
+		}
+		m.byPID[info.PID] = p
+	}
+	return m, err
+}
+
+// Orphans lists what dead claudes of this config folder have left, and is not spared.
+func (s Scope) Orphans() ([]Orphan, error) {
+	m, err := s.readMachine()
+	if err != nil {
+		return nil, err
+	}
+	var orphans []Orphan
+	for _, p := range m.byPID {
+		if orphan, found := m.classify(p); found {
+			orphans = append(orphans, orphan)
+		}
+	}
+	slices.SortFunc(orphans, func(a, b Orphan) int { return a.PID - b.PID })
+	return orphans, nil
+}
+
+func (m machine) classify(p process) (Orphan, bool) {
+	starter, started := claude.StarterOf(p.env)
+	ownStarter, _ := claude.StarterOf(os.Environ())
+	if !started || starter.Session == ownStarter.Session || claude.ConfigFolderOf(p.env) != m.Config || !proc.Mine(p.PID) || m.hasKeeper(p) {
+		return Orphan{}, false
+	}
+	orphan := Orphan{Session: starter.Session, Evidence: m.facts(p, starter).Evidence(), inherited: m.inherited(p, starter)}
+	if orphan.Evidence == lifecycle.NoEvidence {
+		return Orphan{}, false
+	}
+	// Leftovers are listed whatever the setting says.
+	policy := m.Policy
+	policy.Leftovers = lifecycle.LeftoversKill
+	members, _ := (&proctree.Tree{Container: lineage{p.Info}, Policy: policy, Config: m.Config, Inherited: orphan.inherited}).Scan(nil)
+	if len(members) == 0 || members[0].ID != p.ID || members[0].SpareReason != lifecycle.NotSpared {
+		return Orphan{}, false
+	}
+	orphan.Member = members[0]
+	for _, member := range members {
+		if m.byPID[member.PID].isClaude || member.PID == os.Getpid() {
+			return Orphan{}, false
+		}
+		if member.SpareReason == lifecycle.NotSpared {
+			orphan.Processes++
+			orphan.Memory += proc.Memory(member.PID)
+		}
+	}
+	return orphan, true
+}
+
+// hasKeeper reports whether something above p answers for it: a claude, a leash, a spared program, or a bigger orphan.
+func (m machine) hasKeeper(p process) bool {
+	for _, info := range proc.Ancestors(p.PID) {
+		above := m.byPID[info.PID]
+		starter, _ := claude.StarterOf(above.env)
+		own, _ := claude.StarterOf(p.env)
+		spared := info.PID == p.Parent && m.Policy.SpareReason(lifecycle.Process{Args: above.args}, false) != lifecycle.NotSpared
+		if above.isClaude || starter.Session == own.Session || spared {
+			return true
+		}
+	}
+	return false
+}
+
+func (m machine) facts(p process, starter claude.Starter) lifecycle.Orphan {
+	var facts lifecycle.Orphan
+	if pid, err := strconv.Atoi(starter.PID); err == nil {
+		named, alive := m.byPID[pid]
+		if facts.StarterKnownDead = !alive || named.Start > p.Start; !facts.StarterKnownDead {
+			facts.Candidates = append(facts.Candidates, lifecycle.Candidate{Named: true})
+		}
+	}
+	facts.StarterKnownDead = facts.StarterKnownDead || slices.ContainsFunc(m.dead, func(entry claude.Entry) bool { return entry.Session.Is(starter.Session) })
+	for _, live := range m.claudes {
+		// The claudes of other config folders pass their own on, unless a pid says otherwise.
+		if live.Start > p.Start || live.entry.PID == 0 && len(live.env) > 0 && claude.ConfigFolderOf(live.env) != m.Config || !proc.Mine(live.PID) {
+			continue
+		}
+		if live.entry.PID == 0 && claude.IsLeash(live.Name, live.args) {
+			continue
+		}
+		facts.Candidates = append(facts.Candidates, lifecycle.Candidate{
+			Named:     live.entry.Session.Is(starter.Session) && starter.PID == "",
+			Elsewhere: unrelated(live.entry.Folder, starter.Project),
+		})
+	}
+	return facts
+}
+
+// unrelated is false if either folder is unknown or lies in the other, as a worktree does.
+func unrelated(a, b string) bool {
+	within := func(inner, outer string) bool {
+		return strings.HasPrefix(filepath.Clean(inner)+"/", strings.TrimSuffix(filepath.Clean(outer), "/")+"/")
+	}
+	return a != "" && b != "" && !within(a, b) && !within(b, a)
+}
+
+// inherited rebuilds the part of the dead claude's environment that says in which multiplexer it ran.
+// A multiplexer that the same claude started is left out, so that what runs in it is spared.
+func (m machine) inherited(p process, starter claude.Starter) proc.Env {
+	var env proc.Env
+	for name, server := range claude.MultiplexerServers(p.env) {
+		if serverStarter, _ := claude.StarterOf(m.byPID[server].env); serverStarter.Session != starter.Session {
+			env = env.With(name, p.env.Get(name))
+		}
+	}
+	return env
+}

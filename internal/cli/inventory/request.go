@@ -1,0 +1,108 @@
+package inventory
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"time"
+
+	"claude-leash/internal/control"
+	"claude-leash/internal/proctree"
+	"claude-leash/internal/proctree/contain"
+	"claude-leash/internal/state"
+	"claude-leash/internal/sys/proc"
+	"claude-leash/lifecycle"
+)
+
+// End tears a session down, and returns when that is done. With ifIdle its leash has the last word, and may park it instead.
+func (s Scope) End(session Session, reason lifecycle.Reason, ifIdle bool) (Outcome, error) {
+	if session.OtherUser {
+		return Outcome{}, errors.New(otherUser)
+	}
+	if !session.Leashed {
+		tree := proctree.Unleashed(session.Process, s.Policy, session.Config)
+		return Stopped(s.tearDown(tree, session.Process, []proc.Info{session.Process}, state.Log{Session: session.Session}, reason)), nil
+	}
+	address := control.AddressOf(session.Process.ID)
+	var freed control.Freed
+	if freed.Processes, freed.Memory = session.Cost(); session.Silent {
+		address.Force(s.folder())
+	} else {
+		response, err := s.ask(address, control.Request{Op: control.OpStop, IfIdle: ifIdle})
+		switch {
+		case err == nil && !response.Accepted:
+			// An older leash gives no reason.
+			return Outcome{cmp.Or(response.Park, lifecycle.ParkRefused), cmp.Or(response.Why, "it is at work"), response.Freed}, nil
+		case err == nil:
+			// The run counts neither of its own two processes.
+			freed.Processes, freed.Left = response.Freed.Processes+2, response.Freed.Left
+			freed.Memory = response.Freed.Memory + session.Memory[session.Process.PID] + session.Memory[session.Guardian.PID]
+		case ifIdle && session.Process.Alive():
+			return Outcome{}, err
+		case errors.Is(err, os.ErrDeadlineExceeded):
+			address.Force(s.folder())
+		}
+	}
+	for deadline := time.Now().Add(s.Policy.Grace + lifecycle.HandOverTimeout); session.Process.Alive(); time.Sleep(exitPause) {
+		if time.Now().After(deadline) {
+			return Outcome{}, fmt.Errorf("its leash does not end; try: kill %d", session.Process.PID)
+		}
+	}
+	return Stopped(freed), nil
+}
+
+// Kill ends an orphan with what is below it.
+func (s Scope) Kill(orphan Orphan, reason lifecycle.Reason) control.Freed {
+	// The caller has chosen this one, whatever the setting says of leftovers in general.
+	s.Policy.Leftovers = lifecycle.LeftoversKill
+	family := contain.Track(orphan.Info, func(proc.Info, proc.Env) bool { return false })
+	tree := &proctree.Tree{Container: family, Policy: s.Policy, Config: s.Config, Inherited: orphan.inherited}
+	return s.tearDown(tree, orphan.Info, nil, state.Log{Session: orphan.Session}, reason)
+}
+
+func (s Scope) tearDown(tree *proctree.Tree, top proc.Info, claudes []proc.Info, log state.Log, reason lifecycle.Reason) control.Freed {
+	result := tree.End(claudes, s.Policy.TearDown(lifecycle.Command, reason, lifecycle.Status{}))
+	if log.Folder, log.Run = s.folder(), strconv.Itoa(top.PID); log.Folder.Create() == nil {
+		log.WriteEnding(top.PID, reason, result)
+	}
+	return control.FreedBy(result)
+}
+
+// Outcome is what came of asking a session to park or to stop.
+type Outcome struct {
+	Result lifecycle.ParkResult
+	// Why is given where the result is not the one that was asked for.
+	Why string
+	control.Freed
+}
+
+// Stopped is the outcome of an ending that freed this much.
+func Stopped(freed control.Freed) Outcome {
+	return Outcome{Result: lifecycle.ParkStopped, Freed: freed}
+}
+
+func refused(why string) Outcome { return Outcome{Result: lifecycle.ParkRefused, Why: why} }
+
+// Park asks a session's leash to park it, and returns when that is done. It signals nothing.
+func (s Scope) Park(session Session) Outcome {
+	switch {
+	case session.OtherUser:
+		return refused(otherUser)
+	case !session.Leashed:
+		return refused("it runs without the leash")
+	case session.Silent:
+		return refused(silent)
+	}
+	response, err := s.ask(control.AddressOf(session.Process.ID), control.Request{Op: control.OpPark})
+	switch {
+	case errors.Is(err, control.ErrUnknownOp):
+		return refused("its leash is an older one, which parks only at its timeout")
+	case err != nil && !session.Process.Alive():
+		return refused("it has ended")
+	case err != nil:
+		return refused(silent)
+	}
+	return Outcome{response.Park, response.Why, response.Freed}
+}

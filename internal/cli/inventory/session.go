@@ -1,0 +1,105 @@
+// Package inventory finds the claudes of one config folder, and what dead ones have left, from outside.
+package inventory
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/control"
+	"claude-leash/internal/sys/proc"
+	"claude-leash/lifecycle"
+)
+
+// Session is one claude, or one parked run.
+type Session struct {
+	control.Status
+	// Process is the front of a leashed run, and else claude itself.
+	Process proc.Info
+	Host    proc.Info
+	Leashed bool
+	// Silent is true of a leash that does not answer.
+	Silent bool
+	// OtherUser is true of a session that no verb ends, although root could.
+	OtherUser bool
+	// Memory is that of each process in Members, which begins with Process.
+	Memory map[int]uint64
+}
+
+// Cost counts the processes and the memory that ending the session would free.
+func (s Session) Cost() (processes int, memory uint64) {
+	for _, member := range s.Members {
+		if member.Spared == lifecycle.NotSpared {
+			processes, memory = processes+1, memory+s.Memory[member.PID]
+		}
+	}
+	return processes, memory
+}
+
+// HasPID reports whether pid is the session's claude or one of its leash's two processes.
+func (s Session) HasPID(pid int) bool {
+	return pid > 0 && slices.Contains([]int{s.Process.PID, s.Guardian.PID, s.Claude.PID}, pid)
+}
+
+// Matches reports whether id is one of the session's pids, or the start of its session ID.
+func (s Session) Matches(id string) bool {
+	pid, err := strconv.Atoi(id)
+	return err == nil && s.HasPID(pid) || id != "" && strings.HasPrefix(strings.ToLower(string(s.Session)), strings.ToLower(id))
+}
+
+func (s Session) measured() Session {
+	s.Host, _ = proc.Stat(s.Process.Parent)
+	if s.OtherUser = proc.OfAnotherUser(s.Process.PID); s.OtherUser {
+		s.Why = "another user's"
+	}
+	s.Memory = map[int]uint64{}
+	for _, member := range s.Members {
+		s.Memory[member.PID] = proc.Memory(member.PID)
+	}
+	return s
+}
+
+// Role is a process's part in a session. Most have none.
+type Role string
+
+// The values are those of ps --json.
+const (
+	RoleFront     Role = "front"
+	RoleGuardian  Role = "guardian"
+	RoleClaude    Role = "claude"
+	RoleMCPServer Role = "mcp-server"
+)
+
+// Part is a role, with the server's name where it is an MCP server's and claude's configuration tells it.
+type Part struct {
+	Role   Role   `json:"role,omitempty"`
+	Server string `json:"server,omitempty"`
+}
+
+// Parts tells the parts of a session's processes, by pid. It is for display, and nothing is ended by it.
+func (s Session) Parts() map[int]Part {
+	parts := map[int]Part{s.Claude.PID: {Role: RoleClaude}}
+	if s.Leashed {
+		parts[s.Process.PID], parts[s.Guardian.PID] = Part{Role: RoleFront}, Part{Role: RoleGuardian}
+	}
+	owner, err := s.Claude.Stat()
+	if err != nil {
+		return parts
+	}
+	// Hooks and the Bash tool's commands lead groups of their own.
+	servers := slices.DeleteFunc(slices.Clone(s.Members), func(member control.Member) bool {
+		info, err := proc.Stat(member.PID)
+		return member.Parent != owner.PID || err != nil || info.Group != owner.Group || !proc.Piped(member.PID, 0)
+	})
+	if len(servers) == 0 {
+		return parts
+	}
+	args, env, _, _ := proc.Image(owner.PID)
+	configured := claude.ConfiguredServers(args, env, s.Folder)
+	for _, server := range servers {
+		args, _, _, _ := proc.Image(server.PID)
+		parts[server.PID] = Part{RoleMCPServer, configured.NameOf(args)}
+	}
+	return parts
+}

@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"claude-leash/internal/cli/history"
+	"claude-leash/internal/state"
+	"claude-leash/internal/text"
+)
+
+func printEntry(out io.Writer, e history.Entry) {
+	fmt.Fprintf(out, "%s  session %s  pid %d", e.Time.Local().Format("2006-01-02 15:04:05"), shortSession(e.Session), e.Run.PID)
+	if e.Run.Folder != "" {
+		fmt.Fprint(out, "  ", showFolder(e.Run.Folder))
+	}
+	fmt.Fprintln(out, "\n ", text.Printable(headline(e)))
+	others := e.Processes
+	for _, p := range e.Listed {
+		line := fmt.Sprintf("%s %s (pid %d)", strings.Replace(string(p.Event), "unkillable", "could not kill", 1), p.Program, p.PID)
+		if p.Why != "" {
+			line += ": " + p.Why
+		}
+		if p.Event == state.EventKilled {
+			if others--; p.Memory > 0 {
+				line += ", " + text.Size(p.Memory)
+			}
+		}
+		fmt.Fprintln(out, "   ", text.Printable(line))
+	}
+	// These went by themselves when claude did, or did not fit in the log.
+	if others > 0 {
+		fmt.Fprintf(out, "    %s ended with it\n", text.Count(others, "other process", "other processes"))
+	}
+	if e.Processes > 0 {
+		fmt.Fprintf(out, "  Freed %s.\n", cost(e.Processes, e.Memory))
+	}
+}
+
+func headline(e history.Entry) string {
+	switch e.Kind {
+	case history.Parked:
+		return "Parked, as " + demandInWords(e.Demand) + "."
+	case history.Woken:
+		return "Woken by " + cmp.Or(e.WokenBy, "a message") + "."
+	case history.Notice:
+		return "The session " + e.Why + "."
+	case history.Runaway:
+		return fmt.Sprintf("Ended a command that held %s, as max_command_memory is %s.", text.Size(e.Memory), text.Size(e.Limit))
+	case history.DeadServer:
+		return "Ended an MCP server whose client was gone."
+	case history.Aftermath:
+		return "The teardown went on after the end."
+	}
+	if e.Status != nil {
+		return fmt.Sprintf("Ended (%s, status %d): %s.", e.Reason, *e.Status, e.Reason.InWords())
+	}
+	return fmt.Sprintf("Ended (%s): %s.", e.Reason, e.Reason.InWords())
+}

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/cli/inventory"
+	"claude-leash/internal/config"
+	"claude-leash/internal/sys/proc"
+	"claude-leash/internal/text"
+)
+
+// choose stops at the first ID that does not fit exactly one session or orphan, before anything is done.
+func choose(sessions []inventory.Session, orphans []inventory.Orphan, ids []string) ([]inventory.Session, []inventory.Orphan, error) {
+	for _, id := range ids {
+		var names []string
+		for _, session := range sessions {
+			if session.Matches(id) {
+				names = append(names, nameOf(session))
+			}
+		}
+		for _, orphan := range orphans {
+			if strconv.Itoa(orphan.PID) == id {
+				names = append(names, nameOfOrphan(orphan))
+			}
+		}
+		if len(names) == 0 {
+			return nil, nil, fmt.Errorf("no session has the pid or ID %q; see claude-leash ps", id)
+		}
+		if len(names) > 1 {
+			return nil, nil, fmt.Errorf("%q fits more than one session: %s; give more of a session ID, or another pid of it from ps --tree", id, strings.Join(names, ", "))
+		}
+	}
+	sessions = slices.DeleteFunc(sessions, func(s inventory.Session) bool { return !slices.ContainsFunc(ids, s.Matches) })
+	return sessions, slices.DeleteFunc(orphans, func(o inventory.Orphan) bool { return !slices.Contains(ids, strconv.Itoa(o.PID)) }), nil
+}
+
+func nameOf(session inventory.Session) string {
+	return fmt.Sprintf("pid %d (session %s)", session.Process.PID, shortSession(session.Session))
+}
+
+func nameOfOrphan(orphan inventory.Orphan) string {
+	return fmt.Sprintf("pid %d (%s)", orphan.PID, text.Printable(orphan.Name))
+}
+
+// withScope is for the verbs that look at processes. They are needed most when something is wrong, so a bad setting only warns.
+func withScope(run func(inventory.Scope, []string) error) action {
+	return func(operands []string) error {
+		settings, mistakes := config.LoadLeniently()
+		for _, mistake := range mistakes {
+			complain(mistake.Error() + "; going on without it")
+		}
+		for _, warning := range settings.Warnings {
+			complain(warning)
+		}
+		if _, err := proc.Self(); err != nil {
+			return err
+		}
+		return run(inventory.Scope{Config: claude.UserConfigFolderOf(os.Environ()), Policy: settings.Policy}, operands)
+	}
+}
+
+// withIDsOrIdle is for a verb that takes either. It gets no IDs for --idle.
+func withIDsOrIdle(flags *flag.FlagSet, usage string, run func(inventory.Scope, []string) error) action {
+	idle := flags.Bool("idle", false, usage+", in place of IDs")
+	return func(ids []string) error {
+		if *idle == (len(ids) > 0) {
+			return usageError{fmt.Errorf("give either the pids or session IDs to %s, or --idle", flags.Name())}
+		}
+		return withScope(run)(ids)
+	}
+}

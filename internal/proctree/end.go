@@ -1,0 +1,295 @@
+package proctree
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"syscall"
+	"time"
+
+	"claude-leash/internal/bounded"
+	"claude-leash/internal/sys/proc"
+	"claude-leash/lifecycle"
+)
+
+const (
+	// headStart is how long claude's signal waits for the first reading of the tree.
+	headStart = 100 * time.Millisecond
+	// execTimeout is how long a process may show no command line before it is classified without one.
+	execTimeout = 250 * time.Millisecond
+	// killLimit gives up on a tree that forks faster than it can be killed.
+	killLimit = 10 * time.Second
+	// unregisterTimeout gives up on a registry that is on a dead mount.
+	unregisterTimeout = 2 * time.Second
+)
+
+// Result is what a teardown did.
+type Result struct {
+	// Killed are the processes that were signalled; others went when claude did.
+	Killed     []Member
+	Spared     []Member
+	Unkillable []Member
+	// Processes and Memory count all that is gone.
+	Processes int
+	Memory    uint64
+	// Incomplete is true if the tree could not be read to the end.
+	Incomplete bool
+}
+
+// KeptLeftovers reports whether something lives on only because the Bash tool detached it.
+func (r Result) KeptLeftovers() bool {
+	return slices.ContainsFunc(r.Spared, func(member Member) bool { return member.SpareReason == lifecycle.SpareLeftover })
+}
+
+// Kill is what was ended in a session that lives on.
+type Kill struct {
+	Result
+	// Main is the dead server, or the largest process of the runaway command.
+	Main proc.Info
+	// Limit is what the runaway command has passed. It is zero for a dead server.
+	Limit uint64
+}
+
+// killReporter is what the watches of a live session have in common.
+type killReporter struct {
+	tree   *Tree
+	report func(Kill)
+	// unkillable would otherwise be ended again at every check.
+	unkillable []proc.ID
+}
+
+func (r *killReporter) note(kill Kill) {
+	for _, member := range kill.Unkillable {
+		r.unkillable = append(r.unkillable, member.ID)
+	}
+	if kill.Processes+len(kill.Unkillable) > 0 {
+		r.report(kill)
+	}
+}
+
+// target is a process that has to go.
+type target struct {
+	Member
+	seenAt, killedAt time.Time
+	signal           syscall.Signal
+	// cleanup is true of a process that gets no SIGTERM, because a signal handler may have started it.
+	cleanup    bool
+	unkillable bool
+}
+
+type teardown struct {
+	tree *Tree
+	scanOptions
+	// selects is set where only a part of the tree has to go. What is below that part goes too.
+	selects func(Member) bool
+
+	targets     map[proc.ID]*target
+	spared      []Member
+	signalledAt time.Time
+}
+
+func (t *Tree) newTeardown(claudes []proc.ID, keepLeftovers bool) *teardown {
+	options := scanOptions{claudes: claudes, keepLeftovers: keepLeftovers, attached: map[lifecycle.ProcessID]lifecycle.Origin{}}
+	return &teardown{tree: t, scanOptions: options, targets: map[proc.ID]*target{}}
+}
+
+// End ends claudes gently and then all that is not spared. Every step has a deadline, and none waits when nothing is left.
+func (t *Tree) End(claudes []proc.Info, plan lifecycle.TearDown) Result {
+	d := t.newTeardown(nil, plan.KeepLeftovers)
+	for _, info := range claudes {
+		d.claudes = append(d.claudes, info.ID)
+	}
+	if living := slices.DeleteFunc(slices.Clone(claudes), func(info proc.Info) bool { return !info.Alive() }); len(living) > 0 {
+		d.signalClaudes(living, plan.First)
+		repeat(t.Policy.Grace, func() progress { return doneIf(!slices.ContainsFunc(d.claudes, proc.ID.Alive)) })
+		// A hook that has finished meanwhile has detached what it left.
+		maps.DeleteFunc(d.attached, func(_ lifecycle.ProcessID, origin lifecycle.Origin) bool { return origin == lifecycle.OriginHook })
+	} else {
+		t.mu.Lock()
+		for _, info := range claudes {
+			t.noteClaude(image{}.of(info))
+		}
+		t.mu.Unlock()
+	}
+	return d.finish(lifecycle.DescendantGrace, d.claudes)
+}
+
+// endPart ends the selected processes with what is below them, while claudes and the rest go on.
+func (t *Tree) endPart(claudes []proc.ID, grace time.Duration, selects func(Member) bool) Result {
+	d := t.newTeardown(claudes, false)
+	d.selects = selects
+	return d.finish(grace, nil)
+}
+
+func (d *teardown) signalClaudes(claudes []proc.Info, first syscall.Signal) {
+	// This reading sees the ancestry and the memory that claude's exit takes away.
+	var members []Member
+	read := make(chan struct{})
+	go func() {
+		defer close(read)
+		members, _, _ = d.tree.classify(d.scanOptions)
+		for i := range members {
+			members[i].Memory = proc.Memory(members[i].PID)
+		}
+	}()
+	bounded.Run(headStart, func() { <-read })
+	for _, info := range claudes {
+		d.send(d.target(Member{Info: info}), first)
+	}
+	signalledAt := time.Now()
+	<-read
+	for _, other := range d.sort(members) {
+		if other.signal == 0 && slices.ContainsFunc(claudes, func(info proc.Info) bool { return info.Group == other.Group }) {
+			_ = other.Signal(syscall.SIGCONT)
+		}
+	}
+	d.signalledAt = signalledAt
+}
+
+// finish takes the steps after claude's own: SIGTERM, SIGKILL, and the registry.
+func (d *teardown) finish(grace time.Duration, ended []proc.ID) Result {
+	complete := d.signalAll(syscall.SIGTERM) == done ||
+		repeat(grace, func() progress { return d.signalAll(syscall.SIGTERM) }) ||
+		repeat(killLimit, func() progress { return d.signalAll(syscall.SIGKILL) })
+
+	ended = slices.AppendSeq(slices.Clone(ended), maps.Keys(d.targets))
+	bounded.Run(unregisterTimeout, func() {
+		for _, id := range ended {
+			d.tree.Config.Unregister(id)
+		}
+	})
+	return d.result(complete)
+}
+
+func (d *teardown) target(member Member) *target {
+	known := d.targets[member.ID]
+	if known == nil {
+		known = &target{seenAt: time.Now(), cleanup: member.evidence != nil && member.evidence.CleansUp(d.signalledAt)}
+		if known.Memory = member.Memory; known.Memory == 0 {
+			known.Memory = proc.Memory(member.PID)
+		}
+		d.targets[member.ID] = known
+	}
+	member.Memory = known.Memory
+	known.Member = member
+	return known
+}
+
+// sort tells the targets from the spared.
+func (d *teardown) sort(members []Member) (targets []*target) {
+	d.spared = d.spared[:0]
+	selected := map[int]bool{}
+	for _, member := range members {
+		if d.selects != nil && !selected[member.Parent] && d.targets[member.ID] == nil && !d.selects(member) {
+			continue
+		}
+		if selected[member.PID] = true; member.SpareReason == lifecycle.NotSpared {
+			targets = append(targets, d.target(member))
+		} else {
+			member.Memory = 0
+			d.spared = append(d.spared, member)
+			delete(d.targets, member.ID)
+		}
+	}
+	return targets
+}
+
+func (d *teardown) signalAll(sig syscall.Signal) progress {
+	members, settled, err := d.tree.classify(d.scanOptions)
+	if err != nil {
+		return waiting
+	}
+	targets, left := d.sort(members), 0
+	if d.signalledAt.IsZero() {
+		d.signalledAt = time.Now()
+	}
+	for _, one := range targets {
+		if one.needs(sig) {
+			d.send(one, sig)
+		}
+		if !one.unkillable {
+			left++
+		}
+	}
+	// The rest of a live session comes and goes, and never has to settle.
+	if settled = settled || d.selects != nil && time.Since(d.signalledAt) > execTimeout; !settled && sig == syscall.SIGKILL {
+		return unsettled
+	}
+	return doneIf(settled && left == 0)
+}
+
+func (t *target) needs(sig syscall.Signal) bool {
+	switch {
+	case t.unkillable, t.state == imagePending, t.state == imageChanging && time.Since(t.seenAt) <= execTimeout:
+		return false
+	case sig == syscall.SIGKILL:
+		return true
+	}
+	// A second signal would cut a shutdown short.
+	return t.signal == 0 && !t.cleanup
+}
+
+func (d *teardown) send(to *target, sig syscall.Signal) {
+	err := to.Signal(sig)
+	if err == nil {
+		to.signal = sig
+	}
+	if sig != syscall.SIGKILL {
+		_ = to.Signal(syscall.SIGCONT)
+	} else if to.killedAt.IsZero() {
+		to.killedAt = time.Now()
+	}
+	to.unkillable = errors.Is(err, syscall.EPERM) || sig == syscall.SIGKILL && time.Since(to.killedAt) > lifecycle.KillTimeout
+}
+
+func (d *teardown) result(complete bool) Result {
+	result := Result{Spared: d.spared, Incomplete: !complete}
+	for _, one := range slices.SortedFunc(maps.Values(d.targets), func(a, b *target) int { return a.seenAt.Compare(b.seenAt) }) {
+		if (one.unkillable || !complete) && one.Alive() {
+			result.Unkillable = append(result.Unkillable, one.Member)
+			continue
+		}
+		if one.signal != 0 {
+			result.Killed = append(result.Killed, one.Member)
+		}
+		result.Processes++
+		result.Memory += one.Memory
+	}
+	return result
+}
+
+const (
+	shortestPause = 200 * time.Microsecond
+	longestPause  = 10 * time.Millisecond
+)
+
+type progress int
+
+const (
+	waiting progress = iota
+	// unsettled is for a tree that changes under the reader: a pause would only let it run.
+	unsettled
+	done
+)
+
+func doneIf(condition bool) progress {
+	if condition {
+		return done
+	}
+	return waiting
+}
+
+// repeat calls step, at first quickly, and reports whether it was done within the limit.
+func repeat(limit time.Duration, step func() progress) bool {
+	for start := time.Now(); ; {
+		state, elapsed := step(), time.Since(start)
+		switch {
+		case state == done:
+			return true
+		case elapsed >= limit:
+			return false
+		case state == waiting:
+			time.Sleep(min(max(elapsed/16, shortestPause), longestPause))
+		}
+	}
+}

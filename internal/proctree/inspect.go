@@ -1,0 +1,135 @@
+package proctree
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"claude-leash/internal/bounded"
+	"claude-leash/internal/claude"
+	"claude-leash/internal/proctree/contain"
+	"claude-leash/internal/sys/proc"
+	"claude-leash/lifecycle"
+)
+
+// Reading a process's memory blocks while that process is stuck in the kernel, and reading claude's files on a dead mount.
+const (
+	// readTimeout is how long one scan waits, in all, for the processes that do not answer.
+	readTimeout = 250 * time.Millisecond
+	// giveUpTimeout is when such a process is classified by its name and its ancestry alone.
+	giveUpTimeout = 3 * time.Second
+)
+
+type imageState int
+
+const (
+	imageRead imageState = iota
+	// imageChanging is for a process in the middle of an exec, when there is nothing to classify by.
+	imageChanging
+	// imagePending is for a process whose reading has not returned yet.
+	imagePending
+	imageGone
+)
+
+// image is what the inside of a process shows: its command line, its environment and its streams.
+type image struct {
+	lifecycle.Descendant
+	state imageState
+	err   error
+}
+
+// of adds what the process table shows.
+func (i image) of(info proc.Info) lifecycle.Descendant {
+	i.ID, i.ParentPID, i.Group, i.Session = lifecycle.ProcessID(info.ID), info.Parent, info.Group, info.Session
+	i.Born.From, i.Born.To = info.Born()
+	return i.Descendant
+}
+
+// readImage can block. inherited is the environment that claude was started with.
+func readImage(info proc.Info, inherited proc.Env, config claude.ConfigFolder) image {
+	args, env, steady, err := proc.Image(info.PID)
+	if errors.Is(err, proc.ErrGone) {
+		return image{state: imageGone}
+	} else if err != nil {
+		return image{err: err}
+	}
+	read := image{Descendant: lifecycle.Descendant{Process: claude.Describe(args, env, inherited), Wiped: env.Get(contain.MarkerVariable) == ""}}
+	if !steady {
+		read.state = imageChanging
+	}
+	if info.Session == info.PID {
+		read.TaskShell, read.Piped = claude.IsTaskShell(args), proc.Piped(info.PID, syscall.Stdin) && proc.Piped(info.PID, syscall.Stdout)
+	}
+	if read.Origin == lifecycle.OriginBash || read.Origin == lifecycle.OriginOther {
+		read.Background = read.Background || config.MovedToBackground(info, env)
+		read.Output = taskOutput(info.PID)
+	}
+	read.FilterChanged = read.Origin == lifecycle.OriginOther && filterChanged(info.PID)
+	return read
+}
+
+func taskOutput(pid int) string {
+	for _, fd := range [...]int{syscall.Stderr, syscall.Stdout} {
+		if path := proc.FileOf(pid, fd); claude.IsTaskOutput(path) {
+			return path
+		}
+	}
+	return ""
+}
+
+var ownFilter = sync.OnceValue(func() string { return proc.CoreFilter(os.Getpid()) })
+
+func filterChanged(pid int) bool {
+	filter := proc.CoreFilter(pid)
+	return filter != "" && filter != ownFilter()
+}
+
+// inspector reads the images of a tree, and lets no process hold up the others.
+type inspector struct {
+	reads bounded.Group[proc.ID, image]
+	last  map[proc.ID]inspected
+}
+
+// inspected is an image, with the signs by which an exec since then shows.
+type inspected struct {
+	image
+	name    string
+	session int
+}
+
+// inspectAll reads no claude's image. With cached, it reads only the processes that are new or have changed.
+func (in *inspector) inspectAll(infos []proc.Info, claudes []proc.ID, cached bool, inspect func(proc.Info) image) ([]image, error) {
+	images, seen := make([]image, len(infos)), make(map[proc.ID]inspected, len(infos))
+	timeout := readTimeout
+	for i, info := range infos {
+		last, known := in.last[info.ID]
+		read, overdue := last.image, time.Duration(0)
+		switch {
+		case slices.Contains(claudes, info.ID):
+			images[i].FilterChanged = !cached && filterChanged(info.PID)
+			continue
+		case !cached || !known || last.state != imageRead || last.name != info.Name || last.session != info.Session:
+			began := time.Now()
+			if read, overdue = in.reads.Call(info.ID, timeout, func() image { return inspect(info) }); overdue > 0 {
+				timeout = max(timeout-time.Since(began), time.Millisecond)
+			}
+		}
+		if read.err != nil {
+			return nil, read.err
+		}
+		if overdue > 0 {
+			if read = last.image; !known {
+				read.Args = []string{info.Name}
+			}
+			if read.state = imageRead; overdue < giveUpTimeout {
+				read.state = imagePending
+			}
+		}
+		images[i], seen[info.ID] = read, inspected{read, info.Name, info.Session}
+	}
+	in.last = seen
+	return images, nil
+}

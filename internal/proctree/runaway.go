@@ -1,0 +1,72 @@
+package proctree
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"syscall"
+	"time"
+
+	"claude-leash/internal/bounded"
+	"claude-leash/internal/sys/proc"
+	"claude-leash/internal/text"
+	"claude-leash/lifecycle"
+)
+
+// runawayWatch measures the commands of the Bash tool, and ends the one that lifecycle names.
+type runawayWatch struct {
+	lifecycle.MemoryGuard
+	killReporter
+	measurements bounded.Group[lifecycle.ProcessID, uint64]
+}
+
+// proportional takes a process that does not answer in time for one that holds nothing. The next check has its answer.
+func (w *runawayWatch) proportional(id lifecycle.ProcessID) uint64 {
+	bytes, _ := w.measurements.Call(id, readTimeout, func() uint64 { return proc.ProportionalFootprint(id.PID) })
+	return bytes
+}
+
+// check reports whether any command is running, and when to check again.
+func (w *runawayWatch) check(claudes []proc.ID) (pause time.Duration, running bool) {
+	began := time.Now()
+	members, settled, _ := w.tree.classify(scanOptions{claudes: claudes, cached: true})
+	var usage []lifecycle.Usage
+	for _, member := range members {
+		if member.evidence.Guarded() && !slices.Contains(w.unkillable, member.ID) {
+			usage = append(usage, lifecycle.Usage{Descendant: member.evidence, Bytes: proc.Footprint(member.PID)})
+		}
+		settled = settled && member.state == imageRead
+	}
+	runaway, held := w.Check(began, usage)
+	pause = w.Pause(time.Since(began))
+	if runaway != nil {
+		w.end(claudes, members, runaway, held)
+	}
+	return pause, len(usage) > 0 || !settled
+}
+
+func (w *runawayWatch) end(claudes []proc.ID, members []Member, runaway []lifecycle.Usage, held uint64) {
+	largest := slices.MaxFunc(runaway, func(a, b lifecycle.Usage) int { return cmp.Compare(a.Bytes, b.Bytes) })
+	kill := Kill{Main: members[slices.IndexFunc(members, func(member Member) bool { return member.evidence == largest.Descendant })].Info, Limit: w.Limit}
+	commands, output := map[lifecycle.ProcessID]bool{}, ""
+	for _, process := range runaway {
+		commands[process.Command], output = true, cmp.Or(output, process.Output)
+	}
+	// Claude reads the output as soon as the shell has exited, so the line has to come first.
+	bounded.Run(headStart, func() {
+		appendLine(output, fmt.Sprintf("claude-leash: this command was ended because it held %s of memory, and the user's max_command_memory is %s. "+
+			"Run unchanged, it will be ended again.", text.Size(held), text.Size(w.Limit)))
+	})
+	kill.Result = w.tree.endPart(claudes, lifecycle.RunawayGrace, func(member Member) bool { return commands[member.evidence.Command] })
+	kill.Memory = held
+	w.note(kill)
+}
+
+// appendLine never makes the file: claude deletes it once the command has returned.
+func appendLine(path, line string) {
+	if file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0); err == nil {
+		_, _ = file.WriteString("\n" + line + "\n")
+		file.Close()
+	}
+}

@@ -1,0 +1,184 @@
+// Package proctree reads a run's processes and ends them. Whose they are, and what to spare, is lifecycle's decision.
+package proctree
+
+import (
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"claude-leash/internal/bounded"
+	"claude-leash/internal/claude"
+	"claude-leash/internal/proctree/contain"
+	"claude-leash/internal/sys/proc"
+	"claude-leash/lifecycle"
+)
+
+const (
+	// scanAttempts is how often a tree is read before its changing counts as work.
+	scanAttempts = 3
+	// historyTimeout is how long a scan waits for the transcript.
+	historyTimeout = time.Second
+)
+
+// Tree is the processes of one run. No method blocks for long, whatever a process or a mount does.
+type Tree struct {
+	Container contain.Container
+	Policy    lifecycle.Policy
+	Config    claude.ConfigFolder
+	// Inherited is the environment that claude was started with.
+	Inherited proc.Env
+	// Calls has to be told of each session of the run.
+	Calls claude.CallLog
+
+	// imageOf stands in for the system in tests.
+	imageOf func(proc.Info) image
+
+	mu         sync.Mutex
+	classifier lifecycle.Classifier
+	inspector  inspector
+	history    bounded.Group[struct{}, callHistory]
+	// began is when the run's first claude was born.
+	began time.Time
+}
+
+// Member is a process of the tree, classified.
+type Member struct {
+	proc.Info
+	Origin      lifecycle.Origin
+	SpareReason lifecycle.SpareReason
+	// Memory is filled in only by a teardown.
+	Memory uint64
+
+	evidence *lifecycle.Descendant
+	state    imageState
+}
+
+// Unleashed returns the tree of a claude that runs without a leash. Its orphans are known by their environment.
+func Unleashed(root proc.Info, policy lifecycle.Policy, config claude.ConfigFolder) *Tree {
+	inherited, _ := bounded.Call(readTimeout, func() proc.Env {
+		env, _ := proc.Environ(root.PID)
+		return env
+	})
+	entry, _ := config.EntryOf(root.ID)
+	// An MCP server tells only its session, which proves nothing while another claude shares that.
+	shared := entry.Session == "" || slices.ContainsFunc(config.EntriesFor(entry.Session), func(other claude.Entry) bool {
+		_, alive := other.Process()
+		return alive && other.PID != root.PID
+	})
+	started := func(p proc.Info, env proc.Env) bool {
+		starter, byClaude := claude.StarterOf(env)
+		ours := starter.PID == strconv.Itoa(root.PID) || starter.PID == "" && !shared && starter.Session.Is(entry.Session)
+		return byClaude && ours && claude.ConfigFolderOf(env) == config && proc.Mine(p.PID)
+	}
+	tree := &Tree{Container: contain.Track(root, started), Policy: policy, Config: config, Inherited: inherited}
+	tree.Calls.Follow(entry.Session, false)
+	return tree
+}
+
+// NoteClaude records what is needed of a claude after its exit. Call it once claude has started up.
+func (t *Tree) NoteClaude(info proc.Info) {
+	evidence := image{}.of(info)
+	evidence.FilterChanged = filterChanged(info.PID)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.noteClaude(evidence)
+}
+
+func (t *Tree) noteClaude(evidence lifecycle.Descendant) {
+	if t.classifier.NoteClaude(evidence); t.began.IsZero() || evidence.Born.From.Before(t.began) {
+		t.began = evidence.Born.From
+	}
+}
+
+// Spare records what another reader of the same processes has spared.
+func (t *Tree) Spare(id proc.ID, reason lifecycle.SpareReason) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.classifier.Spare(lifecycle.ProcessID(id), reason)
+}
+
+// Scan lists the tree as it is now, with the work that it shows. claudes are never spared.
+// A process that forks or execs during the reading may be the one at work.
+func (t *Tree) Scan(claudes []proc.ID) (members []Member, work lifecycle.Work) {
+	for range scanAttempts {
+		var settled bool
+		members, settled, _ = t.classify(scanOptions{claudes: claudes, keepLeftovers: t.Policy.Leftovers == lifecycle.LeftoversKeep})
+		work = 0
+		for _, member := range members {
+			work |= member.evidence.Work()
+			settled = settled && member.state == imageRead
+		}
+		if settled || work&lifecycle.WorkProcess != 0 {
+			return members, work
+		}
+	}
+	return members, work | lifecycle.WorkUnseen
+}
+
+type scanOptions struct {
+	claudes       []proc.ID
+	keepLeftovers bool
+	attached      map[lifecycle.ProcessID]lifecycle.Origin
+	// cached allows what an earlier scan has read of a process. That is good enough to watch it, and not to end it.
+	cached bool
+}
+
+func (t *Tree) classify(options scanOptions) (members []Member, settled bool, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	scan := lifecycle.Scan{At: time.Now(), KeepLeftovers: options.keepLeftovers, Attached: options.attached, History: sync.OnceValues(t.readHistory)}
+	snapshot, err := t.Container.Members()
+	if err != nil {
+		return nil, false, err
+	}
+	images, err := t.inspector.inspectAll(snapshot.Members, options.claudes, options.cached, t.readImage)
+	if err != nil {
+		return nil, false, err
+	}
+	for i, info := range snapshot.Members {
+		if images[i].state == imageGone {
+			snapshot.Settled = false
+			continue
+		}
+		evidence := images[i].of(info)
+		if evidence.Claude = slices.Contains(options.claudes, info.ID); evidence.Claude {
+			t.noteClaude(evidence)
+		}
+		scan.Descendants, members = append(scan.Descendants, evidence), append(members, Member{Info: info, state: images[i].state})
+	}
+	t.classifier.Classify(t.Policy, scan, func(id lifecycle.ProcessID) bool { return proc.ID(id).Alive() })
+	for i := range members {
+		evidence := &scan.Descendants[i]
+		members[i].evidence, members[i].Origin, members[i].SpareReason = evidence, evidence.Origin, evidence.Spared
+	}
+	return members, snapshot.Settled, nil
+}
+
+func (t *Tree) readImage(info proc.Info) image {
+	if t.imageOf != nil {
+		return t.imageOf(info)
+	}
+	return readImage(info, t.Inherited, t.Config)
+}
+
+type callHistory struct {
+	calls    []lifecycle.Call
+	recorded time.Time
+}
+
+// readHistory is a lifecycle.History. The caller holds t.mu.
+func (t *Tree) readHistory() ([]lifecycle.Call, time.Time) {
+	since := t.began
+	history, _ := t.history.Call(struct{}{}, historyTimeout, func() (history callHistory) {
+		history.calls, history.recorded = t.Calls.Read(t.Config, since)
+		return history
+	})
+	return history.calls, history.recorded
+}
+
+func (t *Tree) lockedHistory() ([]lifecycle.Call, time.Time) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.readHistory()
+}

@@ -1,0 +1,82 @@
+package stream
+
+import (
+	"os"
+	"time"
+
+	"claude-leash/internal/claude"
+)
+
+// NewStream returns a relay that reads nothing until the first Attach.
+func NewStream(talk *claude.Conversation, changed, readerGone func()) *Stream {
+	return newStream(stdio, talk, changed, readerGone)
+}
+
+func newStream(host endpoint, talk *claude.Conversation, changed, readerGone func()) *Stream {
+	s := &Stream{host: host, talk: talk, changed: changed, toHost: host.spool(readerGone)}
+	s.room.L, s.inputRead = &s.mu, make(chan struct{})
+	return s
+}
+
+// Attach returns the stdin and stdout for a new claude. The caller closes them once it has started.
+func (s *Stream) Attach() (stdin, stdout *os.File, err error) {
+	stdin, toClaude, err := os.Pipe()
+	if err != nil {
+		return nil, nil, err
+	}
+	fromClaude, stdout, err := os.Pipe()
+	if err != nil {
+		stdin.Close()
+		toClaude.Close()
+		return nil, nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stdin = toClaude
+	s.toClaude = claudeSpool(toClaude)
+	s.fromClaude = &source{file: fromClaude, take: s.takeOutput, toHost: s.toHost}
+	go s.fromClaude.pump()
+	go func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.stampSettings()
+	}()
+	s.reading.Do(func() { go s.readInput() })
+	return stdin, stdout, nil
+}
+
+// Drain prepares for claude's end. If it is being parked, the host is not to notice.
+func (s *Stream) Drain(parking bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if parking {
+		s.talk.Mute()
+	} else {
+		s.talk.Closing()
+	}
+	if s.fromClaude != nil {
+		s.fromClaude.drain()
+	}
+}
+
+// Detach takes the last output of a claude that is gone.
+func (s *Stream) Detach() {
+	s.mu.Lock()
+	fromClaude := s.fromClaude
+	s.mu.Unlock()
+	if fromClaude == nil {
+		return
+	}
+	fromClaude.close()
+
+	s.mu.Lock()
+	defer s.unlockAndTell()
+	s.fromClaude = nil
+	s.stdin.Close()
+	s.endOutput()
+	s.talk.Gone()
+	s.toHost.flushSoon()
+}
+
+// Flush returns when the host has all the output or, unless timeout is zero, has read nothing for that long.
+func (s *Stream) Flush(timeout time.Duration) { s.toHost.finish(timeout) }

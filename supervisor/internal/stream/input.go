@@ -1,0 +1,179 @@
+package stream
+
+import (
+	"bytes"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"claude-leash/internal/bounded"
+	"claude-leash/internal/claude"
+	"claude-leash/lifecycle"
+)
+
+// heldOverhead is charged for each held message, so that their number is bounded too.
+const heldOverhead = 1 << 10
+
+func (s *Stream) readInput() {
+	defer close(s.inputRead)
+	buffer := make([]byte, chunkSize)
+	for open := true; open; {
+		chunk := s.host.read(buffer)
+		s.mu.Lock()
+		if len(chunk) > 0 && s.holding && s.talk.CanAnswerPolls() && time.Since(s.stampedAt) > stampInterval {
+			s.stampSettings()
+		}
+		if open = len(chunk) > 0; open {
+			s.takeInput(chunk)
+		} else {
+			s.endInput()
+		}
+		toClaude, holding := s.toClaude, s.holding
+		s.unlockAndTell()
+		toClaude.flush(0)
+		if holding {
+			// A host that polls and does not read must not pile up replies.
+			s.toHost.flush(chunkSize)
+		}
+	}
+}
+
+// stampInterval is far less than claude itself takes to notice a changed file.
+const stampInterval = 100 * time.Millisecond
+
+// stampSettings lets go of the lock while it reads the disk, which can block.
+func (s *Stream) stampSettings() {
+	files := s.talk.SettingsFiles()
+	s.mu.Unlock()
+	stamp := files.Stamp()
+	s.mu.Lock()
+	s.talk.NoteStamp(stamp)
+	s.stampedAt = time.Now()
+}
+
+// sealTimeout bounds the wait for a reader that is stuck behind a full queue.
+const sealTimeout = time.Second
+
+// Seal makes the host's further writes fail, and takes in those before. A prompt
+// can then not slip in between the choice of the exit status and the exit. Only a socket can be sealed.
+func (s *Stream) Seal() {
+	s.reading.Do(func() { close(s.inputRead) })
+	if unix.Shutdown(s.host.in, unix.SHUT_RD) == nil {
+		bounded.Run(sealTimeout, func() { <-s.inputRead })
+	}
+}
+
+func (s *Stream) takeInput(chunk []byte) {
+	run := passer{chunk: chunk, to: s.toClaude}
+	for piece := range bytes.Lines(chunk) {
+		if s.holding && (s.heldSize > maxLine || s.partial.overflows(piece)) {
+			s.awaitDelivery()
+			// The claude that was woken meanwhile has a spool of its own.
+			run.to = s.toClaude
+		}
+		if !s.partial.begun() {
+			s.partial.withheld = s.holding || s.talk.MayAmend()
+		}
+		if last, ends := run.take(piece, &s.partial); ends {
+			s.inputLine(last)
+		}
+	}
+	run.finish()
+}
+
+// awaitDelivery stops reading when no more can be held, and has a claude woken to take it.
+func (s *Stream) awaitDelivery() {
+	s.hold(heldMessage{Held: claude.Held{Kind: lifecycle.MessagePrompt}})
+	s.changed()
+	for s.holding {
+		s.room.Wait()
+	}
+}
+
+func (s *Stream) inputLine(last ended) {
+	switch {
+	case last.cut:
+		s.talk.LongFromHost(last.text)
+	case !s.partial.withheld:
+		s.talk.FromHost(last.text)
+	case !s.holding:
+		s.deliver(bytes.Clone(last.text))
+	default:
+		s.heldLine(last.text)
+	}
+}
+
+func (s *Stream) heldLine(text []byte) {
+	switch message := s.talk.Classify(text); {
+	case message.Answers && s.talk.Muted():
+		// A claude that is being parked or restored needs its answer before the queue can move.
+		s.deliver(bytes.Clone(text))
+	case len(s.held) == 0 && (message.Kind == lifecycle.MessagePoll || message.Kind == lifecycle.MessageKeepAlive):
+		// Through the event loop, a flood of these would fill the queue and wake the session.
+		s.toHost.add(message.Reply)
+	default:
+		s.hold(heldMessage{message, bytes.Clone(text)})
+	}
+}
+
+func (s *Stream) endInput() {
+	if s.partial.begun() {
+		s.inputLine(s.partial.take())
+	}
+	if s.holding {
+		s.hold(heldMessage{Held: claude.Held{Kind: lifecycle.MessageEOF}})
+	} else {
+		s.closeInput()
+	}
+}
+
+func (s *Stream) closeInput() {
+	s.inputClosed = true
+	s.toClaude.addEnd()
+}
+
+func (s *Stream) deliver(whole []byte) {
+	s.toClaude.add(s.talk.Amend(whole))
+	s.talk.FromHost(whole)
+}
+
+func (s *Stream) hold(message heldMessage) {
+	s.held, s.heldSize = append(s.held, message), s.heldSize+len(message.line)+heldOverhead
+	s.heldChange = s.heldChange || message.Changes
+	s.events = append(s.events, lifecycle.Held{Message: message.Kind})
+}
+
+// Dismiss takes the oldest held message out of the queue, and sends the host its reply if it has one.
+func (s *Stream) Dismiss() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.held) == 0 {
+		return
+	}
+	oldest := s.held[0]
+	s.held, s.heldSize = s.held[1:], s.heldSize-len(oldest.line)-heldOverhead
+	if oldest.Reply != nil {
+		s.toHost.add(oldest.Reply)
+		s.toHost.flushSoon()
+	}
+}
+
+// Deliver passes the held messages on in order, and lets the following ones through.
+func (s *Stream) Deliver() {
+	s.mu.Lock()
+	defer s.unlockAndTell()
+	s.talk.DropInjected()
+	for _, message := range s.held {
+		if message.line != nil {
+			s.deliver(message.line)
+		} else if message.Kind == lifecycle.MessageEOF {
+			s.closeInput()
+		}
+	}
+	if s.holding && !s.talk.MayAmend() {
+		s.partial.release(s.toClaude)
+	}
+	s.holding, s.held, s.heldSize, s.heldChange, s.events, s.snapshot = false, nil, 0, false, nil, nil
+	s.room.Broadcast()
+	s.toClaude.flushSoon()
+}

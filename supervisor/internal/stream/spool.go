@@ -1,0 +1,98 @@
+// Package stream copies the standard streams between the host and claude, where the leash stands between them.
+package stream
+
+import (
+	"sync"
+	"time"
+)
+
+// spool writes to one destination in order. It has no goroutine: whoever flushes does the writing,
+// so that a byte passes with no hand-over, and a destination that does not read holds up its source.
+type spool struct {
+	// write takes nil as the end of the stream.
+	write func([]byte)
+
+	mu       sync.Mutex
+	progress sync.Cond
+	queue    [][]byte
+	backlog  int
+	// writingSince is zero while no write is under way.
+	writingSince time.Time
+}
+
+func newSpool(write func([]byte)) *spool {
+	s := &spool{write: write}
+	s.progress.L = &s.mu
+	return s
+}
+
+// add queues data, which must stay untouched until it has been written.
+func (s *spool) add(data []byte) {
+	if len(data) == 0 {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.queue, s.backlog = append(s.queue, data), s.backlog+len(data)
+}
+
+func (s *spool) addEnd() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.queue = append(s.queue, nil)
+}
+
+// flush writes all that is queued. If another goroutine is doing so, it waits until at most tolerated bytes are left.
+func (s *spool) flush(tolerated int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for !s.writingSince.IsZero() {
+		if s.backlog <= tolerated {
+			return
+		}
+		s.progress.Wait()
+	}
+	for next := 0; next < len(s.queue); next++ {
+		data := s.queue[next]
+		s.queue[next] = nil
+		for first := true; first || len(data) > 0; first = false {
+			piece := data[:min(len(data), chunkSize)]
+			s.writingSince = time.Now()
+			s.mu.Unlock()
+			s.write(piece)
+			s.mu.Lock()
+			data, s.backlog = data[len(piece):], s.backlog-len(piece)
+			s.progress.Broadcast()
+		}
+	}
+	s.queue, s.writingSince = s.queue[:0], time.Time{}
+}
+
+// flushSoon is for callers that must not block.
+func (s *spool) flushSoon() { go s.flush(0) }
+
+// finish returns when all is written or, unless timeout is zero, when one write has taken that long.
+func (s *spool) finish(timeout time.Duration) {
+	flushed := make(chan struct{})
+	go func() {
+		s.flush(0)
+		close(flushed)
+	}()
+	if timeout == 0 {
+		<-flushed
+	}
+	for left := timeout; left > 0; {
+		s.mu.Lock()
+		if !s.writingSince.IsZero() {
+			left = timeout - time.Since(s.writingSince)
+		}
+		s.mu.Unlock()
+		select {
+		case <-flushed:
+			return
+		case <-time.After(left):
+		}
+	}
+}
+
+const chunkSize = 64 << 10

@@ -1,0 +1,150 @@
+package stream
+
+import (
+	"os"
+	"sync"
+	"time"
+
+	"claude-leash/internal/claude"
+	"claude-leash/lifecycle"
+)
+
+// Stream relays a stream run, byte for byte, and shows each line to the conversation first.
+// It outlives each claude: while there is none, it holds the host's messages.
+type Stream struct {
+	// changed tells the event loop to fetch the News. It must not block.
+	changed func()
+	host    endpoint
+	toHost  *spool
+	reading sync.Once
+
+	mu     sync.Mutex
+	talk   *claude.Conversation
+	told   summary
+	events []lifecycle.Event
+
+	input
+	output line
+	// These belong to the claude of the moment.
+	fromClaude *source
+	toClaude   *spool
+	stdin      *os.File
+	snapshot   *claude.Snapshot
+}
+
+type summary struct {
+	wire    lifecycle.Wire
+	session claude.SessionID
+}
+
+// News is what the event loop has to know.
+type News struct {
+	Wire    lifecycle.Wire
+	Session claude.SessionID
+	// Events happened since the last News, in this order.
+	Events []lifecycle.Event
+	// Snapshot is the result of a checkpoint that has just ended.
+	Snapshot *claude.Snapshot
+}
+
+func (s *Stream) summary() summary {
+	wire := s.talk.Wire()
+	wire.InputClosed, wire.ChangeLost = s.inputClosed, wire.ChangeLost || s.heldChange
+	wire.Work |= lifecycle.WorkQueued.When(s.partial.begun() && !s.holding) | lifecycle.WorkUnseen.When(s.output.oversized)
+	return summary{wire, s.talk.Session()}
+}
+
+// News returns the state of the wire, and hands over the events.
+func (s *Stream) News() News {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.told = s.summary()
+	news := News{s.told.wire, s.told.session, s.events, s.snapshot}
+	s.events, s.snapshot = nil, nil
+	return news
+}
+
+// unlockAndTell wakes the event loop if there is news.
+func (s *Stream) unlockAndTell() {
+	hasNews := len(s.events) > 0 || s.snapshot != nil || s.summary() != s.told
+	s.mu.Unlock()
+	if hasNews {
+		s.changed()
+	}
+}
+
+// Trim hands back the memory of long lines.
+func (s *Stream) Trim() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.partial.trim()
+	s.output.trim()
+}
+
+// Checkpoint starts to hold the host's messages and asks claude for its state. It fails in the middle of an exchange.
+func (s *Stream) Checkpoint() (begun bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.partial.begun() || s.output.begun() || s.inputClosed {
+		return false
+	}
+	s.holding = s.talk.Checkpoint(func(snapshot claude.Snapshot) { s.snapshot = &snapshot })
+	s.sendInjected()
+	return s.holding
+}
+
+// Restore gives a woken claude its state, and calls failed if it will not take it.
+func (s *Stream) Restore(plan claude.ResumePlan, failed func(error)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.talk.Restore(plan, func(err error) {
+		if err != nil {
+			go failed(err)
+		} else {
+			s.events = append(s.events, lifecycle.Restored{})
+		}
+	})
+	s.sendInjected()
+}
+
+func (s *Stream) sendInjected() {
+	forClaude, forHost := s.talk.TakeInjected()
+	s.toHost.add(forHost)
+	if forClaude != nil {
+		s.toClaude.add(forClaude)
+		s.toClaude.flushSoon()
+	}
+}
+
+// Deprecated: use [Stream.Checkpoint].
+func (s *Stream) Survey() (begun bool) { return s.Checkpoint() }
+
+// input is the host's side of a Stream.
+type input struct {
+	partial     line
+	inputClosed bool
+	// inputRead is closed when the reader has come to the end.
+	inputRead chan struct{}
+
+	// holding is true from a checkpoint until Deliver.
+	holding  bool
+	held     []heldMessage
+	heldSize int
+	// heldChange is true if a held message carries a choice of the user's.
+	heldChange bool
+	room       sync.Cond
+	// stampedAt is when the settings files were last compared.
+	stampedAt time.Time
+}
+
+type heldMessage struct {
+	claude.Held
+	line []byte
+}
+
+// Forecast is what the wire has shown of the session's chances to park.
+func (s *Stream) Forecast() claude.Planner {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.talk.Forecast()
+}

@@ -1,0 +1,288 @@
+package stream
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"time"
+
+	"github.com/tidwall/gjson"
+	"golang.org/x/sys/unix"
+
+	"claude-leash/internal/claude"
+	"claude-leash/lifecycle"
+)
+
+// timeout bounds every wait. Only a failing test uses it up.
+const timeout = time.Minute
+
+const (
+	prompt = `{"type":"user","message":{"content":"hello"}}` + "\n"
+	notice = `{"type":"system","subtype":"status"}` + "\n"
+)
+
+func request(id, subtype string) string {
+	return fmt.Sprintf(`{"type":"control_request","request_id":%q,"request":{"subtype":%q}}`+"\n", id, subtype)
+}
+
+func reply(id, response string) string {
+	return fmt.Sprintf(`{"type":"control_response","response":{"subtype":"success","request_id":%q,"response":%s}}`+"\n", id, response)
+}
+
+// peer is the host's or claude's end of a Stream.
+type peer struct {
+	t       *testing.T
+	in, out *os.File
+	lines   *bufio.Reader
+}
+
+func newPeer(t *testing.T, in, out *os.File) *peer {
+	t.Cleanup(func() { in.Close(); out.Close() })
+	_ = in.SetReadDeadline(time.Now().Add(timeout))
+	return &peer{t, in, out, bufio.NewReader(in)}
+}
+
+// write does not wait for the reader.
+func (p *peer) write(text string) { go io.WriteString(p.out, text) }
+
+func (p *peer) line() string {
+	p.t.Helper()
+	line, err := p.lines.ReadString('\n')
+	if err != nil {
+		p.t.Fatalf("reading a line: %v", err)
+	}
+	return line
+}
+
+func (p *peer) want(lines ...string) {
+	p.t.Helper()
+	for _, want := range lines {
+		if got := p.line(); got != want {
+			p.t.Fatalf("got %.200q, want %.200q", got, want)
+		}
+	}
+}
+
+// fixture plays the event loop around a Stream.
+type fixture struct {
+	*Stream
+	t            *testing.T
+	host, claude *peer
+	changes      chan struct{}
+	events       []lifecycle.Event
+	snapshot     *claude.Snapshot
+}
+
+func newFixture(t *testing.T) *fixture {
+	t.Parallel()
+	sockets, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
+	if err != nil || unix.SetNonblock(sockets[1], true) != nil {
+		t.Fatalf("no sockets: %v", err)
+	}
+	// The Stream's end stays open, because its reader may outlive the test.
+	hostEnd := os.NewFile(uintptr(sockets[1]), "host")
+	f := &fixture{t: t, host: newPeer(t, hostEnd, hostEnd), changes: make(chan struct{}, 1)}
+	talk := claude.NewConversation(claude.Parse([]string{"claude"}), lifecycle.Stream, time.Now)
+	f.Stream = newStream(endpoint{sockets[0], sockets[0]}, talk, func() {
+		select {
+		case f.changes <- struct{}{}:
+		default:
+		}
+	}, func() {})
+	f.startClaude()
+	return f
+}
+
+func (f *fixture) startClaude() {
+	stdin, stdout, err := f.Attach()
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	f.claude = newPeer(f.t, stdin, stdout)
+	// The first stamp of the settings drops the replies before it, and this claude can answer sooner than that.
+	for stamped := false; !stamped; runtime.Gosched() {
+		f.mu.Lock()
+		stamped = !f.stampedAt.IsZero()
+		f.mu.Unlock()
+	}
+}
+
+func (f *fixture) await(what string, holds func(lifecycle.Wire) bool) {
+	f.t.Helper()
+	for deadline := time.After(timeout); ; {
+		news := f.News()
+		if f.events = append(f.events, news.Events...); news.Snapshot != nil {
+			f.snapshot = news.Snapshot
+		}
+		if holds(news.Wire) {
+			return
+		}
+		select {
+		case <-f.changes:
+		case <-deadline:
+			f.t.Fatalf("gave up waiting for %s; the wire is %+v", what, news.Wire)
+		}
+	}
+}
+
+func (f *fixture) awaitEvent(event lifecycle.Event) {
+	f.t.Helper()
+	f.await(fmt.Sprintf("%#v", event), func(lifecycle.Wire) bool { return slices.Contains(f.events, event) })
+}
+
+// answerLeash has claude answer this many requests of the leash's own.
+func (f *fixture) answerLeash(requests int) {
+	for range requests {
+		f.claude.write(reply(gjson.Get(f.claude.line(), "request_id").Str, "{}"))
+	}
+}
+
+func (f *fixture) park() {
+	if !f.Checkpoint() {
+		f.t.Fatalf("no checkpoint begins")
+	}
+	f.answerLeash(3)
+	f.await("the checkpoint", func(lifecycle.Wire) bool { return f.snapshot != nil })
+	f.Drain(true)
+	// What claude says as it leaves is not for the host.
+	io.WriteString(f.claude.out, notice+`{"torn":`)
+	f.Detach()
+}
+
+func (f *fixture) wake() {
+	plan, err := f.snapshot.Plan(claude.Surroundings{Session: "id", LaunchFolder: "/"})
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	f.startClaude()
+	f.Restore(plan, func(err error) { f.t.Error(err) })
+	f.answerLeash(1)
+	f.awaitEvent(lifecycle.Restored{})
+	f.Deliver()
+}
+
+func TestBytesPassUnchangedHoweverTheyAreCut(t *testing.T) {
+	f := newFixture(t)
+	lines := []string{prompt, "\n", "not JSON \xff\x00\r\n", strings.Repeat("x", 3*chunkSize) + "\n", notice}
+	for _, way := range [][2]*peer{{f.host, f.claude}, {f.claude, f.host}} {
+		way[0].write(strings.Join(lines, ""))
+		way[1].want(lines...)
+		go io.Copy(struct{ io.Writer }{way[0].out}, iotest.OneByteReader(strings.NewReader(prompt+notice)))
+		way[1].want(prompt, notice)
+	}
+}
+
+func TestTheEndOfInputIsPassedOnAfterAnUnfinishedLine(t *testing.T) {
+	f := newFixture(t)
+	io.WriteString(f.host.out, "last")
+	raw, _ := f.host.out.SyscallConn()
+	raw.Control(func(fd uintptr) { unix.Shutdown(int(fd), unix.SHUT_WR) })
+	if got, err := io.ReadAll(f.claude.lines); string(got) != "last" || err != nil {
+		t.Errorf("claude got %q (%v)", got, err)
+	}
+	f.await("the closed input", func(wire lifecycle.Wire) bool { return wire.InputClosed })
+}
+
+func TestNoCheckpointBeginsInTheMiddleOfALine(t *testing.T) {
+	f := newFixture(t)
+	f.host.write(prompt[:10])
+	f.await("the begun line", func(wire lifecycle.Wire) bool { return wire.Work == lifecycle.WorkQueued })
+	if f.Checkpoint() {
+		t.Errorf("the leash's request would land inside the host's line")
+	}
+}
+
+func TestHeldMessagesArriveInOrderAndTheHostSeesNoPark(t *testing.T) {
+	f := newFixture(t)
+	f.park()
+	// An interrupt and a keep-alive behind a prompt belong to the new claude.
+	held := []string{prompt, request("a", "interrupt"), `{"type":"keep_alive"}` + "\n"}
+	f.host.write(strings.Join(held, "") + prompt[:10])
+	f.awaitEvent(lifecycle.Held{Message: lifecycle.MessageKeepAlive})
+	f.wake()
+	f.host.write(prompt[10:])
+	f.claude.want(append(held, prompt)...)
+	f.claude.write(reply("a", "{}"))
+	f.host.want(reply("a", "{}"))
+}
+
+// More than the queue holds: through it, they would wake the session.
+func TestAFloodOfPollsIsAnsweredWithoutTheEventLoop(t *testing.T) {
+	f := newFixture(t)
+	f.host.write(request("first", "mcp_status"))
+	f.claude.line()
+	f.claude.write(reply("first", `{"mcpServers":[]}`))
+	f.host.line()
+	f.park()
+	const polls = maxLine/heldOverhead + 1000
+	var flood strings.Builder
+	for i := range polls {
+		flood.WriteString(request(fmt.Sprint(i), "mcp_status"))
+	}
+	f.host.write(flood.String())
+	for i := range polls {
+		if line := f.host.line(); gjson.Get(line, "response.request_id").Str != fmt.Sprint(i) || !strings.Contains(line, `{"mcpServers":[]}`) {
+			t.Fatalf("poll %d got %s", i, line)
+		}
+	}
+	if events := f.News().Events; len(events) > 0 {
+		t.Errorf("the event loop got %d events", len(events))
+	}
+}
+
+func TestAReplyTooLongToKeepStillClosesItsRequest(t *testing.T) {
+	f := newFixture(t)
+	long := reply("a", `"`+strings.Repeat("x", maxLine)+`"`)
+	for subtype, way := range map[string][2]*peer{"read_file": {f.host, f.claude}, "mcp_message": {f.claude, f.host}} {
+		way[0].write(request("a", subtype))
+		way[1].line()
+		way[1].write(long)
+		if _, err := way[0].lines.Discard(len(long)); err != nil {
+			t.Fatal(err)
+		}
+		f.await("the end of "+subtype, func(wire lifecycle.Wire) bool { return wire.Work == 0 })
+		f.Trim()
+	}
+	f.park()
+	f.wake()
+}
+
+func TestAChoiceThatComesTooLateIsReported(t *testing.T) {
+	for name, ending := range map[string]func(*fixture){"parked": (*fixture).park, "ending": func(f *fixture) { f.Drain(false) }} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			ending(f)
+			io.WriteString(f.host.out, request("a", "get_usage"))
+			f.await("the poll", func(wire lifecycle.Wire) bool { return wire.Work != 0 || len(f.events) > 0 })
+			if f.News().Wire.ChangeLost {
+				t.Errorf("a poll counts as a change")
+			}
+			io.WriteString(f.host.out, request("b", "set_permission_mode"))
+			f.await("the lost change", func(wire lifecycle.Wire) bool { return wire.ChangeLost })
+		})
+	}
+}
+
+func TestAFlushGivesUpOnAHostThatDoesNotRead(t *testing.T) {
+	f := newFixture(t)
+	f.Drain(false)
+	// The write returns only because a draining Stream reads on while the host does not.
+	io.WriteString(f.claude.out, strings.Repeat(notice, (4<<20)/len(notice)))
+	f.Detach()
+	flushed := make(chan struct{})
+	go func() {
+		f.Flush(10 * time.Millisecond)
+		close(flushed)
+	}()
+	select {
+	case <-flushed:
+	case <-time.After(timeout):
+		t.Errorf("the flush still waits")
+	}
+}
