@@ -12,7 +12,7 @@ import (
 
 // mayImport says which of the project's top folders the code in each one may import.
 var mayImport = map[string][]string{
-	"lifecycle":   nil,
+	"lifecycle":   {"lifecycle"},
 	"internal":    {"lifecycle", "internal"},
 	"sessionlock": {"lifecycle", "internal"},
 	"supervisor":  {"lifecycle", "internal", "sessionlock", "supervisor"},

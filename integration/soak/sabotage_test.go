@@ -19,7 +19,7 @@ type sabotage struct {
 }
 
 var sabotages = []sabotage{
-	{"ignores the keep variable", wrongKill, "lifecycle/spare.go", "case process.Keep:", "case false:"},
+	{"ignores the keep variable", wrongKill, "lifecycle/ownership/spare.go", "case process.Keep:", "case false:"},
 	{"signals the host's group", wrongKill, "supervisor/internal/front/front.go", "\tf.serve()", "f.serve(); _ = syscall.Kill(0, syscall.SIGTERM)"},
 	{"parks without sparing the Bash tool's", wrongKill, "lifecycle/detached.go", "tearDown.KeepLeftovers = true", ""},
 	{"stops when asked to park", wrongKill, "lifecycle/parkable.go", "return m.request.OrStop && !m.mustNotStop()", "return m.request.open()"},

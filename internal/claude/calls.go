@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"claude-leash/lifecycle"
+	"claude-leash/lifecycle/ownership"
 )
 
 // CallLog tells from a run's transcripts when claude may have run a command. It reads them only when it is asked,
@@ -24,7 +24,7 @@ type CallLog struct {
 // callFile is what has been read of one transcript.
 type callFile struct {
 	tail
-	calls []lifecycle.Call
+	calls []ownership.Call
 	// open has the index of each call that has no result yet, by its ID.
 	open     map[string]int
 	lastTime time.Time
@@ -41,7 +41,7 @@ func (l *CallLog) Follow(session SessionID, blank bool) {
 
 // Read lists the calls made since a time, oldest first. It can block.
 // recorded is when claude last wrote the present session's transcript, or zero if it has not since then.
-func (l *CallLog) Read(config ConfigFolder, since time.Time) (calls []lifecycle.Call, recorded time.Time) {
+func (l *CallLog) Read(config ConfigFolder, since time.Time) (calls []ownership.Call, recorded time.Time) {
 	l.mu.Lock()
 	sessions, blank := l.sessions, l.blank
 	l.mu.Unlock()
@@ -61,7 +61,7 @@ func (l *CallLog) Read(config ConfigFolder, since time.Time) (calls []lifecycle.
 		recorded, _ = file.read(since, file.restart, func(record message) { file.note(record, since) })
 		calls = append(calls, file.calls...)
 	}
-	slices.SortStableFunc(calls, func(a, b lifecycle.Call) int { return a.From.Compare(b.From) })
+	slices.SortStableFunc(calls, func(a, b ownership.Call) int { return a.From.Compare(b.From) })
 	if blank {
 		recorded = time.Now()
 	}
@@ -83,7 +83,7 @@ func (f *callFile) note(record message, since time.Time) {
 		if from.IsZero() {
 			from = since
 		}
-		f.calls = append(f.calls, lifecycle.Call{Span: lifecycle.Span{From: from, To: until}, Background: strings.Contains(text, "background")})
+		f.calls = append(f.calls, ownership.Call{Span: ownership.Span{From: from, To: until}, Background: strings.Contains(text, "background")})
 	}
 	for _, block := range record.items("message.content") {
 		switch block.kind() {
@@ -91,8 +91,8 @@ func (f *callFile) note(record message, since time.Time) {
 			// Any tool of claude's own counts, so that subagents and tools yet to come are covered.
 			if name := block.Get("name").Str; !strings.HasPrefix(name, "mcp__") {
 				f.open[block.id("id")] = len(f.calls)
-				f.calls = append(f.calls, lifecycle.Call{
-					Span: lifecycle.Span{From: written}, Background: block.Get("input.run_in_background").Bool(), OneCommand: name == "Bash",
+				f.calls = append(f.calls, ownership.Call{
+					Span: ownership.Span{From: written}, Background: block.Get("input.run_in_background").Bool(), OneCommand: name == "Bash",
 				})
 			}
 		case "tool_result":

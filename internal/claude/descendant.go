@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"claude-leash/internal/sys/proc"
-	"claude-leash/lifecycle"
+	"claude-leash/lifecycle/ownership"
 )
 
 // Starter is what a process's environment says about the claude that started it.
@@ -23,7 +23,7 @@ type Starter struct {
 func StarterOf(env proc.Env) (Starter, bool) {
 	starter := Starter{Session: parseSessionID(env.Get(sessionVariable)), Project: env.Get(projectVariable)}
 	// An MCP server has a pid only from a claude further up.
-	if origin := originOf(env, nil); origin == lifecycle.OriginHook || origin == lifecycle.OriginBash {
+	if origin := originOf(env, nil); origin == ownership.OriginHook || origin == ownership.OriginBash {
 		starter.PID = env.Get(pidVariable)
 	}
 	return starter, env.Get(startedByVariable) == "1" && starter.Session != ""
@@ -31,11 +31,11 @@ func StarterOf(env proc.Env) (Starter, bool) {
 
 // Describe reads a descendant's command line and environment. inherited is the environment
 // that claude itself was given, whose values say nothing about what claude did.
-func Describe(args []string, env, inherited proc.Env) lifecycle.Process {
+func Describe(args []string, env, inherited proc.Env) ownership.Process {
 	changed := func(names ...string) bool {
 		return slices.ContainsFunc(names, func(name string) bool { return isNew(name, env, inherited) })
 	}
-	return lifecycle.Process{
+	return ownership.Process{
 		Args:        args,
 		Origin:      originOf(env, inherited),
 		Keep:        env.Get(KeepVariable) == "1",
@@ -77,26 +77,26 @@ func isNew(name string, env, inherited proc.Env) bool {
 	return value != "" && value != inherited.Get(name)
 }
 
-func originOf(env, inherited proc.Env) lifecycle.Origin {
+func originOf(env, inherited proc.Env) ownership.Origin {
 	// Claude sets AI_AGENT anew for each child, so it holds even in a nested claude. The rest can be inherited.
 	agent := env.Get("AI_AGENT")
 	tellsRole := strings.HasPrefix(agent, "claude-code")
 	hookOrBash := env.Get("CLAUDE_CODE_CHILD_SESSION") == "1" || !tellsRole && isNew(pidVariable, env, inherited)
 	switch {
 	case !isNew(sessionVariable, env, inherited) && !isNew(pidVariable, env, inherited):
-		return lifecycle.OriginOther
+		return ownership.OriginOther
 	case tellsRole && strings.HasSuffix(agent, "_agent"):
-		return lifecycle.OriginBash
+		return ownership.OriginBash
 	case !hookOrBash && env.Get(projectVariable) != "":
-		return lifecycle.OriginServer
+		return ownership.OriginServer
 	case !hookOrBash:
-		return lifecycle.OriginOther
+		return ownership.OriginOther
 	case !tellsRole && (env.Get(projectVariable) == "" || isNew("CLAUDE_CODE_EXECPATH", env, inherited)):
-		return lifecycle.OriginBash
+		return ownership.OriginBash
 	case env.Get(projectVariable) == "":
-		return lifecycle.OriginOther
+		return ownership.OriginOther
 	}
-	return lifecycle.OriginHook
+	return ownership.OriginHook
 }
 
 func isServiceProcess(args []string) bool {

@@ -10,6 +10,7 @@ import (
 	"claude-leash/internal/cli/inventory"
 	"claude-leash/internal/text"
 	"claude-leash/lifecycle"
+	"claude-leash/lifecycle/ownership"
 )
 
 const (
@@ -143,7 +144,7 @@ func (member memberRow) label() string {
 	case inventory.RoleMCPServer:
 		label += " (" + strings.TrimSpace("MCP server "+member.Server) + ")"
 	}
-	if member.Spared != lifecycle.NotSpared {
+	if member.Spared != ownership.NotSpared {
 		label += " (spared: " + string(member.Spared) + ")"
 	}
 	return text.Printable(label)

@@ -14,6 +14,7 @@ import (
 	"claude-leash/internal/sys/proc"
 	"claude-leash/internal/text"
 	"claude-leash/lifecycle"
+	"claude-leash/lifecycle/ownership"
 )
 
 type findingKind string
@@ -92,10 +93,10 @@ func find(scope inventory.Scope) ([]findingRow, error) {
 	for _, o := range orphans {
 		finding := findingRow{
 			PID: o.PID, Kind: kindOrphan, Program: o.Name, SessionID: o.Session, State: lifecycle.StateAbandoned, Evidence: string(o.Evidence),
-			Processes: o.Processes, Memory: o.Memory, Sweepable: scope.Policy.Sweeps(o.Origin), id: o.ID,
+			Processes: o.Processes, Memory: o.Memory, Sweepable: ownership.Sweeps(scope.Policy, o.Origin), id: o.ID,
 			kill: func() (control.Freed, error) { return scope.Kill(o, lifecycle.Swept), nil },
 		}
-		if o.Origin == lifecycle.OriginBash {
+		if o.Origin == ownership.OriginBash {
 			finding.Kind = kindLeftover
 		}
 		findings = append(findings, finding)

@@ -10,6 +10,7 @@ import (
 
 	"claude-leash/internal/claude"
 	"claude-leash/lifecycle"
+	"claude-leash/lifecycle/ownership"
 )
 
 func (s *Settings) keys() []key {
@@ -53,7 +54,7 @@ func (s *Settings) setClaude(path string) error {
 func (s *Settings) setSpare(patterns []string) (mistake error) {
 	s.Spare = nil
 	for _, pattern := range patterns {
-		if pattern = strings.TrimSpace(pattern); !lifecycle.ValidPattern(pattern) {
+		if pattern = strings.TrimSpace(pattern); !ownership.ValidPattern(pattern) {
 			mistake = errors.New(`expected glob patterns, such as "*/my-daemon *"; write \[ for a bracket`)
 		} else if pattern != "" {
 			s.Spare = append(s.Spare, pattern)

@@ -10,6 +10,7 @@ import (
 	"claude-leash/internal/proctree"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
+	"claude-leash/lifecycle/ownership"
 )
 
 const (
@@ -106,7 +107,7 @@ type Member struct {
 	PID    int                   `json:"pid"`
 	Parent int                   `json:"parent"`
 	Name   string                `json:"name"`
-	Spared lifecycle.SpareReason `json:"spared,omitempty"`
+	Spared ownership.SpareReason `json:"spared,omitempty"`
 }
 
 // MembersOf lists a classified tree.

@@ -10,6 +10,7 @@ import (
 	"claude-leash/internal/bounded"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
+	"claude-leash/lifecycle/ownership"
 )
 
 const (
@@ -38,7 +39,7 @@ type Result struct {
 
 // KeptLeftovers reports whether something lives on only because the Bash tool detached it.
 func (r Result) KeptLeftovers() bool {
-	return slices.ContainsFunc(r.Spared, func(member Member) bool { return member.SpareReason == lifecycle.SpareLeftover })
+	return slices.ContainsFunc(r.Spared, func(member Member) bool { return member.SpareReason == ownership.SpareLeftover })
 }
 
 // Kill is what was ended in a session that lives on.
@@ -89,7 +90,7 @@ type teardown struct {
 }
 
 func (t *Tree) newTeardown(claudes []proc.ID, keepLeftovers bool) *teardown {
-	options := scanOptions{claudes: claudes, keepLeftovers: keepLeftovers, attached: map[lifecycle.ProcessID]lifecycle.Origin{}}
+	options := scanOptions{claudes: claudes, keepLeftovers: keepLeftovers, attached: map[ownership.ProcessID]ownership.Origin{}}
 	return &teardown{tree: t, scanOptions: options, targets: map[proc.ID]*target{}}
 }
 
@@ -103,7 +104,7 @@ func (t *Tree) End(claudes []proc.Info, plan lifecycle.TearDown) Result {
 		d.signalClaudes(living, plan.First)
 		repeat(t.Policy.Grace, func() progress { return doneIf(!slices.ContainsFunc(d.claudes, proc.ID.Alive)) })
 		// A hook that has finished meanwhile has detached what it left.
-		maps.DeleteFunc(d.attached, func(_ lifecycle.ProcessID, origin lifecycle.Origin) bool { return origin == lifecycle.OriginHook })
+		maps.DeleteFunc(d.attached, func(_ ownership.ProcessID, origin ownership.Origin) bool { return origin == ownership.OriginHook })
 	} else {
 		t.mu.Lock()
 		for _, info := range claudes {
@@ -111,7 +112,7 @@ func (t *Tree) End(claudes []proc.Info, plan lifecycle.TearDown) Result {
 		}
 		t.mu.Unlock()
 	}
-	return d.finish(lifecycle.DescendantGrace, d.claudes)
+	return d.finish(ownership.DescendantGrace, d.claudes)
 }
 
 // endPart ends the selected processes with what is below them, while claudes and the rest go on.
@@ -183,7 +184,7 @@ func (d *teardown) sort(members []Member) (targets []*target) {
 		if d.selects != nil && !selected[member.Parent] && d.targets[member.ID] == nil && !d.selects(member) {
 			continue
 		}
-		if selected[member.PID] = true; member.SpareReason == lifecycle.NotSpared {
+		if selected[member.PID] = true; member.SpareReason == ownership.NotSpared {
 			targets = append(targets, d.target(member))
 		} else {
 			member.Memory = 0
@@ -239,7 +240,7 @@ func (d *teardown) send(to *target, sig syscall.Signal) {
 	} else if to.killedAt.IsZero() {
 		to.killedAt = time.Now()
 	}
-	to.unkillable = errors.Is(err, syscall.EPERM) || sig == syscall.SIGKILL && time.Since(to.killedAt) > lifecycle.KillTimeout
+	to.unkillable = errors.Is(err, syscall.EPERM) || sig == syscall.SIGKILL && time.Since(to.killedAt) > ownership.KillTimeout
 }
 
 func (d *teardown) result(complete bool) Result {

@@ -12,7 +12,7 @@ import (
 	"claude-leash/internal/claude"
 	"claude-leash/internal/proctree/contain"
 	"claude-leash/internal/sys/proc"
-	"claude-leash/lifecycle"
+	"claude-leash/lifecycle/ownership"
 )
 
 // Reading a process's memory blocks while that process is stuck in the kernel, and reading claude's files on a dead mount.
@@ -36,14 +36,14 @@ const (
 
 // image is what the inside of a process shows: its command line, its environment and its streams.
 type image struct {
-	lifecycle.Descendant
+	ownership.Descendant
 	state imageState
 	err   error
 }
 
 // of adds what the process table shows.
-func (i image) of(info proc.Info) lifecycle.Descendant {
-	i.ID, i.ParentPID, i.Group, i.Session = lifecycle.ProcessID(info.ID), info.Parent, info.Group, info.Session
+func (i image) of(info proc.Info) ownership.Descendant {
+	i.ID, i.ParentPID, i.Group, i.Session = ownership.ProcessID(info.ID), info.Parent, info.Group, info.Session
 	i.Born.From, i.Born.To = info.Born()
 	return i.Descendant
 }
@@ -56,18 +56,18 @@ func readImage(info proc.Info, inherited proc.Env, config claude.ConfigFolder) i
 	} else if err != nil {
 		return image{err: err}
 	}
-	read := image{Descendant: lifecycle.Descendant{Process: claude.Describe(args, env, inherited), Wiped: env.Get(contain.MarkerVariable) == ""}}
+	read := image{Descendant: ownership.Descendant{Process: claude.Describe(args, env, inherited), Wiped: env.Get(contain.MarkerVariable) == ""}}
 	if !steady {
 		read.state = imageChanging
 	}
 	if info.Session == info.PID {
 		read.TaskShell, read.Piped = claude.IsTaskShell(args), proc.Piped(info.PID, syscall.Stdin) && proc.Piped(info.PID, syscall.Stdout)
 	}
-	if read.Origin == lifecycle.OriginBash || read.Origin == lifecycle.OriginOther {
+	if read.Origin == ownership.OriginBash || read.Origin == ownership.OriginOther {
 		read.Background = read.Background || config.MovedToBackground(info, env)
 		read.Output = taskOutput(info.PID)
 	}
-	read.FilterChanged = read.Origin == lifecycle.OriginOther && filterChanged(info.PID)
+	read.FilterChanged = read.Origin == ownership.OriginOther && filterChanged(info.PID)
 	return read
 }
 

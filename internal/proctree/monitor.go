@@ -6,6 +6,7 @@ import (
 
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
+	"claude-leash/lifecycle/ownership"
 )
 
 // firstGuardDelay lets a turn's first messages pass before the tree is read.
@@ -28,17 +29,17 @@ type Monitor struct {
 func NewMonitor(tree *Tree, totalMemory func() uint64, report func(Kill)) *Monitor {
 	m := new(Monitor)
 	servers := &serverWatch{killReporter: killReporter{tree: tree, report: report}}
-	m.pollers = append(m.pollers, &poller{delay: lifecycle.ServerScanInterval, check: func() (time.Duration, bool) {
+	m.pollers = append(m.pollers, &poller{delay: ownership.ServerScanInterval, check: func() (time.Duration, bool) {
 		m.checking.RLock()
 		defer m.checking.RUnlock()
 		claudes, activity, quietFor := m.read()
 		if activity.Ending || claudes[0].PID == 0 {
-			return lifecycle.ServerScanInterval, false
+			return ownership.ServerScanInterval, false
 		} else if suspects := servers.check(claudes); suspects {
-			return lifecycle.ServerExitTime, true
+			return ownership.ServerExitTime, true
 		}
 		// Claude takes some seconds to drop a server.
-		return lifecycle.ServerScanInterval, activity.Busy || quietFor < 3*lifecycle.ServerScanInterval/2
+		return ownership.ServerScanInterval, activity.Busy || quietFor < 3*ownership.ServerScanInterval/2
 	}})
 	if !tree.Policy.MaxCommandMemory.Off() {
 		guard := sync.OnceValue(func() *runawayWatch {

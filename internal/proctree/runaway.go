@@ -11,18 +11,18 @@ import (
 	"claude-leash/internal/bounded"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/internal/text"
-	"claude-leash/lifecycle"
+	"claude-leash/lifecycle/ownership"
 )
 
 // runawayWatch measures the commands of the Bash tool, and ends the one that lifecycle names.
 type runawayWatch struct {
-	lifecycle.MemoryGuard
+	ownership.MemoryGuard
 	killReporter
-	measurements bounded.Group[lifecycle.ProcessID, uint64]
+	measurements bounded.Group[ownership.ProcessID, uint64]
 }
 
 // proportional takes a process that does not answer in time for one that holds nothing. The next check has its answer.
-func (w *runawayWatch) proportional(id lifecycle.ProcessID) uint64 {
+func (w *runawayWatch) proportional(id ownership.ProcessID) uint64 {
 	bytes, _ := w.measurements.Call(id, readTimeout, func() uint64 { return proc.ProportionalFootprint(id.PID) })
 	return bytes
 }
@@ -31,10 +31,10 @@ func (w *runawayWatch) proportional(id lifecycle.ProcessID) uint64 {
 func (w *runawayWatch) check(claudes []proc.ID) (pause time.Duration, running bool) {
 	began := time.Now()
 	members, settled, _ := w.tree.classify(scanOptions{claudes: claudes, cached: true})
-	var usage []lifecycle.Usage
+	var usage []ownership.Usage
 	for _, member := range members {
 		if member.evidence.Guarded() && !slices.Contains(w.unkillable, member.ID) {
-			usage = append(usage, lifecycle.Usage{Descendant: member.evidence, Bytes: proc.Footprint(member.PID)})
+			usage = append(usage, ownership.Usage{Descendant: member.evidence, Bytes: proc.Footprint(member.PID)})
 		}
 		settled = settled && member.state == imageRead
 	}
@@ -46,10 +46,10 @@ func (w *runawayWatch) check(claudes []proc.ID) (pause time.Duration, running bo
 	return pause, len(usage) > 0 || !settled
 }
 
-func (w *runawayWatch) end(claudes []proc.ID, members []Member, runaway []lifecycle.Usage, held uint64) {
-	largest := slices.MaxFunc(runaway, func(a, b lifecycle.Usage) int { return cmp.Compare(a.Bytes, b.Bytes) })
+func (w *runawayWatch) end(claudes []proc.ID, members []Member, runaway []ownership.Usage, held uint64) {
+	largest := slices.MaxFunc(runaway, func(a, b ownership.Usage) int { return cmp.Compare(a.Bytes, b.Bytes) })
 	kill := Kill{Main: members[slices.IndexFunc(members, func(member Member) bool { return member.evidence == largest.Descendant })].Info, Limit: w.Limit}
-	commands, output := map[lifecycle.ProcessID]bool{}, ""
+	commands, output := map[ownership.ProcessID]bool{}, ""
 	for _, process := range runaway {
 		commands[process.Command], output = true, cmp.Or(output, process.Output)
 	}
@@ -58,7 +58,7 @@ func (w *runawayWatch) end(claudes []proc.ID, members []Member, runaway []lifecy
 		appendLine(output, fmt.Sprintf("claude-leash: this command was ended because it held %s of memory, and the user's max_command_memory is %s. "+
 			"Run unchanged, it will be ended again.", text.Size(held), text.Size(w.Limit)))
 	})
-	kill.Result = w.tree.endPart(claudes, lifecycle.RunawayGrace, func(member Member) bool { return commands[member.evidence.Command] })
+	kill.Result = w.tree.endPart(claudes, ownership.RunawayGrace, func(member Member) bool { return commands[member.evidence.Command] })
 	kill.Memory = held
 	w.note(kill)
 }

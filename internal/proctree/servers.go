@@ -6,24 +6,24 @@ import (
 
 	"claude-leash/internal/bounded"
 	"claude-leash/internal/sys/proc"
-	"claude-leash/lifecycle"
+	"claude-leash/lifecycle/ownership"
 )
 
 // serverWatch ends the MCP servers that lifecycle finds dead, once they have had time to exit by themselves.
 type serverWatch struct {
 	killReporter
 	// suspects were found dead by the last check.
-	suspects []lifecycle.ProcessID
+	suspects []ownership.ProcessID
 }
 
 // check reports whether it has found new suspects, which the next check will end.
 func (w *serverWatch) check(claudes []proc.ID) (suspects bool) {
 	members, _, _ := w.tree.classify(scanOptions{claudes: claudes, cached: len(w.suspects) == 0})
-	descendants := make([]*lifecycle.Descendant, len(members))
+	descendants := make([]*ownership.Descendant, len(members))
 	for i, member := range members {
 		descendants[i] = member.evidence
 	}
-	earlier, dead := w.suspects, lifecycle.DeadServers(descendants, sockets{})
+	earlier, dead := w.suspects, ownership.DeadServers(descendants, sockets{})
 	w.suspects = nil
 	var targets []proc.Info
 	for _, member := range members {
@@ -42,21 +42,21 @@ func (w *serverWatch) check(claudes []proc.ID) (suspects bool) {
 // end takes the servers together, so that none waits for another's grace.
 func (w *serverWatch) end(claudes []proc.ID, servers []proc.Info) {
 	for _, kill := range bounded.Map(servers, func(server proc.Info) Kill {
-		return Kill{Main: server, Result: w.tree.endPart(claudes, lifecycle.DescendantGrace, func(member Member) bool { return member.ID == server.ID })}
+		return Kill{Main: server, Result: w.tree.endPart(claudes, ownership.DescendantGrace, func(member Member) bool { return member.ID == server.ID })}
 	}) {
 		w.note(kill)
 	}
 }
 
-// sockets is the system's lifecycle.Streams.
+// sockets is the system's ownership.Streams.
 type sockets struct{}
 
-func (sockets) Stdio(id lifecycle.ProcessID) lifecycle.Stdio {
+func (sockets) Stdio(id ownership.ProcessID) ownership.Stdio {
 	output := proc.SocketOf(id.PID, syscall.Stdout)
-	return lifecycle.Stdio{InputClosed: proc.SocketOf(id.PID, syscall.Stdin).PeerClosed, Output: output.ID, OutputClosed: output.PeerClosed}
+	return ownership.Stdio{InputClosed: proc.SocketOf(id.PID, syscall.Stdin).PeerClosed, Output: output.ID, OutputClosed: output.PeerClosed}
 }
 
-func (sockets) Reads(reader, writer lifecycle.ProcessID) bool {
+func (sockets) Reads(reader, writer ownership.ProcessID) bool {
 	peer := proc.SocketOf(writer.PID, syscall.Stdout).Peer
 	return peer != 0 && proc.HoldsSocket(reader.PID, peer)
 }

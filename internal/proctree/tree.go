@@ -12,6 +12,7 @@ import (
 	"claude-leash/internal/proctree/contain"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
+	"claude-leash/lifecycle/ownership"
 )
 
 const (
@@ -35,7 +36,7 @@ type Tree struct {
 	imageOf func(proc.Info) image
 
 	mu         sync.Mutex
-	classifier lifecycle.Classifier
+	classifier ownership.Classifier
 	inspector  inspector
 	history    bounded.Group[struct{}, callHistory]
 	// began is when the run's first claude was born.
@@ -45,12 +46,12 @@ type Tree struct {
 // Member is a process of the tree, classified.
 type Member struct {
 	proc.Info
-	Origin      lifecycle.Origin
-	SpareReason lifecycle.SpareReason
+	Origin      ownership.Origin
+	SpareReason ownership.SpareReason
 	// Memory is filled in only by a teardown.
 	Memory uint64
 
-	evidence *lifecycle.Descendant
+	evidence *ownership.Descendant
 	state    imageState
 }
 
@@ -85,17 +86,17 @@ func (t *Tree) NoteClaude(info proc.Info) {
 	t.noteClaude(evidence)
 }
 
-func (t *Tree) noteClaude(evidence lifecycle.Descendant) {
+func (t *Tree) noteClaude(evidence ownership.Descendant) {
 	if t.classifier.NoteClaude(evidence); t.began.IsZero() || evidence.Born.From.Before(t.began) {
 		t.began = evidence.Born.From
 	}
 }
 
 // Spare records what another reader of the same processes has spared.
-func (t *Tree) Spare(id proc.ID, reason lifecycle.SpareReason) {
+func (t *Tree) Spare(id proc.ID, reason ownership.SpareReason) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.classifier.Spare(lifecycle.ProcessID(id), reason)
+	t.classifier.Spare(ownership.ProcessID(id), reason)
 }
 
 // Scan lists the tree as it is now, with the work that it shows. claudes are never spared.
@@ -119,7 +120,7 @@ func (t *Tree) Scan(claudes []proc.ID) (members []Member, work lifecycle.Work) {
 type scanOptions struct {
 	claudes       []proc.ID
 	keepLeftovers bool
-	attached      map[lifecycle.ProcessID]lifecycle.Origin
+	attached      map[ownership.ProcessID]ownership.Origin
 	// cached allows what an earlier scan has read of a process. That is good enough to watch it, and not to end it.
 	cached bool
 }
@@ -127,7 +128,7 @@ type scanOptions struct {
 func (t *Tree) classify(options scanOptions) (members []Member, settled bool, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	scan := lifecycle.Scan{At: time.Now(), KeepLeftovers: options.keepLeftovers, Attached: options.attached, History: sync.OnceValues(t.readHistory)}
+	scan := ownership.Scan{At: time.Now(), KeepLeftovers: options.keepLeftovers, Attached: options.attached, History: sync.OnceValues(t.readHistory)}
 	snapshot, err := t.Container.Members()
 	if err != nil {
 		return nil, false, err
@@ -147,7 +148,7 @@ func (t *Tree) classify(options scanOptions) (members []Member, settled bool, er
 		}
 		scan.Descendants, members = append(scan.Descendants, evidence), append(members, Member{Info: info, state: images[i].state})
 	}
-	t.classifier.Classify(t.Policy, scan, func(id lifecycle.ProcessID) bool { return proc.ID(id).Alive() })
+	t.classifier.Classify(t.Policy, scan, func(id ownership.ProcessID) bool { return proc.ID(id).Alive() })
 	for i := range members {
 		evidence := &scan.Descendants[i]
 		members[i].evidence, members[i].Origin, members[i].SpareReason = evidence, evidence.Origin, evidence.Spared
@@ -163,12 +164,12 @@ func (t *Tree) readImage(info proc.Info) image {
 }
 
 type callHistory struct {
-	calls    []lifecycle.Call
+	calls    []ownership.Call
 	recorded time.Time
 }
 
-// readHistory is a lifecycle.History. The caller holds t.mu.
-func (t *Tree) readHistory() ([]lifecycle.Call, time.Time) {
+// readHistory is a ownership.History. The caller holds t.mu.
+func (t *Tree) readHistory() ([]ownership.Call, time.Time) {
 	since := t.began
 	history, _ := t.history.Call(struct{}{}, historyTimeout, func() (history callHistory) {
 		history.calls, history.recorded = t.Calls.Read(t.Config, since)
@@ -177,7 +178,7 @@ func (t *Tree) readHistory() ([]lifecycle.Call, time.Time) {
 	return history.calls, history.recorded
 }
 
-func (t *Tree) lockedHistory() ([]lifecycle.Call, time.Time) {
+func (t *Tree) lockedHistory() ([]ownership.Call, time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.readHistory()

@@ -10,6 +10,7 @@ import (
 	"claude-leash/internal/proctree/contain"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
+	"claude-leash/lifecycle/ownership"
 )
 
 // folderTimeout gives up on a folder that lies on a dead mount.
@@ -36,14 +37,14 @@ func (s Scope) bare(entry claude.Entry, info proc.Info) Session {
 	session.Mode = claude.Parse(args).Mode(env, true)
 
 	suspect := outputSuspect(info.PID)
-	suspect.Spared = entry.Background || s.Policy.SpareReason(claude.Describe(args, env, env), false) != lifecycle.NotSpared
+	suspect.Spared = entry.Background || ownership.WhySpared(s.Policy, claude.Describe(args, env, env), false) != ownership.NotSpared
 	suspect.Mode, suspect.Work = session.Mode, work
 	if suspect.FolderDeleted = folderDeleted(info.PID); suspect.FolderDeleted {
 		// The registry does not show a stream run's tasks.
 		_, tasks := proctree.Unleashed(info, s.Policy, s.Config).Scan([]proc.ID{info.ID})
 		suspect.Work |= tasks
 	}
-	if evidence := suspect.Evidence(); evidence != lifecycle.NoEvidence {
+	if evidence := suspect.Evidence(); evidence != ownership.NoEvidence {
 		session.State, session.Why, session.StateSeconds = lifecycle.StateAbandoned, string(evidence), nil
 	} else if entry.Background {
 		session.Why = "background session"
@@ -51,9 +52,9 @@ func (s Scope) bare(entry claude.Entry, info proc.Info) Session {
 	return session.measured()
 }
 
-func outputSuspect(pid int) lifecycle.Suspect {
+func outputSuspect(pid int) ownership.Suspect {
 	output := proc.OutputOf(pid)
-	return lifecycle.Suspect{NoReader: output == proc.OutputNoReader, TerminalGone: output == proc.OutputTerminalGone}
+	return ownership.Suspect{NoReader: output == proc.OutputNoReader, TerminalGone: output == proc.OutputTerminalGone}
 }
 
 func folderDeleted(pid int) bool {

@@ -10,6 +10,7 @@ import (
 	"claude-leash/internal/control"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
+	"claude-leash/lifecycle/ownership"
 )
 
 // registration is a registry entry, with the config folder that it lies in.
@@ -85,7 +86,7 @@ func (s Scope) silentStatus(address control.Address, front proc.Info) control.St
 	guardian, found := address.Guardian()
 	if !found {
 		status.State, status.Why = lifecycle.StateEnding, string(lifecycle.LeashKilled)
-	} else if evidence := outputSuspect(front.PID).Evidence(); evidence != lifecycle.NoEvidence {
+	} else if evidence := outputSuspect(front.PID).Evidence(); evidence != ownership.NoEvidence {
 		status.State, status.Why = lifecycle.StateAbandoned, string(evidence)
 	}
 	status.Guardian = guardian.ID

@@ -11,13 +11,14 @@ import (
 	"claude-leash/internal/proctree"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
+	"claude-leash/lifecycle/ownership"
 )
 
 // Orphan is the top of a tree that a dead claude has left.
 type Orphan struct {
 	proctree.Member
 	Session   claude.SessionID
-	Evidence  lifecycle.Evidence
+	Evidence  ownership.Evidence
 	Processes int
 
 	inherited proc.Env
@@ -89,14 +90,14 @@ func (m machine) classify(p process) (Orphan, bool) {
 		return Orphan{}, false
 	}
 	orphan := Orphan{Session: starter.Session, Evidence: m.facts(p, starter).Evidence(), inherited: m.inherited(p, starter)}
-	if orphan.Evidence == lifecycle.NoEvidence {
+	if orphan.Evidence == ownership.NoEvidence {
 		return Orphan{}, false
 	}
 	// Leftovers are listed whatever the setting says.
 	policy := m.Policy
 	policy.Leftovers = lifecycle.LeftoversKill
 	members, _ := (&proctree.Tree{Container: lineage{p.Info}, Policy: policy, Config: m.Config, Inherited: orphan.inherited}).Scan(nil)
-	if len(members) == 0 || members[0].ID != p.ID || members[0].SpareReason != lifecycle.NotSpared {
+	if len(members) == 0 || members[0].ID != p.ID || members[0].SpareReason != ownership.NotSpared {
 		return Orphan{}, false
 	}
 	orphan.Member = members[0]
@@ -104,7 +105,7 @@ func (m machine) classify(p process) (Orphan, bool) {
 		if m.byPID[member.PID].isClaude || member.PID == os.Getpid() {
 			return Orphan{}, false
 		}
-		if member.SpareReason == lifecycle.NotSpared {
+		if member.SpareReason == ownership.NotSpared {
 			orphan.Processes++
 			orphan.Memory += proc.Memory(member.PID)
 		}
@@ -118,7 +119,7 @@ func (m machine) hasKeeper(p process) bool {
 		above := m.byPID[info.PID]
 		starter, _ := claude.StarterOf(above.env)
 		own, _ := claude.StarterOf(p.env)
-		spared := info.PID == p.Parent && m.Policy.SpareReason(lifecycle.Process{Args: above.args}, false) != lifecycle.NotSpared
+		spared := info.PID == p.Parent && ownership.WhySpared(m.Policy, ownership.Process{Args: above.args}, false) != ownership.NotSpared
 		if above.isClaude || starter.Session == own.Session || spared {
 			return true
 		}
@@ -126,12 +127,12 @@ func (m machine) hasKeeper(p process) bool {
 	return false
 }
 
-func (m machine) facts(p process, starter claude.Starter) lifecycle.Orphan {
-	var facts lifecycle.Orphan
+func (m machine) facts(p process, starter claude.Starter) ownership.Orphan {
+	var facts ownership.Orphan
 	if pid, err := strconv.Atoi(starter.PID); err == nil {
 		named, alive := m.byPID[pid]
 		if facts.StarterKnownDead = !alive || named.Start > p.Start; !facts.StarterKnownDead {
-			facts.Candidates = append(facts.Candidates, lifecycle.Candidate{Named: true})
+			facts.Candidates = append(facts.Candidates, ownership.Candidate{Named: true})
 		}
 	}
 	facts.StarterKnownDead = facts.StarterKnownDead || slices.ContainsFunc(m.dead, func(entry claude.Entry) bool { return entry.Session.Is(starter.Session) })
@@ -143,7 +144,7 @@ func (m machine) facts(p process, starter claude.Starter) lifecycle.Orphan {
 		if live.entry.PID == 0 && claude.IsLeash(live.Name, live.args) {
 			continue
 		}
-		facts.Candidates = append(facts.Candidates, lifecycle.Candidate{
+		facts.Candidates = append(facts.Candidates, ownership.Candidate{
 			Named:     live.entry.Session.Is(starter.Session) && starter.PID == "",
 			Elsewhere: unrelated(live.entry.Folder, starter.Project),
 		})

@@ -9,7 +9,7 @@ import (
 	"claude-leash/internal/claude"
 	"claude-leash/internal/control"
 	"claude-leash/internal/sys/proc"
-	"claude-leash/lifecycle"
+	"claude-leash/lifecycle/ownership"
 )
 
 // Session is one claude, or one parked run.
@@ -30,7 +30,7 @@ type Session struct {
 // Cost counts the processes and the memory that ending the session would free.
 func (s Session) Cost() (processes int, memory uint64) {
 	for _, member := range s.Members {
-		if member.Spared == lifecycle.NotSpared {
+		if member.Spared == ownership.NotSpared {
 			processes, memory = processes+1, memory+s.Memory[member.PID]
 		}
 	}

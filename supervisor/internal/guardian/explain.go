@@ -9,6 +9,7 @@ import (
 	"claude-leash/internal/proctree"
 	"claude-leash/internal/text"
 	"claude-leash/lifecycle"
+	"claude-leash/lifecycle/ownership"
 )
 
 const maxNamedLeftovers = 5
@@ -55,7 +56,7 @@ func (r run) resumeCommand(session claude.SessionID) string {
 func describeLeftovers(result proctree.Result, setting lifecycle.Leftovers) string {
 	var names []string
 	for _, member := range result.Spared {
-		if member.SpareReason == lifecycle.SpareLeftover {
+		if member.SpareReason == ownership.SpareLeftover {
 			names = append(names, fmt.Sprintf("%s (pid %d)", member.Name, member.PID))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"claude-leash/internal/sys/proc"
 	"claude-leash/internal/sys/sysmem"
 	"claude-leash/lifecycle"
+	"claude-leash/lifecycle/ownership"
 	"claude-leash/supervisor/internal/ipc"
 )
 
@@ -34,9 +35,9 @@ func (g *guardian) startMonitor(tree *proctree.Tree) {
 
 // shareSpared leaves out what a park has kept only until the run ends.
 func (g *guardian) shareSpared(spared []proctree.Member, parking bool) {
-	byReason := map[lifecycle.SpareReason][]proc.ID{}
+	byReason := map[ownership.SpareReason][]proc.ID{}
 	for _, member := range spared {
-		if member.SpareReason != lifecycle.SpareLeftover || !parking || g.settings.Leftovers == lifecycle.LeftoversKeep {
+		if member.SpareReason != ownership.SpareLeftover || !parking || g.settings.Leftovers == lifecycle.LeftoversKeep {
 			byReason[member.SpareReason] = append(byReason[member.SpareReason], member.ID)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
+	"claude-leash/lifecycle/ownership"
 )
 
 // Message is what one leash process tells the other.
@@ -56,7 +57,7 @@ type (
 	FollowFolder struct{ PID int }
 	// Spared names processes that a teardown has spared for good, so that the front would spare them too.
 	Spared struct {
-		Reason lifecycle.SpareReason
+		Reason ownership.SpareReason
 		IDs    []proc.ID
 	}
 	// Unfinished has the front repeat a teardown that could not read the whole tree.

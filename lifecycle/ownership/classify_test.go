@@ -1,8 +1,10 @@
-package lifecycle
+package ownership
 
 import (
 	"testing"
 	"time"
+
+	"claude-leash/lifecycle"
 )
 
 var epoch = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -69,7 +71,7 @@ func TestAProcessThatHidesItsEnvironmentIsKnownByWhatItCannotChange(t *testing.T
 		var last Descendant
 		for _, processes := range c.scans {
 			scan := Scan{At: at(0), Descendants: append([]Descendant{theClaude}, processes...), KeepLeftovers: true, History: c.history}
-			classifier.Classify(Policy{}, scan, func(ProcessID) bool { return false })
+			classifier.Classify(lifecycle.Policy{}, scan, func(ProcessID) bool { return false })
 			last = scan.Descendants[len(processes)]
 		}
 		if last.Spared != c.want {
@@ -82,7 +84,7 @@ func TestWhatAParkHasKeptStillEndsWithTheRun(t *testing.T) {
 	var classifier Classifier
 	for _, parking := range []bool{true, false} {
 		scan := Scan{Descendants: []Descendant{leader(30, guardianPID, 1).from(OriginBash)}, KeepLeftovers: parking}
-		classifier.Classify(Policy{}, scan, func(ProcessID) bool { return true })
+		classifier.Classify(lifecycle.Policy{}, scan, func(ProcessID) bool { return true })
 		if spared := scan.Descendants[0].Spared != NotSpared; spared != parking {
 			t.Errorf("parking is %v, and spared is %v", parking, spared)
 		}

@@ -1,6 +1,11 @@
-package lifecycle
+// Package ownership decides whose a process is, and whether it is spared, unused or abandoned. It is pure.
+package ownership
 
-import "time"
+import (
+	"time"
+
+	"claude-leash/lifecycle"
+)
 
 // Process is what is known about one of claude's descendants.
 type Process struct {
@@ -67,14 +72,14 @@ type Descendant struct {
 }
 
 // Work is what a classified process means for its session.
-func (d *Descendant) Work() Work {
+func (d *Descendant) Work() lifecycle.Work {
 	switch {
 	case d.Origin != OriginBash || d.Spared != NotSpared:
 		return 0
 	case d.Attached:
-		return WorkProcess
+		return lifecycle.WorkProcess
 	}
-	return WorkDetached
+	return lifecycle.WorkDetached
 }
 
 // CleansUp reports whether a process that a teardown has newly found may be the work of a signal handler, such as rm or git.

@@ -1,9 +1,11 @@
-package lifecycle
+package ownership
 
 import (
 	"maps"
 	"slices"
 	"time"
+
+	"claude-leash/lifecycle"
 )
 
 // Scan is one reading of a run's processes.
@@ -71,7 +73,7 @@ func (c *Classifier) init() {
 }
 
 // Classify completes each of the scan's descendants. alive is asked about known processes that the scan lacks.
-func (c *Classifier) Classify(policy Policy, scan Scan, alive func(ProcessID) bool) {
+func (c *Classifier) Classify(policy lifecycle.Policy, scan Scan, alive func(ProcessID) bool) {
 	c.init()
 	byPID := make(map[int]*Descendant, len(scan.Descendants))
 	claudeSession, claudeLives := -1, false
@@ -107,7 +109,7 @@ func (c *Classifier) Classify(policy Policy, scan Scan, alive func(ProcessID) bo
 			d.Parent = parent.Spared
 		}
 		if d.Spared = own.spared; d.Spared == NotSpared {
-			d.Spared = policy.SpareReason(d.Process, scan.KeepLeftovers)
+			d.Spared = WhySpared(policy, d.Process, scan.KeepLeftovers)
 		}
 		// A leftover is kept through a park, and still ends with the run.
 		if d.Spared != SpareLeftover {

@@ -1,9 +1,11 @@
-package lifecycle
+package ownership
 
 import (
 	"slices"
 	"strings"
 	"time"
+
+	"claude-leash/lifecycle"
 )
 
 // The waits of a teardown, after claude's own grace.
@@ -14,8 +16,8 @@ const (
 	KillTimeout = 2 * time.Second
 )
 
-// SpareReason is the spare list.
-func (p Policy) SpareReason(process Process, keepLeftovers bool) SpareReason {
+// WhySpared is the spare list.
+func WhySpared(p lifecycle.Policy, process Process, keepLeftovers bool) SpareReason {
 	line := strings.Join(process.Args, " ")
 	switch builtIn := builtInSpareReason(process.Args); {
 	case process.Parent != NotSpared:

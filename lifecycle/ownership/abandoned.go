@@ -1,4 +1,6 @@
-package lifecycle
+package ownership
+
+import "claude-leash/lifecycle"
 
 // Evidence is the proof that a process is abandoned. Age, a name or a parent of PID 1 proves nothing.
 type Evidence string
@@ -16,8 +18,8 @@ type Suspect struct {
 	Spared                 bool
 	NoReader, TerminalGone bool
 	FolderDeleted          bool
-	Mode                   Mode
-	Work                   Work
+	Mode                   lifecycle.Mode
+	Work                   lifecycle.Work
 }
 
 // Evidence classifies a claude. One on a live terminal has a user who sees for themselves that the folder is gone.
@@ -28,7 +30,7 @@ func (s Suspect) Evidence() Evidence {
 		return EvidenceNoReader
 	case s.TerminalGone:
 		return EvidenceTerminalGone
-	case s.FolderDeleted && s.Work == 0 && s.Mode != Terminal:
+	case s.FolderDeleted && s.Work == 0 && s.Mode != lifecycle.Terminal:
 		return EvidenceFolderGone
 	}
 	return NoEvidence
@@ -60,6 +62,6 @@ func (o Orphan) Evidence() Evidence {
 }
 
 // Sweeps reports whether sweep kills an abandoned orphan. What the Bash tool left may be there on purpose.
-func (p Policy) Sweeps(origin Origin) bool {
-	return origin != OriginBash || p.Leftovers == LeftoversKill
+func Sweeps(p lifecycle.Policy, origin Origin) bool {
+	return origin != OriginBash || p.Leftovers == lifecycle.LeftoversKill
 }

@@ -1,40 +1,11 @@
-package lifecycle
+package ownership
 
 import (
 	"strings"
 	"testing"
-)
 
-func TestTheConflictTable(t *testing.T) {
-	idle, working := Holder{Mode: Stream, State: StateIdle}, Holder{Mode: Stream, State: StateWorking}
-	for name, test := range map[string]struct {
-		holder                Holder
-		newcomer              Newcomer
-		auto, replace, refuse Verdict
-	}{
-		"ancestor":           {Holder{Ancestor: true, Mode: Stream, State: StateEnding}, Newcomer{}, Refuse, Refuse, Refuse},
-		"unreachable":        {Holder{Unreachable: true}, Newcomer{CanAsk: true}, Refuse, Refuse, Refuse},
-		"another user's":     {Holder{OtherUser: true, State: StateAbandoned}, Newcomer{CanAsk: true}, Refuse, Refuse, Refuse},
-		"background":         {Holder{Background: true, State: StateAbandoned}, Newcomer{}, Proceed, Proceed, Proceed},
-		"ending":             {Holder{Mode: Terminal, State: StateEnding}, Newcomer{}, Replace, Replace, Replace},
-		"abandoned":          {Holder{State: StateAbandoned}, Newcomer{}, Replace, Replace, Replace},
-		"idle stream":        {idle, Newcomer{Mode: Command}, Replace, Replace, Wait},
-		"parked":             {Holder{Mode: Editor, State: StateParked}, Newcomer{Mode: Terminal, CanAsk: true}, Replace, Replace, Wait},
-		"reload":             {Holder{Mode: Editor, State: StateWorking}, Newcomer{Mode: Editor}, Replace, Replace, Wait},
-		"editor at work":     {Holder{Mode: Editor, State: StateWaiting}, Newcomer{Mode: Stream}, Wait, Replace, Wait},
-		"stream at work":     {working, Newcomer{Mode: Editor}, Wait, Replace, Wait},
-		"from a terminal":    {working, Newcomer{Mode: Terminal, CanAsk: true}, Ask, Replace, Wait},
-		"idle in a terminal": {Holder{Mode: Terminal, State: StateIdle}, Newcomer{Mode: Editor}, Wait, Replace, Wait},
-		"idle with no leash": {Holder{State: StateIdle}, Newcomer{Mode: Editor}, Wait, Replace, Wait},
-	} {
-		for setting, want := range map[OnConflict]Verdict{ConflictAuto: test.auto, ConflictReplace: test.replace, ConflictRefuse: test.refuse} {
-			test.newcomer.OnConflict = setting
-			if got := ResolveConflict(test.holder, test.newcomer); got != want {
-				t.Errorf("%s with %s: verdict %d, want %d", name, setting, got, want)
-			}
-		}
-	}
-}
+	"claude-leash/lifecycle"
+)
 
 func TestTheBuiltInListGoesByProgramAndArguments(t *testing.T) {
 	// "|" separates arguments.
@@ -56,7 +27,7 @@ func TestTheBuiltInListGoesByProgramAndArguments(t *testing.T) {
 		},
 	} {
 		for _, line := range lines {
-			if got := (Policy{}).SpareReason(Process{Args: strings.Split(line, "|")}, false); got != want {
+			if got := WhySpared(lifecycle.Policy{}, Process{Args: strings.Split(line, "|")}, false); got != want {
 				t.Errorf("%s: got %q, want %q", line, got, want)
 			}
 		}
@@ -64,7 +35,7 @@ func TestTheBuiltInListGoesByProgramAndArguments(t *testing.T) {
 }
 
 func TestTheSpareList(t *testing.T) {
-	policy := Policy{Spare: []string{"*/my-daemon *"}}
+	policy := lifecycle.Policy{Spare: []string{"*/my-daemon *"}}
 	for name, test := range map[string]struct {
 		process        Process
 		usual, keeping SpareReason
@@ -81,7 +52,7 @@ func TestTheSpareList(t *testing.T) {
 		"running task":       {Process{Origin: OriginBash, Attached: true}, NotSpared, NotSpared},
 		"leftover":           {Process{Origin: OriginBash}, NotSpared, SpareLeftover},
 	} {
-		if usual, keeping := policy.SpareReason(test.process, false), policy.SpareReason(test.process, true); usual != test.usual || keeping != test.keeping {
+		if usual, keeping := WhySpared(policy, test.process, false), WhySpared(policy, test.process, true); usual != test.usual || keeping != test.keeping {
 			t.Errorf("%s: got %q and, keeping leftovers, %q", name, usual, keeping)
 		}
 	}
@@ -89,13 +60,13 @@ func TestTheSpareList(t *testing.T) {
 
 func TestAbandonedTakesProof(t *testing.T) {
 	for suspect, want := range map[Suspect]Evidence{
-		{}:                                      NoEvidence,
-		{NoReader: true, Work: WorkTurn}:        EvidenceNoReader,
-		{TerminalGone: true}:                    EvidenceTerminalGone,
-		{NoReader: true, Spared: true}:          NoEvidence,
-		{FolderDeleted: true, Mode: Editor}:     EvidenceFolderGone,
-		{FolderDeleted: true, Work: WorkUnseen}: NoEvidence,
-		{FolderDeleted: true, Mode: Terminal}:   NoEvidence,
+		{}: NoEvidence,
+		{NoReader: true, Work: lifecycle.WorkTurn}:        EvidenceNoReader,
+		{TerminalGone: true}:                              EvidenceTerminalGone,
+		{NoReader: true, Spared: true}:                    NoEvidence,
+		{FolderDeleted: true, Mode: lifecycle.Editor}:     EvidenceFolderGone,
+		{FolderDeleted: true, Work: lifecycle.WorkUnseen}: NoEvidence,
+		{FolderDeleted: true, Mode: lifecycle.Terminal}:   NoEvidence,
 	} {
 		if got := suspect.Evidence(); got != want {
 			t.Errorf("%+v: got %q, want %q", suspect, got, want)
