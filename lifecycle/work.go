@@ -2,34 +2,8 @@ package lifecycle
 
 import "strings"
 
-// Work is the set of reasons why a session is not idle.
+// Work is the set of reasons why a session is not idle. All are listed in awake.go.
 type Work uint32
-
-const (
-	WorkQuestion Work = 1 << iota
-	WorkTurn
-	WorkQueued
-	// WorkBusy is claude's own word for what follows a result: bookkeeping, or waiting for subagents.
-	WorkBusy
-	WorkTask
-	WorkProcess
-	WorkSchedule
-	WorkRemote
-	WorkLogin
-	WorkTyping
-	WorkSuspended
-	WorkStarting
-	WorkRequest
-	// WorkUnseen is doubt: claude does not say what it is doing.
-	WorkUnseen
-	// WorkDetached is a process that the Bash tool detached. A run that can park does so around it.
-	WorkDetached
-	// WorkUnsent is text in a terminal's input box, and WorkDialog a screen without that box.
-	WorkUnsent
-	WorkDialog
-	// WorkDeferred is a tool call that a hook has put off. A resume would run it.
-	WorkDeferred
-)
 
 const (
 	// delaying work puts the timeout off without resetting the clock, or a polling host would never be idle.
@@ -38,17 +12,11 @@ const (
 	unanswered = WorkTurn | WorkQueued | WorkQuestion
 )
 
-var workNames = [...]string{
-	"question open", "turn running", "prompt queued", "claude busy", "background task", "Bash process alive", "scheduled",
-	"Remote Control", "signing in", "typing", "suspended", "starting", "request open", "status unknown", "detached process",
-	"unsent text", "dialog open", "tool call deferred",
-}
-
 func (w Work) String() string {
 	var names []string
-	for bit, name := range workNames {
-		if w.has(1 << bit) {
-			names = append(names, name)
+	for _, kind := range workNames {
+		if w.has(kind.work) {
+			names = append(names, kind.name)
 		}
 	}
 	return strings.Join(names, ", ")

@@ -1,0 +1,107 @@
+package lifecycle
+
+// This file is the one list of reasons why a session may not park. A session is at Work while something will happen
+// without its user, or waits for them. An Obstacle is state that a restart would lose.
+
+// The kinds of work, with their names in workNames.
+const (
+	WorkQuestion Work = 1 << iota
+	WorkTurn
+	WorkQueued
+	// WorkBusy is claude's own word for what follows a result: bookkeeping, or waiting for subagents.
+	WorkBusy
+	WorkTask
+	WorkProcess
+	WorkHook
+	WorkSchedule
+	WorkLimit
+	WorkRemote
+	WorkLogin
+	WorkTyping
+	WorkSuspended
+	WorkStarting
+	WorkRequest
+	// WorkUnseen is doubt: claude does not say what it is doing.
+	WorkUnseen
+	// WorkDetached is a process that the Bash tool detached. A run that can park does so around it.
+	WorkDetached
+	// WorkUnsent is text in a terminal's input box, and WorkDialog a screen without that box.
+	WorkUnsent
+	WorkDialog
+	// WorkDeferred is a tool call that a hook has put off. A resume would run it.
+	WorkDeferred
+)
+
+var workNames = [...]struct {
+	work Work
+	name string
+}{
+	{WorkQuestion, "question open"},
+	{WorkTurn, "turn running"},
+	{WorkQueued, "prompt queued"},
+	{WorkBusy, "claude busy"},
+	{WorkTask, "background task"},
+	{WorkProcess, "Bash process alive"},
+	{WorkHook, "hook running"},
+	{WorkSchedule, "scheduled"},
+	{WorkLimit, "waits for a usage limit to reset"},
+	{WorkRemote, "Remote Control"},
+	{WorkLogin, "signing in"},
+	{WorkTyping, "typing"},
+	{WorkSuspended, "suspended"},
+	{WorkStarting, "starting"},
+	{WorkRequest, "request open"},
+	{WorkUnseen, "status unknown"},
+	{WorkDetached, "detached process"},
+	{WorkUnsent, "unsent text"},
+	{WorkDialog, "dialog open"},
+	{WorkDeferred, "tool call deferred"},
+}
+
+// The obstacles. Obstacle.About fills in the %s.
+var (
+	// The kind of run.
+	OneOffCommand      = Obstacle{words: "a one-off command does not park"}
+	TerminalParkingOff = Obstacle{words: "parking is off for this terminal; see park_terminals"}
+	NoInput            = Obstacle{words: "its input is closed, so nothing could wake it"}
+
+	// What claude cannot tell.
+	ClaudeTooOld = Obstacle{words: "its claude is too old to list its rules, hooks and servers"}
+	ClaudeSilent = Obstacle{words: "claude does not answer when asked for its state"}
+	Unreported   = Obstacle{words: "claude does not say %s"}
+	TooLarge     = Obstacle{words: "%s is more than the leash records"}
+
+	// The table of flags, requests, commands and tools.
+	NoRow          = Obstacle{words: "the leash does not know the %s"}
+	OnlyInMemory   = Obstacle{words: "the %s changes what only this claude remembers"}
+	AwaitsEvents   = Obstacle{words: "the %s waits for events that a parked session would miss"}
+	ActsOnce       = Obstacle{words: "the %s cannot act a second time"}
+	TiedElsewhere  = Obstacle{words: "the %s ties claude to a session elsewhere"}
+	FileUnreadable = Obstacle{words: "the file for %s cannot be read again"}
+
+	// MCP servers.
+	ServerUsed = Obstacle{words: "the MCP server %s has been used, and a restart would lose its state"}
+	ServerBusy = Obstacle{words: "the MCP server %s is busy"}
+
+	// Hooks.
+	SessionEndHook   = Obstacle{words: "it has a SessionEnd hook, which a park would fire"}
+	SessionStartHook = Obstacle{words: "it has a SessionStart hook, which a wake would fire again"}
+	AddedHooks       = Obstacle{words: "it has hooks that a skill, an agent or a goal added, which a new claude would lack"}
+
+	// Folders and permissions.
+	ShellMoved     = Obstacle{words: "its Bash tool has left the first folder"}
+	SessionRules   = Obstacle{words: "it has permission rules for this session, which a new claude would lack"}
+	SessionFolders = Obstacle{words: "a folder was added or taken away for this session"}
+	WorktreeLock   = Obstacle{words: "it holds the lock of a worktree"}
+
+	// The conversation.
+	NoTranscript         = Obstacle{words: "its conversation is without a transcript"}
+	TranscriptIncomplete = Obstacle{words: "its transcript may not hold the whole conversation"}
+	LastTurnFailed       = Obstacle{words: "its last turn ended in an API error or a limit"}
+	LargeContext         = Obstacle{words: "its context is over 200,000 tokens, and claude may yet compact it"}
+	BudgetSpent          = Obstacle{words: "it has spent all of --max-budget-usd, and a new claude would spend more"}
+	MainAgent            = Obstacle{words: "it has a main agent, whose initial prompt could run again"}
+
+	// A terminal.
+	IDEConnected = Obstacle{words: "an IDE is connected"}
+)
