@@ -83,7 +83,6 @@ func TestPtyChangesNothingOnATerminal(t *testing.T) {
 	t.Parallel()
 	box := rig.New(t, rig.StandIn)
 	box.Set("pty", "true")
-	box.Set("park_terminals", "false")
 	shell := box.OpenShell()
 	own, _ := shell.Run("tty")
 	if leashed, _ := shell.Run(box.Leash + " -- tty"); leashed != own {

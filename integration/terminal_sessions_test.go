@@ -184,7 +184,8 @@ func TestTheRealUIEndsOnlyOnceItIsQuiet(t *testing.T) {
 		},
 	}
 	for name, work := range works {
-		leashedBothWays(t, name, rig.Real, func(t *testing.T, box *rig.Sandbox) {
+		inParallel(t, name, rig.Real, func(t *testing.T, box *rig.Sandbox) {
+			box.LinkLeash()
 			box.Set("terminal_idle_timeout", "5s")
 			shell := box.OpenShell()
 			claude := startUI(t, box, shell, "claude --permission-mode default"+rig.Enter)
@@ -205,7 +206,6 @@ func subagentPrompt(prompt rig.Prompt) rig.Prompt {
 
 func TestATerminalThatIsTypedIntoDoesNotEnd(t *testing.T) {
 	t.Parallel()
-	rig.SkipIfQuick(t, "it waits for the access time to move")
 	withAndWithoutPty(t, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
 		box.Set("terminal_idle_timeout", "3s")
 		box.Env = box.Env.With(rig.WithQuirks(rig.Quirks{Echo: true}))
@@ -221,6 +221,21 @@ func TestATerminalThatIsTypedIntoDoesNotEnd(t *testing.T) {
 		}
 		box.WantAlive(claude)
 	})
+}
+
+func TestByDefaultClaudeHasTheRealTerminalAndPsNamesTheSetting(t *testing.T) {
+	t.Parallel()
+	box := leashedBox(t, rig.StandIn)
+	box.Set("idle_timeout", "100ms")
+	beforeClaude(box, `echo "claude is on $(tty)"`)
+	shell := box.OpenShell()
+	own, _ := shell.Run("tty")
+	claude := startStandIn(t, box, shell, "claude")
+	wantWords(t, shell.Text(), "claude is on "+own+"\n")
+	awaitWhy(t, box, "park_terminals")
+	wantWords(t, box.Verb("ps").Stdout, "park_terminals")
+	outlast(t, "500ms")
+	box.WantAlive(claude)
 }
 
 func locked(box *rig.Sandbox, session string) bool {

@@ -65,9 +65,9 @@ const (
 func (m Mode) HasWire() bool { return m == Editor || m == Stream }
 
 // RelaysTerminal reports whether a terminal run gets a pty of the leash's own. Parking needs one, and so does
-// seeing unsent text. A run that cannot have one gives New a policy without ParkTerminals.
+// seeing unsent text. A run that cannot have one gives New a policy without ParkTerminals and TerminalIdleTimeout.
 func (p Policy) RelaysTerminal() bool {
-	return p.parksTerminal() || p.ParkTerminals && p.TerminalIdleTimeout > 0
+	return p.parksTerminal() || p.TerminalIdleTimeout > 0
 }
 
 func (p Policy) parksTerminal() bool {

@@ -28,6 +28,7 @@ type quietCase struct {
 func quietCases(t rig.T) []quietCase {
 	real, parking, standIn := newLab(t, rig.Real), newLab(t, rig.Real), newLab(t, rig.StandIn)
 	parking.Set("idle_timeout", "2s")
+	parking.Set("park_terminals", "true")
 	chat := func(l lab, w wrapper, env rig.Env, answer string) func() rig.Process {
 		return func() rig.Process {
 			host := l.open(w, rig.Launch{Env: env})

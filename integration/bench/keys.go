@@ -103,6 +103,7 @@ func (k *keyboard) skip(size int) {
 // between a typist's keys. A sample is the median of 100. It then times 8 MiB of drawing.
 func measureKeys(t rig.T) []fmt.Stringer {
 	l := newLab(t, rig.StandIn)
+	l.Set("park_terminals", "true")
 	self, err := os.Executable()
 	rig.Check(t, err)
 	wrappers := []wrapper{script, leash, bare}
@@ -148,6 +149,7 @@ func measureKeys(t rig.T) []fmt.Stringer {
 func measureKeyWake(t rig.T) []fmt.Stringer {
 	const key, eraseLine, inputBox = "Ж", "\x15", "❯\u00a0"
 	l := newLab(t, rig.Real)
+	l.Set("park_terminals", "true")
 	l.Set("idle_timeout", "500ms")
 	resume := func(w wrapper) []string { return l.wrap(w, l.Claude, "--resume", l.conversation(0)) }
 	cold, parked := resume(bare), l.openKeyboard(resume(leash))

@@ -108,6 +108,7 @@ func (s *stage) playTyping() {
 	before := r.modes()
 	env := s.environment().With(rig.WithQuirks(rig.Quirks{UI: true, SlowExit: s.plan.Primary.SlowExit}))
 	env = env.With(rig.Setting("idle_timeout", s.plan.IdleTimeout.String())).With(rig.Setting("grace", s.plan.Grace.String()))
+	env = env.With(rig.Setting("park_terminals", "true"))
 	r.front, err = s.spawn(rig.Program{Argv: []string{s.Leash, s.Claude}, Env: env, Dir: s.path("project")}, ownTerminal, r.slave, r.slave, r.slave)
 	s.must(err)
 

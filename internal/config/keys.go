@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"claude-leash/internal/claude"
@@ -34,8 +33,7 @@ func (s *Settings) keys() []key {
 		choice("leftovers", &s.Leftovers, lifecycle.LeftoversAuto, lifecycle.LeftoversKill, lifecycle.LeftoversKeep),
 		choice("claude_debug", &s.ClaudeDebug, claude.DebugOff, claude.DebugFile, claude.DebugStderr),
 		boolean("pty", false, &s.Pty),
-		// The pty has never been run on macOS.
-		boolean("park_terminals", runtime.GOOS == "linux", &s.ParkTerminals),
+		boolean("park_terminals", false, &s.ParkTerminals),
 		amount("min_free_memory", "10%", &s.MinFreeMemory),
 		count("max_awake", &s.MaxAwake),
 		amount("max_command_memory", "off", &s.MaxCommandMemory),

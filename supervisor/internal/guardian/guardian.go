@@ -89,7 +89,6 @@ type parkRequest struct {
 
 // terminal is what the probes of a terminal run have found.
 type terminal struct {
-	keyboard tty.Keyboard
 	// entry is the last that had a status, and used is true once a claude has changed its status.
 	entry       claude.Entry
 	used, blank bool

@@ -83,7 +83,9 @@ func newGuardian(args []string, settings *config.Settings) (g *guardian, err err
 			return nil, err
 		}
 	}
-	settings.ParkTerminals = g.host.terminal != nil
+	if g.host.terminal == nil {
+		settings.ParkTerminals, settings.TerminalIdleTimeout = false, 0
+	}
 	g.job = tty.NewJob(g.front, g.mode, g.host.terminal, g.conn.Send, g.queue.push)
 	g.session.ask = g.job.Ask
 	tree := &proctree.Tree{Container: container, Policy: settings.Policy, Config: g.config, Inherited: env}

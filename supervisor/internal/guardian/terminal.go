@@ -1,8 +1,6 @@
 package guardian
 
 import (
-	"time"
-
 	"claude-leash/internal/claude"
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/child"
@@ -20,7 +18,7 @@ func (g *guardian) terminalNews() stream.News {
 // observeTerminal returns the work that the terminal shows.
 func (g *guardian) observeTerminal(seen child.Observation) lifecycle.Work {
 	if g.host.terminal == nil {
-		return g.terminal.keyboard.Work(time.UnixMilli(seen.Entry.StatusAt))
+		return 0
 	}
 	if last := g.terminal.entry; seen.HasStatus {
 		changed := last.StatusAt != seen.Entry.StatusAt
