@@ -87,7 +87,7 @@ func TestTheConflictTable(t *testing.T) {
 		{"no leash and closed sockets", hostlessHolder(false), sdk, always(verdictReplace), false},
 		{"no leash and closed pipes", hostlessHolder(true), sdk, always(verdictReplace), false},
 		{"idle stream run", idleHolder(sdk), sdk, unlessRefused, true},
-		{"working editor run, new editor run", workingHolder(editor), editor, unlessRefused, true},
+		{"working editor run, reopened tab", workingHolder(editor), editor, unlessRefused, true},
 		{"working editor run, new SDK run", workingHolder(editor), sdk, onlyIfForced, true},
 		{"working SDK run, new editor run", workingHolder(sdk), editor, onlyIfForced, true},
 		{"command", commandHolder, editor, onlyIfForced, true},

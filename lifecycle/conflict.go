@@ -7,6 +7,8 @@ const (
 	ConflictTimeout = 10 * time.Second
 	// HandOverTimeout is how long, beyond the grace, it waits for one that is leaving.
 	HandOverTimeout = 30 * time.Second
+	// SecondTryWindow is how long after a refusal a second try replaces an editor run that is at work.
+	SecondTryWindow = 2 * time.Minute
 )
 
 // Holder is what is known about the claude that holds a session.
@@ -14,6 +16,10 @@ type Holder struct {
 	// Mode is empty for a claude without a leash, and for a leash that does not answer.
 	Mode  Mode
 	State State
+	// OnlyWaiting is true if an open question is all its work.
+	OnlyWaiting bool
+	// SameHost is true if one process started both runs.
+	SameHost bool
 	// Ancestor is true if the newcomer was started by the holder.
 	Ancestor bool
 	// Unreachable is true in another PID namespace or on another machine.
@@ -28,6 +34,8 @@ type Newcomer struct {
 	OnConflict OnConflict `json:"on_conflict"`
 	// CanAsk is true if a user is at the terminal, and claude has not started.
 	CanAsk bool `json:"-"`
+	// SecondTry is true if this holder was the cause of a refusal within SecondTryWindow.
+	SecondTry bool `json:"-"`
 }
 
 // Verdict is what a newcomer does about a holder.
@@ -36,6 +44,8 @@ type Verdict int
 const (
 	// Wait is for up to ConflictTimeout, and then refuses.
 	Wait Verdict = iota
+	// WaitForSecondTry is like Wait, and its refusal offers a second try.
+	WaitForSecondTry
 	Refuse
 	// Proceed starts claude beside the holder.
 	Proceed
@@ -45,6 +55,7 @@ const (
 
 // ResolveConflict is the conflict table. The first row that fits applies.
 func ResolveConflict(holder Holder, newcomer Newcomer) Verdict {
+	bothEditors := holder.Mode == Editor && newcomer.Mode == Editor
 	switch {
 	case holder.Ancestor, holder.Unreachable, holder.OtherUser:
 		return Refuse
@@ -55,9 +66,11 @@ func ResolveConflict(holder Holder, newcomer Newcomer) Verdict {
 	case newcomer.OnConflict == ConflictRefuse:
 		return Wait
 	case holder.Mode.HasWire() && holder.State.Quiet(),
-		holder.Mode == Editor && newcomer.Mode == Editor,
+		bothEditors && (holder.SameHost || holder.OnlyWaiting || newcomer.SecondTry),
 		newcomer.OnConflict == ConflictReplace:
 		return Replace
+	case bothEditors:
+		return WaitForSecondTry
 	case newcomer.CanAsk:
 		return Ask
 	}

@@ -35,7 +35,7 @@ func (m *Machine) quietDeadline() Instant {
 	case m.mode != Editor:
 	case m.phase == Parked && !m.checkpoint.Restricted && !m.detached:
 		deadline = after(m.spokeAt, m.policy.MaxSilence)
-	case work.has(WorkQuestion) && work&^(WorkQuestion|WorkTurn|WorkBusy) == 0:
+	case work.OnlyWaiting():
 		// A question at the end of a very long turn gets its time too.
 		deadline = after(max(m.spokeAt, m.askedAt), m.policy.MaxSilence)
 	}

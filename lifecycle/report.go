@@ -6,6 +6,8 @@ import "time"
 type Report struct {
 	State State
 	Why   string
+	// OnlyWaiting is true if an open question is all its work.
+	OnlyWaiting bool
 	// Contested is true while the run waits for another holder of its session.
 	Contested bool
 	Idle      time.Duration
@@ -46,7 +48,7 @@ func (m *Machine) noteState() {
 func (m *Machine) Report() Report {
 	report := Report{
 		State: m.state(), Why: m.work().String(), Contested: m.contested, Idle: m.now - m.quietSince, FreedIn: Never,
-		Candidate: m.candidate(),
+		Candidate: m.candidate(), OnlyWaiting: m.work().OnlyWaiting(),
 	}
 	if report.State == m.shown {
 		report.InState = m.now - m.shownSince

@@ -24,6 +24,11 @@ func (w Work) String() string {
 
 func (w Work) has(oneOf Work) bool { return w&oneOf != 0 }
 
+// OnlyWaiting reports whether an open question, with the turn that asked it, is all the work.
+func (w Work) OnlyWaiting() bool {
+	return w.has(WorkQuestion) && w&^(WorkQuestion|WorkTurn|WorkBusy) == 0
+}
+
 // When returns w if the condition holds, and no work otherwise.
 func (w Work) When(condition bool) Work {
 	if condition {

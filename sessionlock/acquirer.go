@@ -49,10 +49,14 @@ func (c Acquirer) leashedHolder(id claude.SessionID, address control.Address) (*
 	front.ID = address.Front
 	holder := newHolder(id, front)
 	holder.address = address
+	self, _ := c.Self.Front.Stat()
+	// Parent 0 is any process outside this PID namespace.
+	holder.SameHost = front.Parent != 0 && front.Parent == self.Parent
 	response, err := address.Send(c.Folder, control.Request{Op: control.OpStatus}, answerTimeout)
 	status := response.Status
 	if err == nil {
-		holder.Mode, holder.State, holder.folder = status.Mode, status.State, status.Folder
+		holder.Mode, holder.State, holder.OnlyWaiting = status.Mode, status.State, status.OnlyWaiting
+		holder.folder = status.Folder
 		holder.is = cmp.Or(status.Why, string(status.State))
 		holder.unsettled = address == c.Self || !status.Session.Is(id) && status.State != lifecycle.StateEnding
 		return holder, status
@@ -135,8 +139,20 @@ func (c Acquirer) evict(holder *Holder, newcomer lifecycle.Newcomer) {
 	case holder.silent:
 		holder.address.Force(c.Folder)
 	case holder.State != lifecycle.StateEnding:
-		_, _ = holder.address.Send(c.Folder, control.Request{Op: control.OpYield, Session: holder.session, Newcomer: newcomer}, answerTimeout)
+		_, _ = holder.address.Send(c.Folder, control.Request{Op: control.OpYield, Session: holder.session, Newcomer: yieldTerms(holder, newcomer)}, answerTimeout)
 	}
+}
+
+// yieldTerms is the newcomer as the holder is to judge it. The holder knows neither of a shared host nor of a second try.
+func yieldTerms(holder *Holder, newcomer lifecycle.Newcomer) lifecycle.Newcomer {
+	switch {
+	case holder.State.Quiet():
+		// An older leash yields to any editor run, even if a turn has begun since it was asked.
+		newcomer.Mode = lifecycle.Stream
+	case holder.Mode == lifecycle.Editor && newcomer.Mode == lifecycle.Editor && (holder.SameHost || newcomer.SecondTry):
+		newcomer.OnConflict = lifecycle.ConflictReplace
+	}
+	return newcomer
 }
 
 const answerTimeout = 2 * time.Second

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"claude-leash/internal/claude"
+	"claude-leash/internal/control"
 	"claude-leash/lifecycle"
 )
 
@@ -17,6 +18,10 @@ func (c Acquirer) Claim(ctx context.Context, id claude.SessionID, held *Lock) (l
 		lock = held
 	}
 	contest := contest{Acquirer: c, began: time.Now(), newcomer: lifecycle.Newcomer{Mode: c.Mode, OnConflict: c.Policy.OnConflict, CanAsk: c.Ask != nil}}
+	// Read once, so that a refusal of another newcomer during the wait does not count as this one's first try.
+	if c.Folder != "" {
+		contest.refusedFor = recentRefusal(refusalPath(c.Folder, id))
+	}
 	for err == nil {
 		var holder *Holder
 		if lock == nil && c.Folder != "" {
@@ -73,6 +78,8 @@ type contest struct {
 	leavingSince time.Time
 	// approved is the holder that the user has agreed to replace.
 	approved int
+	// refusedFor is the holder that a second try replaces.
+	refusedFor control.Address
 }
 
 // settle applies the conflict table once. It returns how long to pause before the next attempt, or zero to go ahead.
@@ -81,6 +88,7 @@ func (c *contest) settle(holder *Holder) (time.Duration, error) {
 	if c.approved != 0 && c.approved == holder.pid {
 		newcomer.OnConflict = lifecycle.ConflictReplace
 	}
+	newcomer.SecondTry = c.refusedFor.Front.PID != 0 && c.refusedFor == holder.address
 	verdict := lifecycle.ResolveConflict(holder.Holder, newcomer)
 	if verdict == lifecycle.Proceed {
 		return 0, nil
@@ -106,13 +114,16 @@ func (c *contest) settle(holder *Holder) (time.Duration, error) {
 		if c.evict(holder, newcomer); time.Since(c.leavingSince) < c.Policy.Grace+lifecycle.HandOverTimeout {
 			return max(handOverPause, min(time.Since(c.leavingSince)/8, waitingPause)), nil
 		}
-	case lifecycle.Wait:
+	case lifecycle.Wait, lifecycle.WaitForSecondTry:
 		since := c.began
 		if holder.unsettled && c.leaving != 0 || holder.silent && holder.pid == c.leaving {
 			since = c.leavingSince.Add(c.Policy.Grace)
 		}
 		if time.Since(since) < lifecycle.ConflictTimeout {
 			return holder.pause(), nil
+		}
+		if verdict == lifecycle.WaitForSecondTry {
+			holder.offersSecondTry = writeRefusal(refusalPath(c.Folder, holder.session), holder.address) == nil
 		}
 	}
 	return 0, holder

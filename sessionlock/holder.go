@@ -24,8 +24,9 @@ type Holder struct {
 	bare    proc.Info
 	silent  bool
 	// unsettled is true of a holder that is about to make itself known, and is waited for until then.
-	unsettled bool
-	orphaned  bool
+	unsettled       bool
+	orphaned        bool
+	offersSecondTry bool
 }
 
 // Describe names the holder: its pid, its host, its folder and what it is doing.
@@ -45,6 +46,8 @@ func (h *Holder) Error() string {
 		return h.Describe() + "; see claude-leash ps"
 	case h.Ancestor:
 		return fmt.Sprintf("%s, which started this claude; add --fork-session, or free it from outside with: claude-leash stop %d", h.Describe(), h.pid)
+	case h.offersSecondTry:
+		return fmt.Sprintf("%s in another window; open this chat again within two minutes to end that work and continue here, or free it with: claude-leash stop %d", h.Describe(), h.pid)
 	case h.orphaned:
 		return fmt.Sprintf("%s; free it with: kill %d", h.Describe(), h.pid)
 	case h.OtherUser:

@@ -135,14 +135,20 @@ func (l *Lock) Release() {
 	l.file.Close()
 }
 
-// Tidy removes the lock files and sockets that killed leashes have left.
+// Tidy removes the lock files and sockets that killed leashes have left, and the refusals that have expired.
 func Tidy(folder state.Folder) {
 	control.Tidy(folder)
 	files, _ := os.ReadDir(folder.Locks())
 	for _, file := range files {
-		if filepath.Ext(file.Name()) == ".lock" {
-			lock, _ := tryLock(filepath.Join(folder.Locks(), file.Name()))
+		path := filepath.Join(folder.Locks(), file.Name())
+		switch filepath.Ext(path) {
+		case ".lock":
+			lock, _ := tryLock(path)
 			lock.Release()
+		case refusalSuffix:
+			if recentRefusal(path) == (control.Address{}) {
+				os.Remove(path)
+			}
 		}
 	}
 }

@@ -94,6 +94,13 @@ type Status struct {
 	Parking   bool `json:"parking,omitempty"`
 	// ParkedFor is why a parked run was parked.
 	ParkedFor lifecycle.Demand `json:"parked_for,omitzero"`
+	// OnlyWaiting is true if an open question is all its work.
+	OnlyWaiting bool `json:"only_waiting,omitempty"`
+}
+
+// Holder is what the conflict table needs to know.
+func (s Status) Holder() lifecycle.Holder {
+	return lifecycle.Holder{Mode: s.Mode, State: s.State, OnlyWaiting: s.OnlyWaiting}
 }
 
 // Peer is what the choice of a session to park needs to know.

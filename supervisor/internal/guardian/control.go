@@ -27,8 +27,7 @@ func (g *guardian) respond(request control.Request, status control.Status, to ch
 	response := control.Response{Status: status}
 	switch {
 	case request.Op == control.OpYield:
-		holder := lifecycle.Holder{Mode: g.mode, State: status.State}
-		if response.Accepted = request.Session.Is(g.session.id) && lifecycle.ResolveConflict(holder, request.Newcomer) == lifecycle.Replace; response.Accepted {
+		if response.Accepted = request.Session.Is(g.session.id) && lifecycle.ResolveConflict(status.Holder(), request.Newcomer) == lifecycle.Replace; response.Accepted {
 			g.queue.push(lifecycle.Evicted{Reason: lifecycle.Replaced})
 		}
 	case request.Op == control.OpStop && !request.IfIdle:
@@ -82,7 +81,7 @@ func (g *guardian) status(members []proctree.Member) control.Status {
 		State: report.State, Why: report.Why, Claiming: g.session.claiming(), Contested: report.Contested,
 		IdleSeconds: report.Idle.Round(time.Millisecond).Seconds(), FreedInSeconds: -1, Members: control.MembersOf(members),
 		Config: g.config, StateSeconds: new(report.InState.Round(time.Millisecond).Seconds()), Parks: report.Parks, Ends: report.Ends,
-		Obstacle: report.Obstacle, Candidate: report.Candidate, Parking: g.machine.Phase() == lifecycle.Parking,
+		Obstacle: report.Obstacle, OnlyWaiting: report.OnlyWaiting, Candidate: report.Candidate, Parking: g.machine.Phase() == lifecycle.Parking,
 	}
 	if report.State == lifecycle.StateParked {
 		status.ParkedFor = g.early.parkedFor
