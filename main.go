@@ -20,8 +20,8 @@ import (
 func main() {
 	name, args := filepath.Base(os.Args[0]), os.Args[1:]
 	switch {
-	case name == claude.GuardianName:
-		supervisor.Guard(args)
+	case len(args) > 0 && args[0] == claude.GuardianFlag:
+		supervisor.Guard(args[1:])
 	case name == doctor.StandInName:
 		doctor.StandIn(args)
 	case name == "claude":

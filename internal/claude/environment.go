@@ -15,5 +15,9 @@ const (
 // TriedVariable tells a leash that is started again, through a copy or a wrapper script, which programs led back to it.
 const TriedVariable = "CLAUDE_LEASH_TRIED"
 
-// GuardianName is the first argument of the leash's second process.
-const GuardianName = "claude-leash-guardian"
+// The first two arguments of the leash's second process. The flag is what tells it its role, because an emulator
+// under binfmt replaces the name.
+const (
+	GuardianName = "claude-leash-guardian"
+	GuardianFlag = "--claude-leash-guardian"
+)

@@ -78,7 +78,8 @@ func NewFinder(env proc.Env, setting string) Finder {
 // IsGuardian reports whether a process is the second of some leash.
 func IsGuardian(pid int) bool {
 	args, _ := proc.Args(pid)
-	return len(args) > 0 && args[0] == GuardianName
+	// An emulator puts up to two words of its own first.
+	return len(args) > 0 && args[0] == GuardianName || slices.Contains(args[:min(len(args), 4)], GuardianFlag)
 }
 
 // depth changes whenever a real claude stands between two leashes.

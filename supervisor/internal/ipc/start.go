@@ -32,7 +32,7 @@ func StartGuardian(program Program) (pid int, conn *Conn, err error) {
 	}
 	defer syscall.Close(ends[1])
 	syscall.CloseOnExec(ends[0])
-	argv := slices.Concat([]string{claude.GuardianName, strconv.Itoa(ends[1]), strconv.Itoa(os.Getpid()), program.Trail, program.Path}, program.Argv)
+	argv := slices.Concat([]string{claude.GuardianName, claude.GuardianFlag, strconv.Itoa(ends[1]), strconv.Itoa(os.Getpid()), program.Trail, program.Path}, program.Argv)
 	pid, err = syscall.ForkExec(executable, argv, &syscall.ProcAttr{
 		Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setpgid: true},
 	})
