@@ -99,6 +99,19 @@ func TestSetupAtATerminalOffersToKeepThePermissionMode(t *testing.T) {
 	}
 }
 
+func TestSetupAtATerminalAsksBeforeItEditsZedsSettings(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	settings := filepath.Join(box.Home, ".config", "zed", "settings.json")
+	box.WriteFile(settings, `{"agent_servers": {"claude-acp": {"type": "registry"}}}`, 0o644)
+	for _, typed := range []string{"\n", "y\n"} {
+		wantWords(t, setUpAtTerminal(t, box, typed, "--shell"), "remote project", "[y/N]")
+		if edited := strings.Contains(textOfFile(t, settings), box.Leash); edited != (typed == "y\n") {
+			t.Errorf("after the answer %q, edited is %v", typed, edited)
+		}
+	}
+}
+
 func setUpAtTerminal(t *testing.T, box *rig.Sandbox, typed string, flags ...string) (screen string) {
 	t.Helper()
 	cmd := box.Command(rig.Program{Argv: append([]string{box.Leash, "setup"}, flags...)})

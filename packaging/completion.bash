@@ -15,7 +15,7 @@ _claude_leash() {
 		park | stop) words="--idle $(_claude_leash_pids "$1")" ;;
 		sweep) words='--yes --json' ;;
 		log) words="--all --json --follow --lines $(_claude_leash_pids "$1")" ;;
-		setup) words='--shell --undo --dry-run' ;;
+		setup) words='--shell --zed --undo --dry-run' ;;
 		help) words=$verbs ;;
 		esac
 	fi

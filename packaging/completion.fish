@@ -43,5 +43,6 @@ complete -c claude-leash -n '__claude_leash_verb log' -l all -d 'include one-sho
 complete -c claude-leash -n '__claude_leash_verb log' -s f -l follow -d 'wait for new entries'
 complete -c claude-leash -n '__claude_leash_verb log' -s n -l lines -x -d 'show only the last entries'
 complete -c claude-leash -n '__claude_leash_verb setup' -l shell -d "edit the shells' start-up files"
+complete -c claude-leash -n '__claude_leash_verb setup' -l zed -d "edit Zed's settings"
 complete -c claude-leash -n '__claude_leash_verb setup' -l undo -d 'take back what setup did'
 complete -c claude-leash -n '__claude_leash_verb setup' -l dry-run -d 'change nothing'

@@ -38,7 +38,8 @@ case $words[1] in
     _arguments '--all[include one-shot commands]' '--json[print JSON]' \
       '(-f --follow)'{-f,--follow}'[wait for new entries]' \
       '(-n --lines)'{-n,--lines}'[show only the last entries]:count:' '::session:_claude_leash_pids' ;;
-  setup) _arguments '--shell[edit the start-up files of bash, zsh and fish]' '--undo[take back what setup did]' '--dry-run[change nothing]' ;;
+  setup) _arguments '--shell[edit the start-up files of bash, zsh and fish]' '--zed[edit the settings of Zed]' \
+    '--undo[take back what setup did]' '--dry-run[change nothing]' ;;
   help) _describe verb verbs ;;
   config | doctor | version) _message 'no arguments' ;;
   --) shift words; (( CURRENT-- )); _normal ;;

@@ -29,6 +29,7 @@ func defineSetup(flags *flag.FlagSet) action {
 	var options setup.Options
 	undo := flags.Bool("undo", false, "take back what setup did")
 	flags.BoolVar(&options.Shell, "shell", false, "edit the start-up files of bash, zsh and fish without asking")
+	flags.BoolVar(&options.Zed, "zed", false, "edit Zed's settings without asking")
 	flags.BoolVar(&options.DryRun, "dry-run", false, "say what would change, and change nothing")
 	return func([]string) error {
 		places, err := setup.Locate()
@@ -44,7 +45,7 @@ func defineSetup(flags *flag.FlagSet) action {
 
 func applySetup(places setup.Places, options setup.Options) error {
 	mode := places.UserMode()
-	preview, err := places.Apply(setup.Options{Mode: mode, Shell: true, DryRun: true})
+	preview, err := places.Apply(setup.Options{Mode: mode, Shell: true, Zed: true, DryRun: true})
 	if err != nil {
 		return err
 	}
@@ -52,9 +53,13 @@ func applySetup(places setup.Places, options setup.Options) error {
 	asks := !options.DryRun && term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
 	answers := bufio.NewReader(os.Stdin)
 	if asks && losesMode && mode.Keepable() {
-		if losesMode = false; wantsToKeepMode(answers, mode) {
+		losesMode = false
+		if wantsToKeepMode(answers, mode) {
 			options.Mode = mode
 		}
+	}
+	if asks && !options.Zed && editsSetting(preview, editor.ZedExecutableKey) {
+		options.Zed = wantsZedEdit(answers)
 	}
 	if asks && !options.Shell && len(startupFiles) > 0 {
 		options.Shell = wantsShellEdits(answers, startupFiles)
@@ -158,6 +163,11 @@ func wantsToKeepMode(answers *bufio.Reader, mode setup.PermissionMode) bool {
 	fmt.Printf("Your permissions.defaultMode is %s. With a wrapper, the extension ignores\n"+
 		"it and starts chats in Manual mode, unless %s is set.\n", mode, editor.PermissionModeKey)
 	return confirm(answers, fmt.Sprintf("Keep %s by setting that too?", mode), false)
+}
+
+func wantsZedEdit(answers *bufio.Reader) bool {
+	fmt.Println(setup.ZedWarning + ".")
+	return confirm(answers, "Put Zed's Claude agent on the leash?", false)
 }
 
 func wantsShellEdits(answers *bufio.Reader, paths []string) bool {

@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -23,18 +22,63 @@ func (p Places) Apply(options Options) ([]Step, error) {
 	return p.operate(options, func(o *operation) ([]Step, error) {
 		var steps []Step
 		for _, found := range p.Editors() {
-			misplaced := o.record.misplaced(found)
-			step := o.setWrapper(found, cmp.Or(modeIn(misplaced), o.Mode))
-			if steps = append(steps, step); len(misplaced) > 0 && step.Outcome != Failed {
-				steps = append(steps, o.revertMisplaced(misplaced))
-			}
+			steps = append(steps, o.setUpEditor(found)...)
 		}
 		link := o.makeLink()
-		if steps = append(steps, link); o.Shell && link.Outcome != Failed {
+		steps = append(steps, link)
+		if o.Shell && link.Outcome != Failed {
 			steps = append(steps, o.editStartupFiles()...)
 		}
 		return steps, nil
 	})
+}
+
+func (o *operation) setUpEditor(found editor.Editor) []Step {
+	step := Step{Name: found.Name, Path: found.SettingsPath}
+	wrappers, err := found.Settings(found.Key)
+	if err != nil {
+		return []Step{step.failed(err)}
+	}
+	other, hasOther := o.otherWrapper(o.record, wrappers)
+	misplaced := o.record.misplaced(found)
+	switch {
+	case hasOther && o.record.wrote(found.SettingsPath, wrappers[0].Value):
+		// An earlier setup hid the user's wrapper.
+		return []Step{o.revertAndForget(o.record.historyOf(found.SettingsPath)), step.failed(o.refusalOf(found, other))}
+	case len(wrappers) > 0 && IsLeash(wrappers[0].Value, o.Leash) && len(misplaced) == 0:
+		return []Step{{Name: found.Name, Path: wrappers[0].Path, Outcome: AlreadySet}}
+	case hasOther:
+		return []Step{step.failed(o.refusalOf(found, other))}
+	case found.Key == editor.ZedExecutableKey && len(wrappers) == 0 && !o.Zed:
+		return nil
+	}
+	mode := o.Mode
+	if modes, _ := found.Settings(editor.PermissionModeKey); len(modes) > 0 {
+		mode = modeIn(misplaced)
+	}
+	step = o.setWrapper(found, mode)
+	if len(misplaced) == 0 || step.Outcome == Failed {
+		return []Step{step}
+	}
+	return []Step{step, o.revertAndForget(misplaced)}
+}
+
+// otherWrapper finds a wrapper that is neither this leash nor an earlier one.
+func (p Places) otherWrapper(done record, wrappers []editor.Setting) (editor.Setting, bool) {
+	for _, wrapper := range wrappers {
+		if !IsLeash(wrapper.Value, p.Leash) && !done.wrote(wrapper.Path, wrapper.Value) && !isRemovedLeash(wrapper.Value) {
+			return wrapper, true
+		}
+	}
+	return editor.Setting{}, false
+}
+
+func (p Places) refusalOf(found editor.Editor, other editor.Setting) error {
+	if found.Key == editor.ZedExecutableKey {
+		return fmt.Errorf("%s has CLAUDE_CODE_EXECUTABLE set to %s; to keep that claude, rename the variable to CLAUDE_LEASH_CLAUDE",
+			other.Path, other.Value)
+	}
+	return fmt.Errorf("%s has another wrapper, %s; remove it, or make it start %s with its arguments", other.Path, other.Value, p.Leash)
 }
 
 func (o *operation) setWrapper(found editor.Editor, mode PermissionMode) Step {
@@ -44,17 +88,8 @@ func (o *operation) setWrapper(found editor.Editor, mode PermissionMode) Step {
 		return step.failed(err)
 	}
 	wrapper := file.Get(found.Key)
-	setEarlier := o.record.wrote(step.Path, wrapper)
-	switch {
-	case IsLeash(wrapper, o.Leash):
+	if IsLeash(wrapper, o.Leash) {
 		return step.as(AlreadySet)
-	case wrapper == "" || setEarlier || isRemovedLeash(wrapper):
-	case found.Key == editor.ZedExecutableKey:
-		return step.failed(fmt.Errorf("%s has CLAUDE_CODE_EXECUTABLE set to %s; to keep that claude, rename the variable to CLAUDE_LEASH_CLAUDE",
-			step.Path, wrapper))
-	default:
-		return step.failed(fmt.Errorf("%s has another wrapper, %s; remove it, or make it start %s with its arguments",
-			step.Path, wrapper, o.Leash))
 	}
 	if err := file.Writable(); err != nil {
 		return step.failed(fmt.Errorf("%w; set %s to %s yourself", err, found.Key, o.Leash))

@@ -34,7 +34,7 @@ func TestZedGetsTheVariableInItsClaudeAgent(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := newAccount(t)
-			a.Mode = "plan"
+			a.Mode, a.Zed = "plan", true
 			text := `{"agent_servers": {"other": {"env": {}}, "claude-acp": ` + agent + `}}`
 			a.write(zedSettings, text)
 			before := a.snapshot()
@@ -57,6 +57,19 @@ func TestZedGetsTheVariableInItsClaudeAgent(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestZedIsEditedOnlyOnRequestAndThenFollowsTheLeash(t *testing.T) {
+	a := newAccount(t)
+	a.write(zedSettings, `{"agent_servers": {"claude-acp": {"type": "registry"}}}`)
+	a.expect(a.Apply, Edited, Linked)
+	if zed := a.expectHosts("VS Code: protected", "Zed: unprotected")[1]; !zed.Manual || !strings.Contains(zed.Advice, "--zed") {
+		t.Errorf("got %+v", zed)
+	}
+	a.Zed = true
+	a.expect(a.Apply, AlreadySet, Edited, AlreadySet)
+	a.Zed, a.Leash = false, a.write("usr/claude-leash", "")
+	a.expect(a.Apply, Edited, Edited, Linked)
 }
 
 func TestZedKeepsAClaudeThatTheUserChose(t *testing.T) {

@@ -1,22 +1,16 @@
 package setup
 
 import (
-	"path/filepath"
 	"slices"
 
 	"claude-leash/internal/setup/editor"
-	"claude-leash/internal/userfile"
 )
 
-// misplaced finds what an earlier release wrote for this editor in a file that it does not read: code-server's
-// User/settings.json.
+// misplaced finds what the first release wrote in code-server's User/settings.json, which a profile can switch off.
 func (r record) misplaced(found editor.Editor) []fileRecord {
-	if found.Name != editor.CodeServer {
-		return nil
-	}
-	path := filepath.Join(filepath.Dir(filepath.Dir(found.SettingsPath)), "User", "settings.json")
+	overridden := found.Overridden()
 	return slices.DeleteFunc(slices.Clone(r.Files), func(entry fileRecord) bool {
-		return entry.Editor != editor.CodeServer || entry.Path != path || userfile.Same(path, found.SettingsPath)
+		return entry.Editor != editor.CodeServer || !slices.Contains(overridden, entry.Path)
 	})
 }
 
@@ -32,14 +26,14 @@ func modeIn(history []fileRecord) PermissionMode {
 	return ""
 }
 
-// revertMisplaced undoes one file's history, and drops it from the record.
-func (o *operation) revertMisplaced(history []fileRecord) Step {
+// revertAndForget undoes one file's history, and drops it from the record.
+func (o *operation) revertAndForget(history []fileRecord) Step {
 	step := o.revertFile(history)
 	if step.Outcome == Failed {
 		return step
 	}
 	o.record.Files = slices.DeleteFunc(slices.Clone(o.record.Files), func(entry fileRecord) bool {
-		return entry.Editor == history[0].Editor && entry.Path == history[0].Path
+		return slices.ContainsFunc(history, func(reverted fileRecord) bool { return reverted.Editor == entry.Editor && reverted.Path == entry.Path })
 	})
 	return o.perform(step, func() error { return o.record.save(o.recordPath()) })
 }

@@ -39,9 +39,9 @@ func TestTheFirstReleasesSetupIsUndoneExactly(t *testing.T) {
 	a.expectUnchangedSince(before)
 }
 
-func TestCodeServersSettingsMoveToTheFileThatItReads(t *testing.T) {
+func TestCodeServersSettingsMoveToTheFileThatWins(t *testing.T) {
 	a, before := accountOfFirstRelease(t)
-	if host := a.EditorHosts()[1]; host.Name != editor.CodeServer || host.Detail != "runs claude without the leash" {
+	if host := a.EditorHosts()[1]; host.Name != editor.CodeServer || host.Detail != "has a wrapper that is missing, /opt/claude-leash" {
 		t.Errorf("got %+v", host)
 	}
 	dry, released := a, a.snapshot()
@@ -58,4 +58,12 @@ func TestCodeServersSettingsMoveToTheFileThatItReads(t *testing.T) {
 	a.expect(a.Apply, AlreadySet, AlreadySet, AlreadySet)
 	a.expect(a.Undo, Deleted, Deleted, Deleted)
 	a.expectUnchangedSince(before)
+}
+
+func TestAPermissionModeInCodeServersUserSettingsIsNotHidden(t *testing.T) {
+	a := newAccount(t)
+	a.Mode = "bypassPermissions"
+	a.write(codeServerUser, `{"claudeCode.initialPermissionMode": "plan"}`)
+	a.expect(a.Apply, Edited, Edited, Linked)
+	a.expectSetting(codeServerMachine, editor.PermissionModeKey, "")
 }

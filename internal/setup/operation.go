@@ -12,6 +12,7 @@ import (
 type Options struct {
 	Mode   PermissionMode // for editors that get the wrapper now and have no mode; "" leaves the mode alone
 	Shell  bool           // also edit the shells' start-up files
+	Zed    bool           // also give Zed the leash, which breaks its agent in remote projects
 	DryRun bool
 }
 

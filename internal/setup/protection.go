@@ -15,7 +15,7 @@ type Host struct {
 	Name       string     `json:"name"`
 	Protection Protection `json:"protection"`
 	Detail     string     `json:"detail"`
-	Advice     string     `json:"advice,omitempty"` // what protects it
+	Advice     string     `json:"advice,omitempty"` // what protects it, or mends an earlier setup
 	// Manual is set where setup cannot do it for the user.
 	Manual bool `json:"manual,omitempty"`
 }

@@ -84,6 +84,11 @@ func (r record) wrote(path, wrapper string) bool {
 	})
 }
 
+// historyOf lists what setup did to one file, oldest first.
+func (r record) historyOf(path string) []fileRecord {
+	return slices.DeleteFunc(slices.Clone(r.Files), func(entry fileRecord) bool { return !userfile.Same(entry.Path, path) })
+}
+
 // lock makes a second setup wait, so that neither overwrites the other's record. It locks the home folder because
 // that is there before setup and after undo. Where folders cannot be locked (NFS), setup goes ahead.
 func (p Places) lock() (unlock func() error, err error) {

@@ -98,9 +98,11 @@ func (o *operation) removeLink() Step {
 func (o *operation) setByUser() []Step {
 	var steps []Step
 	for _, found := range append(o.Editors(), editor.Flatpaks(o.account)...) {
-		wrapper, _ := found.Wrapper()
-		if IsLeash(wrapper, o.Leash) && !o.record.wrote(found.SettingsPath, wrapper) {
-			steps = append(steps, Step{Name: found.Name, Path: found.SettingsPath, Outcome: SetByUser, Key: found.Key})
+		wrappers, _ := found.Settings(found.Key)
+		for _, wrapper := range wrappers {
+			if IsLeash(wrapper.Value, o.Leash) && !o.record.wrote(wrapper.Path, wrapper.Value) {
+				steps = append(steps, Step{Name: found.Name, Path: wrapper.Path, Outcome: SetByUser, Key: found.Key})
+			}
 		}
 	}
 	return steps

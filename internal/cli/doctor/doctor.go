@@ -127,7 +127,7 @@ func checkHosts() []Check {
 
 func checkHost(host setup.Host) Check {
 	switch {
-	case host.Protection == setup.Protected:
+	case host.Protection == setup.Protected && host.Advice == "":
 		return passed(host.Name, host.Detail)
 	case host.Manual:
 		return Check{Note, host.Name, host.Detail, host.Advice}

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"claude-leash/internal/userfile"
 )
 
 // CodeServer is the name of that editor, here and in setup's record.
@@ -24,16 +26,6 @@ type Editor struct {
 	Name         string
 	SettingsPath string
 	Key          Key // the setting that names the leash
-}
-
-// family is VS Code and its forks, each with its folder on a desktop and on a remote machine.
-var family = []struct{ name, desktop, server string }{
-	{"VS Code", "Code", ".vscode-server"},
-	{"VS Code Insiders", "Code - Insiders", ".vscode-server-insiders"},
-	{"Code - OSS", "Code - OSS", ".vscode-server-oss"},
-	{"Cursor", "Cursor", ".cursor-server"},
-	{"VSCodium", "VSCodium", ".vscodium-server"},
-	{"Windsurf", "Windsurf", ".windsurf-server"},
 }
 
 // An editor started from the desktop does not see XDG variables set in a shell's start-up file, so the defaults
@@ -56,21 +48,14 @@ func (a Account) desktopRoots() []string {
 // Find lists the editors that setup can point at the leash.
 func Find(account Account) []Editor {
 	var found []Editor
-	// The wrapper is a machine setting, which a remote window does not read from the User folder.
-	remote := func(name, folder, settingsFolder string) {
-		if isFolder(folder) {
-			found = append(found, Editor{name, filepath.Join(folder, settingsFolder, settingsName), WrapperKey})
-		}
+	for _, root := range account.desktopRoots() {
+		found = append(found, desktops(root)...)
 	}
-	for _, app := range family {
-		for _, root := range account.desktopRoots() {
-			found = append(found, desktop(app.name, filepath.Join(root, app.desktop))...)
-		}
-		remote(app.name+" (remote)", filepath.Join(account.Home, app.server), "data/Machine")
-	}
-	remote("Codespaces", filepath.Join(account.Home, ".vscode-remote"), "data/Machine")
+	found = append(found, servers(account.Home)...)
 	for _, root := range account.dataRoots() {
-		remote(CodeServer, filepath.Join(root, "code-server"), "Machine")
+		if isFolder(root, "code-server") {
+			found = append(found, Editor{CodeServer, filepath.Join(root, "code-server", "Machine", settingsName), WrapperKey})
+		}
 	}
 	for _, root := range account.configRoots() {
 		found = append(found, zed(root)...)
@@ -85,25 +70,11 @@ func Flatpaks(account Account) []Editor {
 	entries, _ := os.ReadDir(apps)
 	for _, entry := range entries {
 		root := filepath.Join(apps, entry.Name(), "config")
-		for _, app := range family {
-			found = append(found, desktop(app.name, filepath.Join(root, app.desktop))...)
-		}
+		found = append(found, desktops(root)...)
 		found = append(found, zed(root)...)
 	}
 	for i := range found {
 		found[i].Name += " (Flatpak)"
-	}
-	return found
-}
-
-func desktop(name, folder string) []Editor {
-	if !isFolder(folder) {
-		return nil
-	}
-	main := filepath.Join(folder, "User", settingsName)
-	found := []Editor{{name, main, WrapperKey}}
-	for _, profile := range profiles(main) {
-		found = append(found, Editor{name + ", profile " + profile.name, profile.settingsPath, WrapperKey})
 	}
 	return found
 }
@@ -130,12 +101,37 @@ func (a Account) HasJetBrains() bool { return hasFolder(a.desktopRoots(), "JetBr
 // HasNeovim reports whether Neovim has a configuration.
 func (a Account) HasNeovim() bool { return hasFolder(a.configRoots(), "nvim") }
 
-// Wrapper is the program that the editor starts in place of claude, or "". An error names the file, and the line if
-// it has one.
-func (e Editor) Wrapper() (string, error) {
-	file, err := Open(e.SettingsPath)
-	if err != nil {
-		return "", err
+// Overridden lists the other settings files that the editor reads, and over which SettingsPath wins. The main one is first.
+func (e Editor) Overridden() []string {
+	if e.Name != CodeServer {
+		return nil
 	}
-	return file.Get(e.Key), nil
+	user := filepath.Join(filepath.Dir(filepath.Dir(e.SettingsPath)), "User")
+	paths := []string{filepath.Join(user, settingsName)}
+	profiles, _ := os.ReadDir(filepath.Join(user, "profiles"))
+	for _, profile := range profiles {
+		if isFolder(user, "profiles", profile.Name()) {
+			paths = append(paths, filepath.Join(user, "profiles", profile.Name(), settingsName))
+		}
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return userfile.Same(path, e.SettingsPath) })
+}
+
+// Setting is a value, and the file that has it.
+type Setting struct{ Value, Path string }
+
+// Settings lists the values of key in each file that the editor reads, with the one in force first.
+// An error names the file, and the line if it has one.
+func (e Editor) Settings(key Key) ([]Setting, error) {
+	var settings []Setting
+	for _, path := range append([]string{e.SettingsPath}, e.Overridden()...) {
+		file, err := Open(path)
+		if err != nil {
+			return nil, err
+		}
+		if value := file.Get(key); value != "" {
+			settings = append(settings, Setting{value, path})
+		}
+	}
+	return settings, nil
 }

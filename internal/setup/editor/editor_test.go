@@ -72,6 +72,28 @@ func TestFindListsAnEditorOnceAndOnlyIfItHasRun(t *testing.T) {
 	}
 }
 
+func TestFindKnowsANewForkByWhatItsFolderHolds(t *testing.T) {
+	home := t.TempDir()
+	for _, folder := range []string{
+		".config/Devin", ".config/Kiro", ".config/Antigravity", ".devin-server",
+		".config/Next Fork/User/globalStorage", ".next-server/data/Machine", ".other/data/User/globalStorage",
+		".config/sublime-text/Packages/User", ".config/Game/User", ".postgres-server/data/base", "backup/data/Machine",
+	} {
+		must(t, os.MkdirAll(filepath.Join(home, folder), 0o755))
+	}
+	var got []string
+	for _, found := range Find(Account{"linux", home, home + "/.config", home + "/.local/share"}) {
+		got = append(got, found.Name+": "+strings.TrimPrefix(filepath.Dir(found.SettingsPath), home+"/"))
+	}
+	want := []string{
+		"Devin: .config/Devin/User", "Kiro: .config/Kiro/User", "Antigravity: .config/Antigravity/User", "Next Fork: .config/Next Fork/User",
+		"Devin (remote): .devin-server/data/Machine", "next (remote): .next-server/data/Machine", "other (remote): .other/data/Machine",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("\n got %q\nwant %q", got, want)
+	}
+}
+
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {

@@ -51,7 +51,7 @@ func TestSaveWritesThroughLinksEvenToAMissingFile(t *testing.T) {
 
 	must(t, openAndSet(t, root+"/User/settings.json").Save())
 
-	if wrapper, err := (Editor{SettingsPath: root + "/dotfiles/real.json", Key: WrapperKey}).Wrapper(); wrapper != "/leash" {
+	if wrapper, err := (Editor{SettingsPath: root + "/dotfiles/real.json"}).Settings(WrapperKey); len(wrapper) != 1 || wrapper[0].Value != "/leash" {
 		t.Errorf("the file behind the links has the wrapper %q, %v", wrapper, err)
 	}
 }
