@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/install"
 	"claude-leash/internal/cli"
 	"claude-leash/internal/cli/doctor"
 	"claude-leash/supervisor"
@@ -34,7 +35,7 @@ func main() {
 		os.Exit(cli.Run("help", nil))
 	case len(args) > 1 && args[0] == "--":
 		supervisor.Run(args[1], args[2:])
-	case claude.NamesProgram(args):
+	case install.NamesProgram(args):
 		supervisor.Run(args[0], args[1:])
 	default:
 		supervisor.Run("", args)

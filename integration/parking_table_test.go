@@ -1,10 +1,6 @@
 package integration
 
 import (
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"go/types"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,7 +9,8 @@ import (
 	"testing"
 
 	"claude-leash/integration/rig"
-	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/cmdline"
+	"claude-leash/internal/claude/table"
 	"claude-leash/lifecycle"
 )
 
@@ -70,60 +67,22 @@ func TestTheWakeTableHasARowForAllThatClaudeOffers(t *testing.T) {
 	if !slices.Contains(names, "/clear") {
 		t.Fatalf("claude lists no built-in commands")
 	}
+	host.Prompt("hello")
+	for _, tool := range host.Await("system/init").Get("tools").Array() {
+		names = append(names, tool.Str)
+	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		if !claude.HasRow(name) {
-			t.Errorf("internal/claude/table.go has no row for %s", name)
+		if !table.Has(name) {
+			t.Errorf("internal/claude/table has no row for %s", name)
 		}
 	}
 
 	for _, spellings := range namesIn(t, subcommands, `(?m)^  ([a-z][-a-z|]+)`, "doctor") {
 		for name := range strings.SplitSeq(spellings, "|") {
-			if claude.Parse([]string{"claude", name, "--input-format=stream-json"}).Mode(nil, false) != lifecycle.Command {
+			if cmdline.Parse([]string{"claude", name, "--input-format=stream-json"}).Mode(nil, false) != lifecycle.Command {
 				t.Errorf("the subcommand %s is taken for a prompt", name)
 			}
 		}
 	}
-}
-
-func TestEachRowThatChangesStateIsComparedWithTheBareClaude(t *testing.T) {
-	t.Parallel()
-	used := []string{
-		"initialize", "--permission-mode", // in every script, and in every editor's
-		"--resume-session-at", "--resume-drops-turn", // TestArgumentsThatActOnceDoNotActAgain has the first, and the second only qualifies it
-	}
-	for _, write := range wireScripts {
-		script := write(play{Sandbox: rig.New(t, rig.StandIn), t: t})
-		used = append(used, script.args...)
-		for _, step := range script.steps {
-			used = append(used, step.name)
-		}
-	}
-	table, err := parser.ParseFile(token.NewFileSet(), filepath.Join(rig.ModuleRoot(t), "internal", "claude", "table.go"), nil, 0)
-	rig.Check(t, err)
-	checked := 0
-	for node := range ast.Preorder(table) {
-		clause, isClause := node.(*ast.CaseClause)
-		if !isClause || !restores(clause) {
-			continue
-		}
-		for _, name := range clause.List {
-			if checked++; !slices.Contains(used, strings.Trim(types.ExprString(name), `"`)) {
-				t.Errorf("no script in parking_same_test.go uses %s", types.ExprString(name))
-			}
-		}
-	}
-	if checked == 0 {
-		t.Errorf("the table has no rows that change state")
-	}
-}
-
-// restores reports whether a case of the table has the action update or replay.
-func restores(clause *ast.CaseClause) bool {
-	for node := range ast.Preorder(clause) {
-		if name, isName := node.(*ast.Ident); isName && (name.Name == "update" || name.Name == "replay") {
-			return true
-		}
-	}
-	return false
 }

@@ -103,5 +103,7 @@ var (
 	MainAgent            = Obstacle{words: "it has a main agent, whose initial prompt could run again"}
 
 	// A terminal.
-	IDEConnected = Obstacle{words: "an IDE is connected"}
+	MovedToBackground = Obstacle{words: "it shows a session that has moved to the background"}
+	ChoiceUnknown     = Obstacle{words: "the model or effort that was picked is not known until the next answer"}
+	IDEConnected      = Obstacle{words: "an IDE is connected"}
 )

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/install"
+	"claude-leash/internal/claude/registry"
 	"claude-leash/internal/control"
 	"claude-leash/internal/proctree"
 	"claude-leash/internal/state"
@@ -74,7 +76,7 @@ func (c Acquirer) leashedHolder(id claude.SessionID, address control.Address) (*
 // registeredHolder finds a claude that has the session without having the lock. One in the background comes last.
 func (c Acquirer) registeredHolder(id claude.SessionID) *Holder {
 	var background *Holder
-	for _, entry := range c.Config.EntriesFor(id) {
+	for _, entry := range registry.EntriesFor(c.Config, id) {
 		info, alive := entry.Process()
 		// Group 0 is any group whose leader is outside this PID namespace.
 		if !alive || c.Group != 0 && info.Group == c.Group {
@@ -100,7 +102,7 @@ func (c Acquirer) registeredHolder(id claude.SessionID) *Holder {
 func (c Acquirer) leashOf(id claude.SessionID, info proc.Info) *Holder {
 	leader, _ := proc.Stat(info.Group)
 	above := proc.Ancestors(leader.PID)
-	if len(above) < 2 || !claude.IsGuardian(above[0].PID) {
+	if len(above) < 2 || !install.IsGuardian(above[0].PID) {
 		return nil
 	}
 	holder, status := c.leashedHolder(id, control.AddressOf(above[1].ID))
@@ -122,7 +124,7 @@ func (c Acquirer) orphanedHolder(id claude.SessionID, lock *Lock) *Holder {
 	if !alive {
 		return nil
 	}
-	if entry, registered := c.Config.EntryOf(info.ID); registered && (entry.Status != "" || entry.Session.Is(id)) {
+	if entry, registered := registry.EntryOf(c.Config, info.ID); registered && (entry.Status != "" || entry.Session.Is(id)) {
 		return nil
 	}
 	holder := newHolder(id, info)

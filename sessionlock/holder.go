@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/registry"
 	"claude-leash/internal/control"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
@@ -65,7 +66,7 @@ func newHolder(id claude.SessionID, process proc.Info) *Holder {
 	return holder
 }
 
-func bareHolder(id claude.SessionID, entry claude.Entry, info proc.Info) *Holder {
+func bareHolder(id claude.SessionID, entry registry.Entry, info proc.Info) *Holder {
 	holder := newHolder(id, info)
 	holder.bare, holder.Background, holder.folder = info, entry.Background, entry.Folder
 	holder.is = cmp.Or(entry.Status, "status unknown") + " without a leash"

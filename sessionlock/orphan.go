@@ -3,7 +3,7 @@ package sessionlock
 import (
 	"time"
 
-	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/children"
 	"claude-leash/internal/control"
 	"claude-leash/internal/proctree/contain"
 	"claude-leash/internal/sys/proc"
@@ -25,7 +25,7 @@ func findOrphan(holder control.Address, named proc.ID) proc.ID {
 			continue
 		}
 		env := environmentAfterExec(info.PID)
-		if _, byClaude := claude.StarterOf(env); !byClaude && contain.Marker(holder.String()).In(env) {
+		if _, byClaude := children.StarterOf(env); !byClaude && contain.Marker(holder.String()).In(env) {
 			return info.ID
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/cmdline"
+	"claude-leash/internal/claude/install"
 	"claude-leash/internal/config"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/internal/text"
@@ -25,7 +27,7 @@ func Run(name string, args []string) {
 	for _, warning := range settings.Warnings {
 		text.Notice(warning)
 	}
-	finder := claude.NewFinder(os.Environ(), settings.Claude)
+	finder := install.NewFinder(os.Environ(), settings.Claude)
 	path, missing := finder.Program(name)
 	if missing != nil {
 		fail(missing, missing.Code())
@@ -35,7 +37,7 @@ func Run(name string, args []string) {
 	env := proc.Env(os.Environ())
 	if finder.Reentered() {
 		env = env.With(claude.TriedVariable, program.Trail)
-	} else if !claude.Parse(program.Argv).IsBackgroundService() {
+	} else if !cmdline.Parse(program.Argv).IsBackgroundService() {
 		err := front.Run(program, settings.Policy)
 		// A shortage passes, and is no reason to leave a claude unwatched.
 		if proc.IsShortage(err) {
@@ -43,7 +45,7 @@ func Run(name string, args []string) {
 		}
 		text.Notice(fmt.Sprintf("cannot supervise (%v), so claude runs without the leash", err))
 	}
-	failure := &claude.StartError{Program: path, Cause: syscall.Exec(path, program.Argv, env)}
+	failure := &install.StartError{Program: path, Cause: syscall.Exec(path, program.Argv, env)}
 	fail(failure, failure.Code())
 }
 

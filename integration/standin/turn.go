@@ -67,7 +67,7 @@ func (c *claude) followModel(ctx context.Context) (string, error) {
 			return "", err
 		}
 		content := reply.Get("content")
-		c.remember(spec.Object{"role": "assistant", "content": content.Value()})
+		c.remember(spec.Object{"role": "assistant", "id": reply.Get("id").Str, "content": content.Value()})
 		c.tell("assistant", spec.Object{"message": reply.Value(), "parent_tool_use_id": nil})
 		calls := content.Get(`#(type=="tool_use")#`).Array()
 		if len(calls) == 0 {

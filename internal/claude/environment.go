@@ -5,11 +5,11 @@ const KeepVariable = "CLAUDE_LEASH_KEEP"
 
 // What claude puts in the environment of the processes that it starts.
 const (
-	startedByVariable = "CLAUDECODE"
-	sessionVariable   = "CLAUDE_CODE_SESSION_ID"
-	projectVariable   = "CLAUDE_PROJECT_DIR"
-	// pidVariable is for hooks and the Bash tool, and only in newer versions.
-	pidVariable = "CLAUDE_PID"
+	StartedByVariable = "CLAUDECODE"
+	SessionVariable   = "CLAUDE_CODE_SESSION_ID"
+	ProjectVariable   = "CLAUDE_PROJECT_DIR"
+	// PIDVariable is for hooks and the Bash tool, and only in newer versions.
+	PIDVariable = "CLAUDE_PID"
 )
 
 // TriedVariable tells a leash that is started again, through a copy or a wrapper script, which programs led back to it.

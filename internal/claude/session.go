@@ -1,5 +1,5 @@
-// Package claude holds all that the leash knows about claude: its arguments, its files,
-// its wire messages, and how to rebuild a session in a new process.
+// Package claude names what all that is known about claude has in common: its sessions, its config folder, its versions
+// and its environment variables. Each package below it has one subject.
 package claude
 
 import (
@@ -14,8 +14,8 @@ import (
 // SessionID names a conversation. A non-empty one is safe to use as a file name.
 type SessionID string
 
-// parseSessionID returns "" for anything but a short word of letters, digits, "-" and "_".
-func parseSessionID(s string) SessionID {
+// ParseSessionID returns "" for anything but a short word of letters, digits, "-" and "_".
+func ParseSessionID(s string) SessionID {
 	const alphabet = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 	if len(s) > 64 || strings.Trim(s, alphabet) != "" || strings.HasPrefix(s, "-") {
 		return ""
@@ -25,14 +25,15 @@ func parseSessionID(s string) SessionID {
 
 // UnmarshalText checks an ID that comes from a file or a socket.
 func (id *SessionID) UnmarshalText(text []byte) error {
-	*id = parseSessionID(string(text))
+	*id = ParseSessionID(string(text))
 	return nil
 }
 
 // Is compares two IDs. A UUID is the same in either letter case.
 func (id SessionID) Is(other SessionID) bool { return strings.EqualFold(string(id), string(other)) }
 
-func isUUID(s string) bool {
+// IsUUID reports whether s has the form of a UUID.
+func IsUUID(s string) bool {
 	shape := strings.Map(func(r rune) rune {
 		if strings.ContainsRune("0123456789abcdefABCDEF", r) {
 			return '0'
@@ -66,9 +67,9 @@ func (f ConfigFolder) Join(names ...string) string {
 	return filepath.Join(append([]string{string(f)}, names...)...)
 }
 
-// transcriptPath searches every project, because claude moves a transcript when it enters a worktree.
+// TranscriptPath searches every project, because claude moves a transcript when it enters a worktree.
 // It returns "" if there is none.
-func (f ConfigFolder) transcriptPath(id SessionID) string {
+func (f ConfigFolder) TranscriptPath(id SessionID) string {
 	if id == "" {
 		return ""
 	}
@@ -83,7 +84,7 @@ func (f ConfigFolder) transcriptPath(id SessionID) string {
 }
 
 // HasTranscript reports whether the session has a conversation on disk.
-func (f ConfigFolder) HasTranscript(id SessionID) bool { return f.transcriptPath(id) != "" }
+func (f ConfigFolder) HasTranscript(id SessionID) bool { return f.TranscriptPath(id) != "" }
 
 // To resume from a sessionStore, the SDK gives claude a temporary config folder, and names the user's own in a variable.
 const (

@@ -6,7 +6,7 @@ import (
 	"os"
 	"text/tabwriter"
 
-	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/install"
 	"claude-leash/internal/config"
 	"claude-leash/internal/text"
 )
@@ -23,7 +23,7 @@ func runConfig() error {
 	fmt.Fprintln(table, "SETTING\tVALUE\tSOURCE")
 	for _, entry := range settings.Entries() {
 		if entry.Key == "claude" && settings.Claude == "" {
-			found, _ := claude.NewFinder(os.Environ(), "").Program("")
+			found, _ := install.NewFinder(os.Environ(), "").Program("")
 			entry.Value = cmp.Or(found, "(not found)")
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\n", entry.Key, text.Printable(entry.Value), text.Printable(entry.Source))

@@ -6,6 +6,7 @@ import (
 
 	"claude-leash/internal/bounded"
 	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/transcript"
 	"claude-leash/internal/cli/inventory"
 	"claude-leash/internal/control"
 	"claude-leash/lifecycle"
@@ -60,7 +61,7 @@ func rowOf(s inventory.Session, withTree bool) sessionRow {
 		Host: s.Host.Name, HostPID: s.Host.PID, Mode: s.Mode, Leashed: s.Leashed, State: s.State, Why: s.Why, IdleSeconds: s.IdleSeconds,
 		StateSeconds: s.StateSeconds, CannotPark: s.Obstacle, ParkedFor: s.ParkedFor,
 	}
-	row.Title, _ = bounded.Call(titleTimeout, func() string { return s.Config.Title(s.Session) })
+	row.Title, _ = bounded.Call(titleTimeout, func() string { return transcript.Title(s.Config, s.Session) })
 	row.Processes, row.Memory = s.Cost()
 	if s.FreedInSeconds >= 0 {
 		row.FreedInSeconds = &s.FreedInSeconds

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/cmdline"
 	"claude-leash/lifecycle"
 	"claude-leash/lifecycle/ownership"
 )
@@ -31,7 +31,7 @@ func (s *Settings) keys() []key {
 			show:    func() string { return cmp.Or(strings.Join(s.Spare, ", "), "(none)") },
 		},
 		choice("leftovers", &s.Leftovers, lifecycle.LeftoversAuto, lifecycle.LeftoversKill, lifecycle.LeftoversKeep),
-		choice("claude_debug", &s.ClaudeDebug, claude.DebugOff, claude.DebugFile, claude.DebugStderr),
+		choice("claude_debug", &s.ClaudeDebug, cmdline.DebugOff, cmdline.DebugFile, cmdline.DebugStderr),
 		boolean("pty", false, &s.Pty),
 		boolean("park_terminals", false, &s.ParkTerminals),
 		amount("min_free_memory", "10%", &s.MinFreeMemory),
@@ -66,7 +66,7 @@ type Settings struct {
 	lifecycle.Policy
 	// Claude is the real claude, or empty to search for it.
 	Claude      string
-	ClaudeDebug claude.Debug
+	ClaudeDebug cmdline.Debug
 	Pty         bool
 
 	// Warnings name the keys that were not understood.

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/install"
 	"claude-leash/internal/state"
 	"claude-leash/internal/sys/proc"
 )
@@ -73,7 +73,7 @@ func (a Address) connect(folder state.Folder) (*os.File, error) {
 func (a Address) Guardian() (proc.Info, bool) {
 	if front, err := a.Front.Stat(); err == nil {
 		for _, info := range proc.Descendants(front) {
-			if info.Parent == front.PID && claude.IsGuardian(info.PID) {
+			if info.Parent == front.PID && install.IsGuardian(info.PID) {
 				return info, true
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"claude-leash/internal/bounded"
+	"claude-leash/internal/claude/registry"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 	"claude-leash/lifecycle/ownership"
@@ -156,7 +157,7 @@ func (d *teardown) finish(grace time.Duration, ended []proc.ID) Result {
 	ended = slices.AppendSeq(slices.Clone(ended), maps.Keys(d.targets))
 	bounded.Run(unregisterTimeout, func() {
 		for _, id := range ended {
-			d.tree.Config.Unregister(id)
+			registry.Unregister(d.tree.Config, id)
 		}
 	})
 	return d.result(complete)

@@ -10,6 +10,7 @@ import (
 
 	"claude-leash/internal/bounded"
 	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/children"
 	"claude-leash/internal/proctree/contain"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle/ownership"
@@ -56,15 +57,15 @@ func readImage(info proc.Info, inherited proc.Env, config claude.ConfigFolder) i
 	} else if err != nil {
 		return image{err: err}
 	}
-	read := image{Descendant: ownership.Descendant{Process: claude.Describe(args, env, inherited), Wiped: env.Get(contain.MarkerVariable) == ""}}
+	read := image{Descendant: ownership.Descendant{Process: children.Describe(args, env, inherited), Wiped: env.Get(contain.MarkerVariable) == ""}}
 	if !steady {
 		read.state = imageChanging
 	}
 	if info.Session == info.PID {
-		read.TaskShell, read.Piped = claude.IsTaskShell(args), proc.Piped(info.PID, syscall.Stdin) && proc.Piped(info.PID, syscall.Stdout)
+		read.TaskShell, read.Piped = children.IsTaskShell(args), proc.Piped(info.PID, syscall.Stdin) && proc.Piped(info.PID, syscall.Stdout)
 	}
 	if read.Origin == ownership.OriginBash || read.Origin == ownership.OriginOther {
-		read.Background = read.Background || config.MovedToBackground(info, env)
+		read.Background = read.Background || children.MovedToBackground(config, info, env)
 		read.Output = taskOutput(info.PID)
 	}
 	read.FilterChanged = read.Origin == ownership.OriginOther && filterChanged(info.PID)
@@ -73,7 +74,7 @@ func readImage(info proc.Info, inherited proc.Env, config claude.ConfigFolder) i
 
 func taskOutput(pid int) string {
 	for _, fd := range [...]int{syscall.Stderr, syscall.Stdout} {
-		if path := proc.FileOf(pid, fd); claude.IsTaskOutput(path) {
+		if path := proc.FileOf(pid, fd); children.IsTaskOutput(path) {
 			return path
 		}
 	}

@@ -9,6 +9,9 @@ import (
 
 	"claude-leash/internal/bounded"
 	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/children"
+	"claude-leash/internal/claude/registry"
+	"claude-leash/internal/claude/transcript"
 	"claude-leash/internal/proctree/contain"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
@@ -30,7 +33,7 @@ type Tree struct {
 	// Inherited is the environment that claude was started with.
 	Inherited proc.Env
 	// Calls has to be told of each session of the run.
-	Calls claude.CallLog
+	Calls transcript.CallLog
 
 	// imageOf stands in for the system in tests.
 	imageOf func(proc.Info) image
@@ -61,14 +64,14 @@ func Unleashed(root proc.Info, policy lifecycle.Policy, config claude.ConfigFold
 		env, _ := proc.Environ(root.PID)
 		return env
 	})
-	entry, _ := config.EntryOf(root.ID)
+	entry, _ := registry.EntryOf(config, root.ID)
 	// An MCP server tells only its session, which proves nothing while another claude shares that.
-	shared := entry.Session == "" || slices.ContainsFunc(config.EntriesFor(entry.Session), func(other claude.Entry) bool {
+	shared := entry.Session == "" || slices.ContainsFunc(registry.EntriesFor(config, entry.Session), func(other registry.Entry) bool {
 		_, alive := other.Process()
 		return alive && other.PID != root.PID
 	})
 	started := func(p proc.Info, env proc.Env) bool {
-		starter, byClaude := claude.StarterOf(env)
+		starter, byClaude := children.StarterOf(env)
 		ours := starter.PID == strconv.Itoa(root.PID) || starter.PID == "" && !shared && starter.Session.Is(entry.Session)
 		return byClaude && ours && claude.ConfigFolderOf(env) == config && proc.Mine(p.PID)
 	}

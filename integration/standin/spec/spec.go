@@ -32,8 +32,9 @@ const (
 
 // Tools that only the stand-in has.
 const (
-	ToolSpawn = "StandinSpawn" // takes a Spawn
-	ToolExit  = "StandinExit"  // takes an Exit
+	// ToolSpawn takes a Spawn. It has the name of a built-in tool, because one that the leash does not know holds state.
+	ToolSpawn = "Monitor"
+	ToolExit  = "StandinExit" // takes an Exit
 )
 
 // Version is what the stand-in prints for --version.

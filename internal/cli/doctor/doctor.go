@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/install"
 	"claude-leash/internal/config"
 	"claude-leash/internal/setup"
 	"claude-leash/internal/state"
@@ -65,7 +66,7 @@ func checkSettingsAndClaude() []Check {
 
 func checkClaude(setting string) Check {
 	const remedy = "install claude, or put its path in the claude setting"
-	path, missing := claude.NewFinder(os.Environ(), setting).Program("")
+	path, missing := install.NewFinder(os.Environ(), setting).Program("")
 	if missing != nil && setting == "" && hasProtectedEditor() {
 		return Check{Note, "claude", "none is installed for the shell; your editor brings its own", ""}
 	} else if missing != nil {

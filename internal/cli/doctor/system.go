@@ -10,6 +10,7 @@ import (
 
 	"claude-leash/internal/bounded"
 	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/registry"
 	"claude-leash/internal/control"
 	"claude-leash/internal/state"
 	"claude-leash/internal/sys/proc"
@@ -93,7 +94,7 @@ func seesHangup() bool {
 // registryAgrees fails if claudes are running and none is recognised in its entry, for then the leash would see none.
 func registryAgrees() bool {
 	unrecognised := false
-	for _, entry := range claude.ConfigFolderOf(os.Environ()).Entries() {
+	for _, entry := range registry.Entries(claude.ConfigFolderOf(os.Environ())) {
 		if _, recognised := entry.Process(); recognised {
 			return true
 		}

@@ -4,7 +4,9 @@ import (
 	"time"
 
 	"claude-leash/internal/bounded"
-	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/children"
+	"claude-leash/internal/claude/cmdline"
+	"claude-leash/internal/claude/registry"
 	"claude-leash/internal/control"
 	"claude-leash/internal/proctree"
 	"claude-leash/internal/proctree/contain"
@@ -17,7 +19,7 @@ import (
 const folderTimeout = time.Second
 
 // bare describes a claude without a leash, by the registry.
-func (s Scope) bare(entry claude.Entry, info proc.Info) Session {
+func (s Scope) bare(entry registry.Entry, info proc.Info) Session {
 	work := entry.Work() | lifecycle.WorkUnseen.When(entry.Status == "")
 	session := Session{Process: info, Status: control.Status{
 		Claude: info.ID, Session: entry.Session, Name: entry.Name, Folder: entry.Folder, Config: s.Config,
@@ -34,10 +36,10 @@ func (s Scope) bare(entry claude.Entry, info proc.Info) Session {
 		return session.measured()
 	}
 	// Whether its stdout is a terminal is not known here. Taking it for one is the careful guess.
-	session.Mode = claude.Parse(args).Mode(env, true)
+	session.Mode = cmdline.Parse(args).Mode(env, true)
 
 	suspect := outputSuspect(info.PID)
-	suspect.Spared = entry.Background || ownership.WhySpared(s.Policy, claude.Describe(args, env, env), false) != ownership.NotSpared
+	suspect.Spared = entry.Background || ownership.WhySpared(s.Policy, children.Describe(args, env, env), false) != ownership.NotSpared
 	suspect.Mode, suspect.Work = session.Mode, work
 	if suspect.FolderDeleted = folderDeleted(info.PID); suspect.FolderDeleted {
 		// The registry does not show a stream run's tasks.

@@ -7,6 +7,7 @@ import (
 
 	"claude-leash/internal/bounded"
 	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/registry"
 	"claude-leash/internal/control"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
@@ -15,14 +16,14 @@ import (
 
 // registration is a registry entry, with the config folder that it lies in.
 type registration struct {
-	claude.Entry
+	registry.Entry
 	config claude.ConfigFolder
 }
 
 // registrations includes the claudes to which an SDK gave a temporary config folder in place of this one.
 func (s Scope) registrations() (all []registration) {
 	for _, config := range slices.Concat([]claude.ConfigFolder{s.Config}, claude.TemporaryConfigFolders(os.TempDir())) {
-		for _, entry := range config.Entries() {
+		for _, entry := range registry.Entries(config) {
 			if config != s.Config {
 				if env, _ := proc.Environ(entry.PID); claude.ConfigFolderOf(env) != config || claude.UserConfigFolderOf(env) != s.Config {
 					continue
@@ -91,7 +92,7 @@ func (s Scope) silentStatus(address control.Address, front proc.Info) control.St
 	}
 	status.Guardian = guardian.ID
 	for _, below := range proc.Descendants(guardian) {
-		if _, registered := s.Config.EntryOf(below.ID); registered && status.Claude.PID == 0 {
+		if _, registered := registry.EntryOf(s.Config, below.ID); registered && status.Claude.PID == 0 {
 			status.Claude = below.ID
 		}
 	}

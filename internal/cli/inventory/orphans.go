@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/children"
+	"claude-leash/internal/claude/registry"
 	"claude-leash/internal/proctree"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
@@ -30,7 +32,7 @@ type process struct {
 	args []string
 	env  proc.Env
 	// entry is set for a claude in this config folder's registry.
-	entry    claude.Entry
+	entry    registry.Entry
 	isClaude bool
 }
 
@@ -39,7 +41,7 @@ type machine struct {
 	Scope
 	byPID   map[int]process
 	claudes []process
-	dead    []claude.Entry
+	dead    []registry.Entry
 }
 
 func (s Scope) readMachine() (machine, error) {
@@ -48,8 +50,8 @@ func (s Scope) readMachine() (machine, error) {
 		return m, err
 	}
 	table, err := proc.Table()
-	registered := map[proc.ID]claude.Entry{}
-	for _, entry := range s.Config.Entries() {
+	registered := map[proc.ID]registry.Entry{}
+	for _, entry := range registry.Entries(s.Config) {
 		if info, alive := entry.Process(); alive {
 			registered[info.ID] = entry
 		} else if entry.Local() {
@@ -59,7 +61,7 @@ func (s Scope) readMachine() (machine, error) {
 	for _, info := range slices.DeleteFunc(table, func(info proc.Info) bool { return info.Zombie }) {
 		p := process{Info: info, entry: registered[info.ID]}
 		p.args, p.env, _, _ = proc.Image(info.PID)
-		if p.isClaude = p.entry.PID != 0 || claude.Resembles(info.Name, p.args); p.isClaude {
+		if p.isClaude = p.entry.PID != 0 || children.Resembles(info.Name, p.args); p.isClaude {
 			m.claudes = append(m.claudes, p)
 		}
 		m.byPID[info.PID] = p
@@ -84,8 +86,8 @@ func (s Scope) Orphans() ([]Orphan, error) {
 }
 
 func (m machine) classify(p process) (Orphan, bool) {
-	starter, started := claude.StarterOf(p.env)
-	ownStarter, _ := claude.StarterOf(os.Environ())
+	starter, started := children.StarterOf(p.env)
+	ownStarter, _ := children.StarterOf(os.Environ())
 	if !started || starter.Session == ownStarter.Session || claude.ConfigFolderOf(p.env) != m.Config || !proc.Mine(p.PID) || m.hasKeeper(p) {
 		return Orphan{}, false
 	}
@@ -117,8 +119,8 @@ func (m machine) classify(p process) (Orphan, bool) {
 func (m machine) hasKeeper(p process) bool {
 	for _, info := range proc.Ancestors(p.PID) {
 		above := m.byPID[info.PID]
-		starter, _ := claude.StarterOf(above.env)
-		own, _ := claude.StarterOf(p.env)
+		starter, _ := children.StarterOf(above.env)
+		own, _ := children.StarterOf(p.env)
 		spared := info.PID == p.Parent && ownership.WhySpared(m.Policy, ownership.Process{Args: above.args}, false) != ownership.NotSpared
 		if above.isClaude || starter.Session == own.Session || spared {
 			return true
@@ -127,7 +129,7 @@ func (m machine) hasKeeper(p process) bool {
 	return false
 }
 
-func (m machine) facts(p process, starter claude.Starter) ownership.Orphan {
+func (m machine) facts(p process, starter children.Starter) ownership.Orphan {
 	var facts ownership.Orphan
 	if pid, err := strconv.Atoi(starter.PID); err == nil {
 		named, alive := m.byPID[pid]
@@ -135,13 +137,13 @@ func (m machine) facts(p process, starter claude.Starter) ownership.Orphan {
 			facts.Candidates = append(facts.Candidates, ownership.Candidate{Named: true})
 		}
 	}
-	facts.StarterKnownDead = facts.StarterKnownDead || slices.ContainsFunc(m.dead, func(entry claude.Entry) bool { return entry.Session.Is(starter.Session) })
+	facts.StarterKnownDead = facts.StarterKnownDead || slices.ContainsFunc(m.dead, func(entry registry.Entry) bool { return entry.Session.Is(starter.Session) })
 	for _, live := range m.claudes {
 		// The claudes of other config folders pass their own on, unless a pid says otherwise.
 		if live.Start > p.Start || live.entry.PID == 0 && len(live.env) > 0 && claude.ConfigFolderOf(live.env) != m.Config || !proc.Mine(live.PID) {
 			continue
 		}
-		if live.entry.PID == 0 && claude.IsLeash(live.Name, live.args) {
+		if live.entry.PID == 0 && children.IsLeash(live.Name, live.args) {
 			continue
 		}
 		facts.Candidates = append(facts.Candidates, ownership.Candidate{
@@ -162,10 +164,10 @@ func unrelated(a, b string) bool {
 
 // inherited rebuilds the part of the dead claude's environment that says in which multiplexer it ran.
 // A multiplexer that the same claude started is left out, so that what runs in it is spared.
-func (m machine) inherited(p process, starter claude.Starter) proc.Env {
+func (m machine) inherited(p process, starter children.Starter) proc.Env {
 	var env proc.Env
-	for name, server := range claude.MultiplexerServers(p.env) {
-		if serverStarter, _ := claude.StarterOf(m.byPID[server].env); serverStarter.Session != starter.Session {
+	for name, server := range children.MultiplexerServers(p.env) {
+		if serverStarter, _ := children.StarterOf(m.byPID[server].env); serverStarter.Session != starter.Session {
 			env = env.With(name, p.env.Get(name))
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/children"
 	"claude-leash/internal/control"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle/ownership"
@@ -96,7 +96,7 @@ func (s Session) Parts() map[int]Part {
 		return parts
 	}
 	args, env, _, _ := proc.Image(owner.PID)
-	configured := claude.ConfiguredServers(args, env, s.Folder)
+	configured := children.ConfiguredServers(args, env, s.Folder)
 	for _, server := range servers {
 		args, _, _, _ := proc.Image(server.PID)
 		parts[server.PID] = Part{RoleMCPServer, configured.NameOf(args)}

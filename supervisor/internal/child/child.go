@@ -6,7 +6,8 @@ import (
 	"syscall"
 	"time"
 
-	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/settings"
+	"claude-leash/internal/claude/transcript"
 	"claude-leash/internal/proctree"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
@@ -17,7 +18,8 @@ type Options struct {
 	Tree *proctree.Tree
 	Mode lifecycle.Mode
 	// Transcript outlives each claude, so that a wake does not read the conversation again.
-	Transcript *claude.Transcript
+	Transcript *transcript.Reader
+	Settings   settings.Sources
 	// Post runs a task on the owner's event loop. Every method is called there, and so is every callback.
 	Post func(task func())
 	// Poll is called now and then while claude is stopped, and should reap. It is nil where a continued child sends SIGCHLD.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/transcript"
 	"claude-leash/internal/proctree"
 	"claude-leash/internal/proctree/contain"
 	"claude-leash/internal/sys/proc"
@@ -35,7 +36,7 @@ func newOwner(t *testing.T) *owner {
 	config := claude.ConfigFolder(t.TempDir())
 	o.Child = New(Options{
 		Tree: &proctree.Tree{Container: container, Policy: lifecycle.Policy{Grace: time.Minute}, Config: config},
-		Mode: lifecycle.Command, Transcript: claude.NewTranscript(config),
+		Mode: lifecycle.Command, Transcript: transcript.NewReader(config),
 		Post: func(task func()) { o.tasks <- task }, Identified: func(proc.Info, bool) {},
 	}, proc.Folder{})
 	t.Cleanup(func() { o.stop(); signal.Stop(o.children) })

@@ -6,7 +6,8 @@ import (
 	"os"
 	"time"
 
-	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/children"
+	"claude-leash/internal/claude/registry"
 	"claude-leash/internal/proctree"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
@@ -18,7 +19,7 @@ const wrapperSearch = time.Minute
 // Observation is what a probe has found. It says nothing of a claude that started or exited meanwhile.
 type Observation struct {
 	lifecycle.Observation
-	Entry   claude.Entry
+	Entry   registry.Entry
 	Members []proctree.Member
 }
 
@@ -57,7 +58,9 @@ func (o Options) observe(of processes, deep, search bool) (registered proc.Info,
 		Deep:       deep,
 	}
 	if of.running {
-		seen.Work |= o.Transcript.Work(seen.Entry.Session, deep)
+		// Only the terminal UI goes on by itself after a usage limit.
+		seen.Work |= o.Transcript.Work(seen.Entry.Session, deep) &^ lifecycle.WorkLimit.When(o.Mode != lifecycle.Terminal)
+		seen.Work |= lifecycle.WorkSchedule.When(o.Mode != lifecycle.Command && o.Settings.HasSavedSchedule())
 	}
 	if deep {
 		members, work := o.Tree.Scan([]proc.ID{of.leader.ID, registered.ID})
@@ -81,29 +84,29 @@ func (c *Child) WatchEntry(changed func()) {
 		return
 	}
 	c.watchingEntry = true
-	_ = proc.WatchFile(c.watchers, c.Tree.Config.EntryPath(c.registered.PID), func() { c.Post(changed) })
+	_ = proc.WatchFile(c.watchers, registry.EntryPath(c.Tree.Config, c.registered.PID), func() { c.Post(changed) })
 	changed()
 }
 
-func findEntry(tree *proctree.Tree, of processes, search bool) (proc.Info, claude.Entry) {
-	if entry, found := tree.Config.EntryOf(of.claude().ID); found {
+func findEntry(tree *proctree.Tree, of processes, search bool) (proc.Info, registry.Entry) {
+	if entry, found := registry.EntryOf(tree.Config, of.claude().ID); found {
 		return of.claude(), entry
 	}
 	if search && of.registered.PID == 0 {
 		for _, below := range proc.Descendants(of.leader) {
-			if entry, found := tree.Config.EntryOf(below.ID); found && below.Group == of.leader.PID && !startedByClaude(below, tree.Inherited) {
+			if entry, found := registry.EntryOf(tree.Config, below.ID); found && below.Group == of.leader.PID && !startedByClaude(below, tree.Inherited) {
 				return below, entry
 			}
 		}
 	}
-	return of.registered, claude.Entry{}
+	return of.registered, registry.Entry{}
 }
 
 // startedByClaude tells a claude that serves as an MCP server from one that a wrapper script runs.
 func startedByClaude(process proc.Info, inherited proc.Env) bool {
 	env, _ := proc.Environ(process.PID)
-	own, _ := claude.StarterOf(env)
-	outer, _ := claude.StarterOf(inherited)
+	own, _ := children.StarterOf(env)
+	outer, _ := children.StarterOf(inherited)
 	return own.Session != outer.Session
 }
 

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/cmdline"
 	"claude-leash/internal/control"
 	"claude-leash/internal/proctree"
 	"claude-leash/internal/proctree/contain"
@@ -72,7 +73,7 @@ func newFront(program ipc.Program, policy lifecycle.Policy) (*front, error) {
 		return nil, err
 	}
 	f := &front{signals: newForwarder(), children: make(chan os.Signal, 1), backup: backup{
-		address: address, mode: tty.ModeOf(claude.Parse(program.Argv).WithEnv(env)),
+		address: address, mode: tty.ModeOf(cmdline.Parse(program.Argv).WithEnv(env)),
 		tree: &proctree.Tree{Container: container, Policy: policy, Config: claude.ConfigFolderOf(env), Inherited: env},
 	}}
 	signal.Notify(f.children, syscall.SIGCHLD)

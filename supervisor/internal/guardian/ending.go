@@ -27,13 +27,16 @@ func (g *guardian) tearDown(plan lifecycle.TearDown) {
 	if !parking {
 		proc.RegainDescriptors()
 	}
-	stopped := g.child.Stop(plan)
+	stopped, kept := g.child.Stop(plan), g.parking.transcript
 	go func() {
 		result := <-stopped
 		// A claim may be in the middle of ending another holder.
 		g.session.claims.Wait()
 		g.monitor.Wait()
 		g.host.Detach()
+		if parking {
+			kept.ResetTime()
+		}
 		g.queue.post(func() { g.tornDown(plan, parking, result) })
 	}()
 }

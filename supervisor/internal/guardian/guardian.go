@@ -2,10 +2,15 @@
 package guardian
 
 import (
+	"os"
 	"time"
 
 	"claude-leash/internal/bounded"
 	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/cmdline"
+	"claude-leash/internal/claude/registry"
+	"claude-leash/internal/claude/resume"
+	"claude-leash/internal/claude/transcript"
 	"claude-leash/internal/config"
 	"claude-leash/internal/control"
 	"claude-leash/internal/control/shortage"
@@ -18,11 +23,15 @@ import (
 	"claude-leash/supervisor/internal/tty"
 )
 
+func (r run) resumable() resume.Run {
+	return resume.Run{Invocation: r.invocation, Config: r.config, Env: os.Environ(), Folder: r.launchFolder}
+}
+
 // run is what never changes, so any goroutine may read it.
 type run struct {
 	settings     *config.Settings
 	program      ipc.Program
-	invocation   claude.Invocation
+	invocation   cmdline.Invocation
 	mode         lifecycle.Mode
 	config       claude.ConfigFolder
 	launchFolder string
@@ -44,7 +53,7 @@ type guardian struct {
 	child    *child.Child
 	job      *tty.Job
 	terminal terminal
-	session  *session
+	session  *sessionHold
 	records  *records
 	monitor  *proctree.Monitor
 
@@ -59,7 +68,9 @@ type guardian struct {
 
 // parking is what it takes to start claude again.
 type parking struct {
-	plan claude.ResumePlan
+	plan resume.Plan
+	// transcript is that of the latest park.
+	transcript *transcript.Keeper
 	// argv and env are for the wake that is under way, unless that is unwakeable.
 	argv       []string
 	env        proc.Env
@@ -90,7 +101,7 @@ type parkRequest struct {
 // terminal is what the probes of a terminal run have found.
 type terminal struct {
 	// entry is the last that had a status, and used is true once a claude has changed its status.
-	entry       claude.Entry
+	entry       registry.Entry
 	used, blank bool
 }
 

@@ -73,7 +73,7 @@ func (g *guardian) housekeep() {
 		go sessionlock.Tidy(folder)
 	}
 	if g.host.stream != nil {
-		g.host.stream.Trim()
+		g.host.stream.ReleaseBuffers()
 	}
 	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
 	if metrics.Read(sample); sample[0].Value.Uint64() > g.allocated+garbageLimit {

@@ -76,7 +76,7 @@ func (g *guardian) readWire() {
 		g.follow(news.Session)
 	}
 	if news.Snapshot != nil {
-		g.planResume(news.Snapshot.Restricted(), news.Snapshot.Plan)
+		g.planResume(*news.Snapshot)
 	}
 }
 

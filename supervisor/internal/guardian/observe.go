@@ -2,6 +2,7 @@ package guardian
 
 import (
 	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/registry"
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/child"
 )
@@ -36,7 +37,7 @@ func (g *guardian) probe(deep bool, then func(child.Observation)) {
 	})
 }
 
-func (g *guardian) onEntry(entry claude.Entry, hadSpoken bool) {
+func (g *guardian) onEntry(entry registry.Entry, hadSpoken bool) {
 	g.session.name = entry.Name
 	// Without a status the ID may be a passing one. Locking that is harmless, unless it is the source of a fork.
 	trusted := entry.Status != "" || hadSpoken || g.invocation.Session() == "" && !g.invocation.Forks()

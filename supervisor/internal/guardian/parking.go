@@ -5,7 +5,9 @@ import (
 	"os"
 	"time"
 
-	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/resume"
+	"claude-leash/internal/claude/session"
+	"claude-leash/internal/claude/transcript"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 )
@@ -19,60 +21,59 @@ func (g *guardian) checkpoint() {
 		begun = g.host.stream.Checkpoint()
 	} else if view, held := g.host.terminal.Hold(); held {
 		begun = true
-		g.planResume(false, g.terminalPlanner(view))
+		g.planResume(g.terminalState(view))
 	}
 	if !begun {
 		g.queue.push(lifecycle.Checkpointed{Interrupted: true})
 	}
 }
 
-func (g *guardian) planResume(restricted bool, planner claude.Planner) {
-	plan, checkpoint := g.planning(planner), g.parking.checkpoints
+func (g *guardian) planResume(state session.State) {
+	plan, checkpoint := g.planning(state), g.parking.checkpoints
 	go func() {
 		planned, obstacle := plan()
+		kept := transcript.Keep(g.config, planned.State.ID)
 		g.queue.post(func() {
 			if checkpoint == g.parking.checkpoints && g.machine.Phase() == lifecycle.Checkpointing {
-				g.checkpointed(restricted, planned, obstacle)
+				g.parking.transcript.Close()
+				g.parking.transcript = kept
+				g.checkpointed(planned, obstacle.String())
 			}
 		})
 	}()
 }
 
 // planning returns a function that reads files, for use off the event loop.
-func (g *guardian) planning(planner claude.Planner) func() (_ claude.ResumePlan, obstacle string) {
-	around := claude.Surroundings{Config: g.config, Env: os.Environ(), Session: g.session.id, LaunchFolder: g.launchFolder}
-	pid := g.child.Claude().PID
-	return func() (claude.ResumePlan, string) {
+func (g *guardian) planning(state session.State) func() (resume.Plan, lifecycle.Obstacle) {
+	state.ID = g.session.id
+	pid, reader := g.child.Claude().PID, g.child.Transcript
+	return func() (resume.Plan, lifecycle.Obstacle) {
 		current, _ := proc.WorkingDir(pid)
-		around.WorkFolder = current.Path
-		plan, err := planner(around)
-		if err != nil {
-			return plan, err.Error()
-		}
-		return plan, ""
+		reader.Report(&state)
+		g.resumable().Settings().Report(&state)
+		return g.resumable().Plan(state, resume.Claude{PID: pid, Folder: current.Path}, time.Now())
 	}
 }
 
-func (g *guardian) checkpointed(restricted bool, plan claude.ResumePlan, obstacle string) {
+func (g *guardian) checkpointed(plan resume.Plan, obstacle string) {
 	if obstacle != "" && obstacle != g.parking.obstacle {
 		g.parking.obstacle = obstacle
 		g.logState("cannot be parked: " + obstacle)
 	}
 	g.parking.plan = plan
-	g.queue.push(lifecycle.Checkpointed{Restorable: obstacle == "", Restricted: restricted, Obstacle: obstacle})
+	g.queue.push(lifecycle.Checkpointed{Restorable: obstacle == "", Restricted: plan.State.FromWire && plan.State.Restricted(), Obstacle: obstacle})
 }
 
 // forecast finds what would keep a quiet session from parking, so that ps can tell before the timeout.
 // It troubles neither claude nor the machine, and calls then off the event loop.
 func (g *guardian) forecast(then func(obstacle string)) {
-	var plan func() (claude.ResumePlan, string)
-	if g.host.stream != nil {
-		plan = g.planning(g.host.stream.Forecast())
-	} else {
-		plan = g.planning(g.terminalPlanner(g.host.terminal.View()))
+	state := session.State{FromWire: true}
+	if g.host.terminal != nil {
+		state = g.terminalState(g.host.terminal.View())
 	}
+	plan := g.planning(state)
 	go func() {
-		obstacle, _ := g.parking.forecasts.Call(struct{}{}, forecastTimeout, func() string { _, obstacle := plan(); return obstacle })
+		obstacle, _ := g.parking.forecasts.Call(struct{}{}, forecastTimeout, func() string { _, obstacle := plan(); return obstacle.String() })
 		then(obstacle)
 	}()
 }
@@ -81,7 +82,7 @@ func (g *guardian) forecast(then func(obstacle string)) {
 func (g *guardian) prepareWake() {
 	plan := g.parking.plan
 	go func() {
-		argv, env, err := plan.Command(os.Environ())
+		argv, env, err := plan.Command()
 		if err == nil {
 			_, err = os.Stat(plan.Folder)
 		}
@@ -103,7 +104,7 @@ func (g *guardian) wake() {
 			g.host.terminal.Restore()
 			return
 		}
-		g.host.stream.Restore(plan, func(err error) {
+		g.host.stream.Restore(plan.State.Replay, func(err error) {
 			g.queue.post(func() { g.failWake(err, lifecycle.RestoreFailed{}) })
 		})
 	})

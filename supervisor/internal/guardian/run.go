@@ -13,6 +13,9 @@ import (
 	"claude-leash/supervisor/internal/stream"
 
 	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/cmdline"
+	"claude-leash/internal/claude/transcript"
+	"claude-leash/internal/claude/wire"
 	"claude-leash/internal/config"
 	"claude-leash/internal/control"
 	"claude-leash/internal/proctree"
@@ -64,7 +67,7 @@ func newGuardian(args []string, settings *config.Settings) (g *guardian, err err
 	if err != nil {
 		return nil, err
 	}
-	g.invocation = claude.Parse(g.program.Argv).WithEnv(env)
+	g.invocation = cmdline.Parse(g.program.Argv).WithEnv(env)
 	if g.mode = tty.ModeOf(g.invocation); g.mode == lifecycle.Editor {
 		g.invocation = g.invocation.WithDebug(settings.ClaudeDebug)
 	}
@@ -72,7 +75,7 @@ func newGuardian(args []string, settings *config.Settings) (g *guardian, err err
 	g.launchFolder = folder.Path
 
 	g.records = &records{log: state.Log{Folder: state.Of(env), Run: g.address.String()}, address: g.address, answer: g.answer}
-	g.session = &session{
+	g.session = &sessionHold{
 		queue: g.queue, records: g.records, front: g.conn,
 		acquirer: sessionlock.Acquirer{Config: g.config, Self: g.address, Policy: settings.Policy, Mode: g.mode},
 	}
@@ -89,7 +92,7 @@ func newGuardian(args []string, settings *config.Settings) (g *guardian, err err
 	g.job = tty.NewJob(g.front, g.mode, g.host.terminal, g.conn.Send, g.queue.push)
 	g.session.ask = g.job.Ask
 	tree := &proctree.Tree{Container: container, Policy: settings.Policy, Config: g.config, Inherited: env}
-	options := child.Options{Tree: tree, Mode: g.mode, Transcript: claude.NewTranscript(g.config), Post: g.queue.post, Identified: g.onIdentified}
+	options := child.Options{Tree: tree, Mode: g.mode, Transcript: transcript.NewReader(g.config), Settings: g.resumable().Settings(), Post: g.queue.post, Identified: g.onIdentified}
 	if runtime.GOOS == "darwin" {
 		// XNU sends no SIGCHLD for a continued child (bsd/kern/kern_sig.c), though wait reports it.
 		options.Poll = func() { child.Reap(g.onChildChanged) }
@@ -104,9 +107,8 @@ func connectHost(r run, events *queue) *host {
 	readerGone := func() { go events.postEvent(lifecycle.Lost{Reason: lifecycle.PeerLost}) }
 	switch {
 	case r.mode.HasWire():
-		talk := claude.NewConversation(r.invocation, r.mode, time.Now)
-		talk.WatchSettings(r.config, r.launchFolder)
-		h.stream = stream.NewStream(talk, h.wakeLoop, readerGone)
+		talk := wire.NewConversation(r.invocation, time.Now)
+		h.stream = stream.NewStream(talk, r.resumable().Settings().Files(), h.wakeLoop, readerGone)
 		h.streams = h.stream
 	case r.settings.Pty && !term.IsTerminal(unix.Stdin) && !term.IsTerminal(unix.Stdout):
 		// With -p, claude reads no input from a terminal, so a piped prompt would be lost.

@@ -13,8 +13,8 @@ import (
 	"claude-leash/supervisor/internal/ipc"
 )
 
-// session is the run's hold on its conversation.
-type session struct {
+// sessionHold is the run's hold on its conversation.
+type sessionHold struct {
 	queue    *queue
 	records  *records
 	front    *ipc.Conn
@@ -38,16 +38,16 @@ type session struct {
 	ask func(question string)
 }
 
-func (s *session) setID(id claude.SessionID) { s.id, s.records.log.Session = id, id }
+func (s *sessionHold) setID(id claude.SessionID) { s.id, s.records.log.Session = id, id }
 
 // guard names the claude of the moment in the lock, so that a newcomer finds it even if both leash processes are killed.
-func (s *session) guard(claude proc.ID) {
+func (s *sessionHold) guard(claude proc.ID) {
 	s.guarded = claude
 	s.lock.Guards(claude)
 }
 
 // claim takes the lock off the event loop. group is that of the run's own claude, if one has started.
-func (s *session) claim(group int, canAsk bool, granted func()) {
+func (s *sessionHold) claim(group int, canAsk bool, granted func()) {
 	s.cancelClaim()
 	s.records.repair()
 	ctx, cancel := context.WithCancel(context.Background())
@@ -84,7 +84,7 @@ func (s *session) claim(group int, canAsk bool, granted func()) {
 	})
 }
 
-func (s *session) claimed(lock *sessionlock.Lock, err error, granted func()) {
+func (s *sessionHold) claimed(lock *sessionlock.Lock, err error, granted func()) {
 	s.cancelClaim()
 	if holder, refused := errors.AsType[*sessionlock.Holder](err); refused {
 		s.refusal = holder
@@ -96,7 +96,7 @@ func (s *session) claimed(lock *sessionlock.Lock, err error, granted func()) {
 	granted()
 }
 
-func (s *session) hold(lock *sessionlock.Lock) {
+func (s *sessionHold) hold(lock *sessionlock.Lock) {
 	if lock != s.lock {
 		if lock != nil {
 			s.front.Send(ipc.Lock{File: lock.File()})
@@ -108,22 +108,22 @@ func (s *session) hold(lock *sessionlock.Lock) {
 	}
 }
 
-func (s *session) claiming() bool { return s.cancel != nil }
+func (s *sessionHold) claiming() bool { return s.cancel != nil }
 
-func (s *session) cancelClaim() {
+func (s *sessionHold) cancelClaim() {
 	if s.claiming() {
 		s.cancel()
 		s.cancel = nil
 	}
 }
 
-func (s *session) release() {
+func (s *sessionHold) release() {
 	s.lock.Release()
 	s.lock = nil
 }
 
 // mayReplace asks from the event loop, which by then has frozen a claude that has already started.
-func (s *session) mayReplace(ctx context.Context, holder sessionlock.Holder, post func(func())) bool {
+func (s *sessionHold) mayReplace(ctx context.Context, holder sessionlock.Holder, post func(func())) bool {
 	question := "claude-leash: " + text.Printable(holder.Describe()) + ". End it and continue here? [y/N] "
 	post(func() { s.ask(question) })
 	select {

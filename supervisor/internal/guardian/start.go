@@ -4,6 +4,7 @@ import (
 	"os"
 
 	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/install"
 	"claude-leash/internal/proctree/contain"
 	"claude-leash/internal/state"
 	"claude-leash/internal/sys/proc"
@@ -24,9 +25,6 @@ func (g *guardian) spawn(argv []string, env proc.Env, folder string, attached fu
 		Path: g.program.Path, Argv: argv, Folder: folder, Stdio: [3]uintptr{0, 1, 2}, OwnSession: g.host.onPty,
 		Env: contain.Marker(g.address.String()).AddTo(env).With(claude.TriedVariable, g.program.Trail),
 	}
-	if g.host.terminal != nil && g.machine.Phase() == lifecycle.Restoring {
-		command.Env = claude.WakeEnv(command.Env)
-	}
 	stdin, stdout, err := g.host.Attach()
 	if err == nil {
 		for fd, file := range []*os.File{stdin, stdout} {
@@ -42,7 +40,7 @@ func (g *guardian) spawn(argv []string, env proc.Env, folder string, attached fu
 		err = g.job.Start(func() error { return g.child.Start(command) })
 	}
 	if err != nil {
-		failure := &claude.StartError{Program: g.program.Path, Cause: err}
+		failure := &install.StartError{Program: g.program.Path, Cause: err}
 		g.ending.failure = failure
 		g.queue.push(lifecycle.StartFailed{Code: failure.Code()})
 	}

@@ -1,7 +1,7 @@
 package guardian
 
 import (
-	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/session"
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/child"
 	"claude-leash/supervisor/internal/ipc"
@@ -34,10 +34,9 @@ func (g *guardian) observeTerminal(seen child.Observation) lifecycle.Work {
 	return g.host.terminal.View().Work &^ lifecycle.WorkDialog.When(!seen.HasStatus)
 }
 
-func (g *guardian) terminalPlanner(view tty.View) claude.Planner {
-	signs := claude.TerminalSigns{UI: view.UI, Shortcuts: view.Shortcuts, Entry: g.terminal.entry, StatusChanged: g.terminal.used}
-	transcript := g.child.Transcript
-	return func(around claude.Surroundings) (claude.ResumePlan, error) {
-		return g.invocation.PlanTerminal(transcript.TerminalState(signs, around), around)
-	}
+func (g *guardian) terminalState(view tty.View) session.State {
+	state := session.State{Mode: view.UI.PermissionMode, HasHistory: g.terminal.used}
+	g.terminal.entry.Report(&state)
+	state.Block(lifecycle.Unreported.About("its permission mode on the screen").When(state.Mode == ""))
+	return state
 }

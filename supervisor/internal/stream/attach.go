@@ -4,15 +4,18 @@ import (
 	"os"
 	"time"
 
-	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/settings"
+	"claude-leash/internal/claude/wire"
 )
 
 // NewStream returns a relay that reads nothing until the first Attach.
-func NewStream(talk *claude.Conversation, changed, readerGone func()) *Stream {
-	return newStream(stdio, talk, changed, readerGone)
+func NewStream(talk *wire.Conversation, files settings.Files, changed, readerGone func()) *Stream {
+	s := newStream(stdio, talk, changed, readerGone)
+	s.settingsFiles = files
+	return s
 }
 
-func newStream(host endpoint, talk *claude.Conversation, changed, readerGone func()) *Stream {
+func newStream(host endpoint, talk *wire.Conversation, changed, readerGone func()) *Stream {
 	s := &Stream{host: host, talk: talk, changed: changed, toHost: host.spool(readerGone)}
 	s.room.L, s.inputRead = &s.mu, make(chan struct{})
 	return s

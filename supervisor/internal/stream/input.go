@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"claude-leash/internal/bounded"
-	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/wire"
 	"claude-leash/lifecycle"
 )
 
@@ -43,9 +43,8 @@ const stampInterval = 100 * time.Millisecond
 
 // stampSettings lets go of the lock while it reads the disk, which can block.
 func (s *Stream) stampSettings() {
-	files := s.talk.SettingsFiles()
 	s.mu.Unlock()
-	stamp := files.Stamp()
+	stamp := s.settingsFiles.Stamp()
 	s.mu.Lock()
 	s.talk.NoteStamp(stamp)
 	s.stampedAt = time.Now()
@@ -72,7 +71,7 @@ func (s *Stream) takeInput(chunk []byte) {
 			run.to = s.toClaude
 		}
 		if !s.partial.begun() {
-			s.partial.withheld = s.holding || s.talk.MayAmend()
+			s.partial.withheld = s.holding
 		}
 		if last, ends := run.take(piece, &s.partial); ends {
 			s.inputLine(last)
@@ -83,7 +82,7 @@ func (s *Stream) takeInput(chunk []byte) {
 
 // awaitDelivery stops reading when no more can be held, and has a claude woken to take it.
 func (s *Stream) awaitDelivery() {
-	s.hold(heldMessage{Held: claude.Held{Kind: lifecycle.MessagePrompt}})
+	s.hold(heldMessage{Held: wire.Held{Kind: lifecycle.MessagePrompt}})
 	s.changed()
 	for s.holding {
 		s.room.Wait()
@@ -96,8 +95,6 @@ func (s *Stream) inputLine(last ended) {
 		s.talk.LongFromHost(last.text)
 	case !s.partial.withheld:
 		s.talk.FromHost(last.text)
-	case !s.holding:
-		s.deliver(bytes.Clone(last.text))
 	default:
 		s.heldLine(last.text)
 	}
@@ -121,7 +118,7 @@ func (s *Stream) endInput() {
 		s.inputLine(s.partial.take())
 	}
 	if s.holding {
-		s.hold(heldMessage{Held: claude.Held{Kind: lifecycle.MessageEOF}})
+		s.hold(heldMessage{Held: wire.Held{Kind: lifecycle.MessageEOF}})
 	} else {
 		s.closeInput()
 	}
@@ -133,7 +130,7 @@ func (s *Stream) closeInput() {
 }
 
 func (s *Stream) deliver(whole []byte) {
-	s.toClaude.add(s.talk.Amend(whole))
+	s.toClaude.add(whole)
 	s.talk.FromHost(whole)
 }
 
@@ -170,7 +167,7 @@ func (s *Stream) Deliver() {
 			s.closeInput()
 		}
 	}
-	if s.holding && !s.talk.MayAmend() {
+	if s.holding {
 		s.partial.release(s.toClaude)
 	}
 	s.holding, s.held, s.heldSize, s.heldChange, s.events, s.snapshot = false, nil, 0, false, nil, nil

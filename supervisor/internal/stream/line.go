@@ -67,7 +67,7 @@ func (l *line) overflows(piece []byte) bool {
 	return (l.begun() || piece[len(piece)-1] != '\n') && !l.fits(piece)
 }
 
-func (l *line) trim() {
+func (l *line) unmap() {
 	if l.mapping != nil && !l.begun() {
 		_ = unix.Munmap(l.mapping)
 		l.mapping = nil

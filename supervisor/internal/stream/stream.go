@@ -6,6 +6,9 @@ import (
 	"time"
 
 	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/session"
+	"claude-leash/internal/claude/settings"
+	"claude-leash/internal/claude/wire"
 	"claude-leash/lifecycle"
 )
 
@@ -17,9 +20,11 @@ type Stream struct {
 	host    endpoint
 	toHost  *spool
 	reading sync.Once
+	// settingsFiles say whether a reply on record still holds.
+	settingsFiles settings.Files
 
 	mu     sync.Mutex
-	talk   *claude.Conversation
+	talk   *wire.Conversation
 	told   summary
 	events []lifecycle.Event
 
@@ -29,7 +34,7 @@ type Stream struct {
 	fromClaude *source
 	toClaude   *spool
 	stdin      *os.File
-	snapshot   *claude.Snapshot
+	snapshot   *session.State
 }
 
 type summary struct {
@@ -44,14 +49,14 @@ type News struct {
 	// Events happened since the last News, in this order.
 	Events []lifecycle.Event
 	// Snapshot is the result of a checkpoint that has just ended.
-	Snapshot *claude.Snapshot
+	Snapshot *session.State
 }
 
 func (s *Stream) summary() summary {
-	wire := s.talk.Wire()
-	wire.InputClosed, wire.ChangeLost = s.inputClosed, wire.ChangeLost || s.heldChange
-	wire.Work |= lifecycle.WorkQueued.When(s.partial.begun() && !s.holding) | lifecycle.WorkUnseen.When(s.output.oversized)
-	return summary{wire, s.talk.Session()}
+	news := s.talk.Wire()
+	news.InputClosed, news.ChangeLost = s.inputClosed, news.ChangeLost || s.heldChange
+	news.Work |= lifecycle.WorkQueued.When(s.partial.begun() && !s.holding) | lifecycle.WorkUnseen.When(s.output.oversized)
+	return summary{news, s.talk.Session()}
 }
 
 // News returns the state of the wire, and hands over the events.
@@ -73,12 +78,12 @@ func (s *Stream) unlockAndTell() {
 	}
 }
 
-// Trim hands back the memory of long lines.
-func (s *Stream) Trim() {
+// ReleaseBuffers hands back the memory of long lines.
+func (s *Stream) ReleaseBuffers() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.partial.trim()
-	s.output.trim()
+	s.partial.unmap()
+	s.output.unmap()
 }
 
 // Checkpoint starts to hold the host's messages and asks claude for its state. It fails in the middle of an exchange.
@@ -88,16 +93,16 @@ func (s *Stream) Checkpoint() (begun bool) {
 	if s.partial.begun() || s.output.begun() || s.inputClosed {
 		return false
 	}
-	s.holding = s.talk.Checkpoint(func(snapshot claude.Snapshot) { s.snapshot = &snapshot })
+	s.holding = s.talk.Checkpoint(func(snapshot session.State) { s.snapshot = &snapshot })
 	s.sendInjected()
 	return s.holding
 }
 
 // Restore gives a woken claude its state, and calls failed if it will not take it.
-func (s *Stream) Restore(plan claude.ResumePlan, failed func(error)) {
+func (s *Stream) Restore(replay session.Replay, failed func(error)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.talk.Restore(plan, func(err error) {
+	s.talk.Restore(replay, func(err error) {
 		if err != nil {
 			go failed(err)
 		} else {
@@ -108,16 +113,19 @@ func (s *Stream) Restore(plan claude.ResumePlan, failed func(error)) {
 }
 
 func (s *Stream) sendInjected() {
-	forClaude, forHost := s.talk.TakeInjected()
-	s.toHost.add(forHost)
-	if forClaude != nil {
-		s.toClaude.add(forClaude)
-		s.toClaude.flushSoon()
+	injected, toClaude := s.talk.TakeInjected(), s.toClaude
+	s.toHost.add(injected.ForHost)
+	switch {
+	case injected.Delay > 0:
+		time.AfterFunc(injected.Delay, func() {
+			toClaude.add(injected.ForClaude)
+			toClaude.flush(0)
+		})
+	case injected.ForClaude != nil:
+		toClaude.add(injected.ForClaude)
+		toClaude.flushSoon()
 	}
 }
-
-// Deprecated: use [Stream.Checkpoint].
-func (s *Stream) Survey() (begun bool) { return s.Checkpoint() }
 
 // input is the host's side of a Stream.
 type input struct {
@@ -138,13 +146,6 @@ type input struct {
 }
 
 type heldMessage struct {
-	claude.Held
+	wire.Held
 	line []byte
-}
-
-// Forecast is what the wire has shown of the session's chances to park.
-func (s *Stream) Forecast() claude.Planner {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.talk.Forecast()
 }

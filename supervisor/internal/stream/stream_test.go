@@ -15,7 +15,9 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/sys/unix"
 
-	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/cmdline"
+	"claude-leash/internal/claude/session"
+	"claude-leash/internal/claude/wire"
 	"claude-leash/lifecycle"
 )
 
@@ -76,7 +78,7 @@ type fixture struct {
 	host, claude *peer
 	changes      chan struct{}
 	events       []lifecycle.Event
-	snapshot     *claude.Snapshot
+	snapshot     *session.State
 }
 
 func newFixture(t *testing.T) *fixture {
@@ -88,7 +90,7 @@ func newFixture(t *testing.T) *fixture {
 	// The Stream's end stays open, because its reader may outlive the test.
 	hostEnd := os.NewFile(uintptr(sockets[1]), "host")
 	f := &fixture{t: t, host: newPeer(t, hostEnd, hostEnd), changes: make(chan struct{}, 1)}
-	talk := claude.NewConversation(claude.Parse([]string{"claude"}), lifecycle.Stream, time.Now)
+	talk := wire.NewConversation(cmdline.Parse([]string{"claude"}), time.Now)
 	f.Stream = newStream(endpoint{sockets[0], sockets[0]}, talk, func() {
 		select {
 		case f.changes <- struct{}{}:
@@ -147,7 +149,7 @@ func (f *fixture) park() {
 	if !f.Checkpoint() {
 		f.t.Fatalf("no checkpoint begins")
 	}
-	f.answerLeash(3)
+	f.answerLeash(4)
 	f.await("the checkpoint", func(lifecycle.Wire) bool { return f.snapshot != nil })
 	f.Drain(true)
 	// What claude says as it leaves is not for the host.
@@ -156,12 +158,8 @@ func (f *fixture) park() {
 }
 
 func (f *fixture) wake() {
-	plan, err := f.snapshot.Plan(claude.Surroundings{Session: "id", LaunchFolder: "/"})
-	if err != nil {
-		f.t.Fatal(err)
-	}
 	f.startClaude()
-	f.Restore(plan, func(err error) { f.t.Error(err) })
+	f.Restore(f.snapshot.Replay, func(err error) { f.t.Error(err) })
 	f.answerLeash(1)
 	f.awaitEvent(lifecycle.Restored{})
 	f.Deliver()
@@ -247,7 +245,7 @@ func TestAReplyTooLongToKeepStillClosesItsRequest(t *testing.T) {
 			t.Fatal(err)
 		}
 		f.await("the end of "+subtype, func(wire lifecycle.Wire) bool { return wire.Work == 0 })
-		f.Trim()
+		f.ReleaseBuffers()
 	}
 	f.park()
 	f.wake()

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/tui"
 	"claude-leash/internal/sys/proc"
 )
 
@@ -130,7 +130,7 @@ func (d *display) update(change func()) {
 	change()
 }
 
-func (d *display) ui() (ui claude.UI, outputAt time.Time) {
+func (d *display) ui() (ui tui.UI, outputAt time.Time) {
 	d.update(func() { ui, outputAt = d.screen.frame().UI(), d.outputAt })
 	return ui, outputAt
 }
@@ -143,9 +143,9 @@ func (d *display) resize(size *unix.Winsize) {
 func (d *display) reset() string {
 	switch {
 	case d.screen.alternate:
-		return claude.ModesReset + claude.LeaveAlternateScreen
+		return tui.ModesReset + tui.LeaveAlternateScreen
 	case d.screen.bracketedPaste:
-		return claude.ModesReset
+		return tui.ModesReset
 	}
 	return ""
 }
@@ -220,7 +220,7 @@ func (d *display) abandon() (output []byte) {
 		case routeShown, routeFarewell:
 			output = []byte(d.reset())
 		case routeFirstFrame:
-			output = []byte(claude.ScreenReset)
+			output = []byte(tui.ScreenReset)
 		}
 		d.route = routeDropped
 	})

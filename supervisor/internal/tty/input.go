@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/tui"
 )
 
 // inputKind says what a piece of the terminal's input is.
@@ -25,7 +25,7 @@ type input struct {
 	kind  inputKind
 	bytes []byte
 	// key is set where the piece is one key press, in whichever encoding.
-	key claude.Key
+	key tui.Key
 }
 
 const (
@@ -72,7 +72,7 @@ func (p *inputParser) expire(emit func(input)) {
 	if len(p.pending) > 0 {
 		unfinished := input{kind: inputKey, bytes: p.pending}
 		if len(p.pending) == 1 {
-			unfinished.key = claude.KeyEscape
+			unfinished.key = tui.KeyEscape
 		}
 		p.state, p.pending = ground, p.pending[:0]
 		emit(unfinished)
@@ -187,19 +187,19 @@ func isStringReply(sequence []byte) bool {
 
 func isControl(b byte) bool { return b < ' ' || b == 0x7f }
 
-func plainKey(b byte) claude.Key {
+func plainKey(b byte) tui.Key {
 	switch {
 	case b == '\r' || b == '\n':
-		return claude.KeyEnter
+		return tui.KeyEnter
 	case b < ' ' && b != '\t':
-		return claude.Key{Char: rune(b) + '`', Ctrl: true}
+		return tui.Key{Char: rune(b) + '`', Ctrl: true}
 	}
-	return claude.Key{Char: rune(b)}
+	return tui.Key{Char: rune(b)}
 }
 
 // modifiedKey decodes the numbers that the kitty keyboard and modifyOtherKeys have in common.
-func modifiedKey(code, modifiers int) claude.Key {
+func modifiedKey(code, modifiers int) tui.Key {
 	const alt, ctrl = 2, 4
 	held := max(modifiers-1, 0)
-	return claude.Key{Char: unicode.ToLower(rune(code)), Alt: held&alt != 0, Ctrl: held&ctrl != 0}
+	return tui.Key{Char: unicode.ToLower(rune(code)), Alt: held&alt != 0, Ctrl: held&ctrl != 0}
 }

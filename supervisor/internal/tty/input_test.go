@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/tui"
 )
 
 // parse feeds data in reads of that size, lets the last sequence expire, and returns the pieces.
@@ -57,11 +57,11 @@ func TestNoiseIsNoiseAgainAfterAPasteOrAnEscape(t *testing.T) {
 }
 
 func TestAKeyIsTheSameInEveryEncoding(t *testing.T) {
-	for key, encodings := range map[claude.Key][]string{
+	for key, encodings := range map[tui.Key][]string{
 		{Char: 's', Ctrl: true}: {"\x13", "\x1b[115;5u", "\x1b[115:83;69u", "\x1b[27;5;115~"},
 		{Char: 'p', Alt: true}:  {"\x1bp", "\x1b[112;3u", "\x1b[27;3;112~"},
-		claude.KeyEnter:         {"\r", "\n", "\x1b[13u", "\x1b[27;1;13~"},
-		claude.KeyEscape:        {"\x1b", "\x1b[27u", "\x1b[27;1;27~"},
+		tui.KeyEnter:            {"\r", "\n", "\x1b[13u", "\x1b[27;1;13~"},
+		tui.KeyEscape:           {"\x1b", "\x1b[27u", "\x1b[27;1;27~"},
 	} {
 		for _, text := range encodings {
 			if pieces := parse([]byte(text), 1); len(pieces) != 1 || pieces[0].key != key {

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/tui"
 	"claude-leash/internal/sys/proc"
 )
 
@@ -35,8 +35,8 @@ type typed struct {
 	// count and at leave out noise, and textAt also the keys that are no text.
 	count      uint64
 	at, textAt time.Time
-	last       claude.Key
-	shortcuts  claude.Shortcuts
+	last       tui.Key
+	shortcuts  tui.Shortcuts
 }
 
 // keyRelay copies the terminal's input to claude, and holds the keys while there is none.
@@ -122,7 +122,7 @@ func (k *keyRelay) accept(chunk []byte) {
 			noise = append(noise, piece.bytes...)
 			return
 		}
-		if k.typed.count == before.count && (piece.key == claude.KeyEnter || before.last == claude.KeyEscape) {
+		if k.typed.count == before.count && (piece.key == tui.KeyEnter || before.last == tui.KeyEscape) {
 			pause = min(now.Sub(before.at), longestPause)
 		}
 		if k.typed.note(piece, now); k.holding {

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/tui"
 	"claude-leash/internal/sys/proc"
 )
 
@@ -38,12 +38,12 @@ func Ask(question string) (yes bool) {
 			case piece.kind == inputText:
 				line = append(line, piece.bytes...)
 				echo(strings.Map(printableASCII, string(piece.bytes)))
-			case piece.key == claude.Key{Char: 0x7f} && len(line) > 0:
+			case piece.key == tui.Key{Char: 0x7f} && len(line) > 0:
 				line = line[:len(line)-1]
 				echo("\b \b")
-			case piece.key == claude.KeyEnter:
+			case piece.key == tui.KeyEnter:
 				done = true
-			case piece.key == claude.Key{Char: 'c', Ctrl: true}, piece.key == claude.Key{Char: 'd', Ctrl: true}, piece.key == claude.KeyEscape:
+			case piece.key == tui.Key{Char: 'c', Ctrl: true}, piece.key == tui.Key{Char: 'd', Ctrl: true}, piece.key == tui.KeyEscape:
 				line, done = nil, true
 			}
 		})

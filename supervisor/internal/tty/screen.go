@@ -5,7 +5,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/tui"
 )
 
 // The private modes that the screen follows.
@@ -18,7 +18,7 @@ const (
 // cell and no line wraps: claude breaks its own lines, so the rows stay right without a table of widths.
 type screen struct {
 	// rows are only as long as what has been written to them.
-	rows  [][]claude.Cell
+	rows  [][]tui.Cell
 	width int
 	cursor
 	saved cursor
@@ -52,14 +52,14 @@ func (s *screen) resize(height, width int) {
 			s.rows, s.row, s.uiTop = s.rows[1:], max(s.row-1, 0), max(s.uiTop-1, 0)
 		}
 	}
-	s.rows = append(s.rows, make([][]claude.Cell, height-len(s.rows))...)
+	s.rows = append(s.rows, make([][]tui.Cell, height-len(s.rows))...)
 	s.width, s.firstScrolled, s.lastScrolled = width, 0, height-1
 	s.moveTo(s.row, s.column)
 }
 
 // frame is valid until the next write.
-func (s *screen) frame() claude.Frame {
-	return claude.Frame{Rows: s.rows, CursorRow: s.row, CursorColumn: s.column}
+func (s *screen) frame() tui.Frame {
+	return tui.Frame{Rows: s.rows, CursorRow: s.row, CursorColumn: s.column}
 }
 
 // catchUp is write for much output. If its last lines scroll a blank screen by more than its height,
@@ -73,7 +73,7 @@ func (s *screen) catchUp(data []byte) {
 		blank := screen{bracketedPaste: s.bracketedPaste, hadUI: s.hadUI}
 		blank.resize(len(s.rows), s.width)
 		for i := range blank.rows {
-			blank.rows[i] = make([]claude.Cell, 0, s.width)
+			blank.rows[i] = make([]tui.Cell, 0, s.width)
 		}
 		blank.followModes(data[first:last])
 		if blank.write(data[last:]); blank.scrolled > len(s.rows) && !blank.alternate {
@@ -118,7 +118,7 @@ func (s *screen) write(data []byte) {
 				char, _ := utf8.DecodeRune(s.pending)
 				s.pending = s.pending[:0]
 				if cells := s.advance(1); len(cells) > 0 {
-					cells[0] = claude.Cell{Char: char, Faint: s.faint}
+					cells[0] = tui.Cell{Char: char, Faint: s.faint}
 				}
 			}
 		case isControl(b):
@@ -129,7 +129,7 @@ func (s *screen) write(data []byte) {
 			}
 			cells, faint := s.advance(length), s.faint
 			for i, b := range data[:len(cells)] {
-				cells[i] = claude.Cell{Char: rune(b), Faint: faint}
+				cells[i] = tui.Cell{Char: rune(b), Faint: faint}
 			}
 		}
 		data = data[length:]
@@ -137,11 +137,11 @@ func (s *screen) write(data []byte) {
 }
 
 // advance moves the cursor over up to count cells, and returns them.
-func (s *screen) advance(count int) []claude.Cell {
+func (s *screen) advance(count int) []tui.Cell {
 	from, row := s.column, s.rows[s.row]
 	s.column = min(from+count, s.width)
 	for len(row) < from {
-		row = append(row, claude.Cell{Char: ' '})
+		row = append(row, tui.Cell{Char: ' '})
 	}
 	if missing := s.column - len(row); missing > 0 {
 		row = slices.Grow(row, missing)[:s.column]
@@ -285,7 +285,7 @@ func (s *screen) eraseInRow(part int) {
 		s.rows[s.row] = row[:min(s.column, len(row))]
 	case eraseBefore:
 		for i := range min(s.column+1, len(row)) {
-			row[i] = claude.Cell{Char: ' '}
+			row[i] = tui.Cell{Char: ' '}
 		}
 	case eraseAll:
 		s.rows[s.row] = row[:0]

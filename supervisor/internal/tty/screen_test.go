@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
+	"claude-leash/internal/claude/tui"
 
-	"claude-leash/internal/claude"
+	"pgregory.net/rapid"
 )
 
 // box draws an input box with that text, and leaves the cursor in its first column.
@@ -17,11 +17,11 @@ func box(text string) string {
 }
 
 func TestTheScreenShowsWhetherTheBoxIsEmpty(t *testing.T) {
-	empty := claude.UI{HasBox: true, PermissionMode: "plan"}
-	unsent := claude.UI{HasBox: true, PermissionMode: "plan", Unsent: true}
+	empty := tui.UI{HasBox: true, PermissionMode: "plan"}
+	unsent := tui.UI{HasBox: true, PermissionMode: "plan", Unsent: true}
 	for name, test := range map[string]struct {
 		output string
-		want   claude.UI
+		want   tui.UI
 	}{
 		"empty":                {box("\x1b[7m "), empty},
 		"after scrolling":      {strings.Repeat("line\r\n", 50) + box(""), empty},
@@ -35,9 +35,9 @@ func TestTheScreenShowsWhetherTheBoxIsEmpty(t *testing.T) {
 		"spaces":               {box("") + "  ", unsent},
 		"a second line":        {box("\r\n") + "\x1b[A", unsent},
 		"a stash":              {"  draft stashed\r\n" + box(""), unsent},
-		"the caret elsewhere":  {box("") + "\x1b[3B", claude.UI{}},
-		"another screen":       {box("") + "\x1b[?1049h", claude.UI{}},
-		"a dialog":             {"────\r\n❯ 1. Yes\r\n────\r\nEnter to confirm\x1b[2A", claude.UI{Asks: true}},
+		"the caret elsewhere":  {box("") + "\x1b[3B", tui.UI{}},
+		"another screen":       {box("") + "\x1b[?1049h", tui.UI{}},
+		"a dialog":             {"────\r\n❯ 1. Yes\r\n────\r\nEnter to confirm\x1b[2A", tui.UI{Asks: true}},
 	} {
 		for _, size := range []int{1, len(test.output)} {
 			var s screen

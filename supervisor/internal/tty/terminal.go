@@ -8,13 +8,14 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
-	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/cmdline"
+	"claude-leash/internal/claude/tui"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 )
 
 // ModeOf is the mode of a run with this process's standard streams.
-func ModeOf(invocation claude.Invocation) lifecycle.Mode {
+func ModeOf(invocation cmdline.Invocation) lifecycle.Mode {
 	mode := invocation.Mode(os.Environ(), term.IsTerminal(unix.Stdout))
 	// The guardian is never in the foreground, so it cannot relay what is typed.
 	if mode.HasWire() && term.IsTerminal(unix.Stdin) {
@@ -102,7 +103,7 @@ func (t *Terminal) restore() {
 		_ = unix.IoctlSetTermios(t.fd, proc.SetTermios, &t.modes)
 	}
 	if t.hasUI {
-		_, _ = unix.Write(t.fd, []byte(claude.ScreenReset))
+		_, _ = unix.Write(t.fd, []byte(tui.ScreenReset))
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/tui"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 )
@@ -22,8 +22,8 @@ func (p *Pty) News() (keys uint64, events []lifecycle.Event) {
 // View is what the terminal tells of the session.
 type View struct {
 	Work      lifecycle.Work
-	UI        claude.UI
-	Shortcuts claude.Shortcuts
+	UI        tui.UI
+	Shortcuts tui.Shortcuts
 	keys      uint64
 }
 
@@ -38,7 +38,7 @@ func (p *Pty) View() View {
 	case ui.HasBox:
 		view.Work = lifecycle.WorkUnsent.When(ui.Unsent || typed.shortcuts.Stashed || typed.textAt.After(outputAt))
 	case p.readsLines():
-		view.Work = lifecycle.WorkUnsent.When(typed.count > 0 && typed.last != claude.KeyEnter)
+		view.Work = lifecycle.WorkUnsent.When(typed.count > 0 && typed.last != tui.KeyEnter)
 	default:
 		view.Work = lifecycle.WorkDialog
 	}

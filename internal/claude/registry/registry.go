@@ -1,0 +1,204 @@
+// Package registry reads the entries in which running claudes describe themselves.
+package registry
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/session"
+	"claude-leash/internal/sys/proc"
+	"claude-leash/lifecycle"
+)
+
+const (
+	usualEntrySize = 1 << 10
+	maxEntrySize   = 64 << 10
+	// rewriteTime is how long a claude on a busy machine may take between emptying its entry and filling it.
+	rewriteTime = time.Second
+)
+
+// Entry is what a claude says about itself in the registry.
+type Entry struct {
+	PID int
+	// Session may be a throwaway ID until Status is there.
+	Session      claude.SessionID
+	Folder, Name string
+	Version      claude.Version
+	// Viewer is true of a claude that has moved its session to the background, and now only shows it or the list of agents.
+	Viewer                bool
+	Background            bool
+	Status                string
+	StatusAt              int64
+	remote                bool
+	start, domain, socket string
+}
+
+func parseEntry(record []byte) (Entry, bool) {
+	if !json.Valid(record) {
+		return Entry{}, false
+	}
+	fields := gjson.ParseBytes(record)
+	entry := Entry{
+		PID:        int(fields.Get("pid").Int()),
+		Session:    claude.ParseSessionID(fields.Get("sessionId").Str),
+		Version:    claude.ParseVersion(fields.Get("version").Str),
+		Folder:     fields.Get("cwd").Str,
+		Name:       fields.Get("name").Str,
+		Background: fields.Get("kind").Str == "bg",
+		Viewer:     fields.Get("parkedJobId").Str != "",
+		Status:     fields.Get("status").Str,
+		StatusAt:   fields.Get("statusUpdatedAt").Int(),
+		remote:     fields.Get("bridgeSessionId").Str != "",
+		start:      fields.Get("procStart").String(),
+		domain:     fields.Get("pidDomain").Str,
+		socket:     fields.Get("messagingSocketPath").Str,
+	}
+	return entry, entry.PID > 0
+}
+
+// Work is what the entry says claude is doing. A status that is not known counts as a turn.
+func (e Entry) Work() lifecycle.Work {
+	work := lifecycle.WorkRemote.When(e.remote)
+	switch e.Status {
+	case "", "idle":
+		return work
+	case "waiting":
+		return work | lifecycle.WorkQuestion
+	case "shell":
+		return work | lifecycle.WorkTask
+	}
+	return work | lifecycle.WorkTurn
+}
+
+// Report adds what the entry shows to the session's state.
+func (e Entry) Report(state *session.State) {
+	state.Version = cmp.Or(state.Version, e.Version)
+	state.Block(lifecycle.MovedToBackground.When(e.Viewer))
+}
+
+// Local reports whether the entry was written on this machine and in this PID namespace, as far as it says.
+func (e Entry) Local() bool { return e.domain == "" || proc.IsLocalDomain(e.domain) }
+
+func (e Entry) describes(id proc.ID) bool {
+	return e.PID == id.PID && e.Local() && strings.Join(strings.Fields(e.start), " ") == strings.Join(strings.Fields(id.StartStamp()), " ")
+}
+
+// Process returns the live process that wrote the entry, if there is one.
+func (e Entry) Process() (proc.Info, bool) {
+	info, err := proc.Stat(e.PID)
+	return info, err == nil && !info.Zombie && e.describes(info.ID)
+}
+
+// EntryPath is where the claude with this pid registers.
+func EntryPath(config claude.ConfigFolder, pid int) string {
+	return config.Join("sessions", strconv.Itoa(pid)+".json")
+}
+
+// readRecord uses raw system calls, for speed: every resume reads the whole registry before claude starts.
+func readRecord(path string) []byte {
+	// A FIFO in the registry must not block the reader.
+	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	defer syscall.Close(fd)
+	for size := usualEntrySize; ; size *= 8 {
+		record := make([]byte, size)
+		if n, _ := syscall.Pread(fd, record, 0); n < size || size >= maxEntrySize {
+			return record[:max(n, 0)]
+		}
+	}
+}
+
+// readEntry tries again where it has met a file in the middle of being rewritten.
+func readEntry(path string, wanted func(record []byte) bool) (Entry, bool) {
+	for pause := time.Millisecond; pause < rewriteTime; pause *= 2 {
+		record := readRecord(path)
+		if record == nil || bytes.HasSuffix(bytes.TrimSpace(record), []byte("}")) && !wanted(record) {
+			break
+		}
+		if entry, whole := parseEntry(record); whole {
+			return entry, filepath.Base(path) == strconv.Itoa(entry.PID)+".json"
+		}
+		if !mayBeRewriting(path) {
+			break
+		}
+		time.Sleep(pause)
+	}
+	return Entry{}, false
+}
+
+func mayBeRewriting(path string) bool {
+	pid, _ := strconv.Atoi(strings.TrimSuffix(filepath.Base(path), ".json"))
+	_, gone := proc.Stat(pid)
+	file, err := os.Stat(path)
+	return gone == nil && err == nil && time.Since(file.ModTime()) < rewriteTime
+}
+
+func anyRecord([]byte) bool { return true }
+
+// EntryOf returns the entry of this very process.
+func EntryOf(config claude.ConfigFolder, id proc.ID) (Entry, bool) {
+	entry, found := readEntry(EntryPath(config, id.PID), anyRecord)
+	return entry, found && entry.describes(id)
+}
+
+func entries(config claude.ConfigFolder, wanted func(record []byte) bool) []Entry {
+	files, _ := os.ReadDir(config.Join("sessions"))
+	var entries []Entry
+	for _, file := range files {
+		if filepath.Ext(file.Name()) != ".json" || !file.Type().IsRegular() {
+			continue
+		}
+		if entry, found := readEntry(config.Join("sessions", file.Name()), wanted); found {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
+// Entries lists the registry, dead claudes included.
+func Entries(config claude.ConfigFolder) []Entry { return entries(config, anyRecord) }
+
+// EntriesFor lists the entries that name one session.
+func EntriesFor(config claude.ConfigFolder, id claude.SessionID) []Entry {
+	lower := bytes.ToLower([]byte(id))
+	entries := entries(config, func(record []byte) bool { return bytes.Contains(record, lower) || bytes.Contains(record, []byte(id)) })
+	return slices.DeleteFunc(entries, func(entry Entry) bool { return !entry.Session.Is(id) })
+}
+
+// Unregister removes the files that a dead claude has left in the registry.
+func Unregister(config claude.ConfigFolder, id proc.ID) {
+	path := EntryPath(config, id.PID)
+	record := readRecord(path)
+	entry, whole := parseEntry(record)
+	if record == nil || whole && !entry.describes(id) {
+		return
+	}
+	if heir, err := proc.Stat(id.PID); err == nil && !heir.Zombie {
+		return
+	}
+	pid := strconv.Itoa(id.PID)
+	if socket, err := os.Lstat(entry.socket); err == nil && socket.Mode().Type() == fs.ModeSocket && socket.Name() == pid+".sock" {
+		os.Remove(entry.socket)
+	}
+	files, _ := os.ReadDir(config.Join("sessions"))
+	for _, file := range files {
+		if strings.HasPrefix(file.Name(), pid+".") && strings.HasSuffix(file.Name(), ".key") {
+			os.Remove(config.Join("sessions", file.Name()))
+		}
+	}
+	os.Remove(path)
+}

@@ -1,0 +1,127 @@
+package resume
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/cmdline"
+	"claude-leash/internal/claude/session"
+	"claude-leash/internal/claude/table"
+	"claude-leash/internal/userfile"
+	"claude-leash/lifecycle"
+)
+
+// Claude compacts a quiet chat above this size by itself, within this time.
+const (
+	largeContext   = 200_000
+	compactionTime = time.Hour
+)
+
+var (
+	// oldestKnown is the oldest claude on which tests show that its state can be seen.
+	oldestKnown = claude.Version{2, 1, 328}
+	// skipsInitialPrompt is the first claude that does not run its agent's initial prompt when it resumes.
+	skipsInitialPrompt = claude.Version{2, 1, 358}
+)
+
+// obstacle is the first reason why a restart would lose something. Those that last come first.
+func (r Run) obstacle(state *session.State, current Claude, now time.Time) lifecycle.Obstacle {
+	server, used := state.UsedServer()
+	return cmp.Or(
+		lifecycle.ClaudeTooOld.When(state.Obstacle.Is(lifecycle.ClaudeTooOld) || !state.FromWire && !state.Version.AtLeast(oldestKnown)),
+		r.startObstacle(state),
+		hookObstacle(state),
+		lifecycle.ServerUsed.About(table.Printable(server)).When(used),
+		lifecycle.WorktreeLock.When(holdsWorktree(current) || r.Invocation.Options.Has("--worktree") && current.Folder != r.Folder),
+		lifecycle.ShellMoved.When(state.ShellFolder != "" && state.ShellFolder != r.Folder && !userfile.Same(state.ShellFolder, r.Folder)),
+		r.transcriptObstacle(state),
+		state.Obstacle,
+		lifecycle.LargeContext.When(state.ContextTokens > largeContext && now.Sub(state.ContextAt) < compactionTime),
+	)
+}
+
+// startObstacle is for what keeps a second claude from being started as the first was.
+func (r Run) startObstacle(state *session.State) lifecycle.Obstacle {
+	options := r.Invocation.Options
+	for _, one := range options {
+		if obstacle := r.flagObstacle(one); obstacle.Exists() {
+			return obstacle
+		}
+	}
+	for _, entry := range r.Env {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "CLAUDE_") && strings.HasSuffix(name, "_FILE_DESCRIPTOR") {
+			return lifecycle.ActsOnce.About("secret in " + table.Printable(name))
+		}
+	}
+	// Behind an unknown wrapper, a word before the flags may be the wrapper's or a prompt.
+	namesClaude := cmdline.NamesClaude(r.Invocation.Argv[r.Invocation.Prefix-1])
+	unclearWord := !state.FromWire && !namesClaude && len(options) > 0 && options[0].Name == ""
+	hasAgent := options.Has("--agent") || state.MainAgent
+	return cmp.Or(
+		lifecycle.ActsOnce.About("prompt among its arguments").When(state.FromWire && options.HasPrompt() || unclearWord),
+		lifecycle.MainAgent.When(hasAgent && state.HasHistory && !(state.FromWire && state.Version.AtLeast(skipsInitialPrompt))),
+		lifecycle.Unreported.About("its session ID").When(state.ID == ""),
+		lifecycle.Unreported.About("its folder").When(r.Folder == ""),
+	)
+}
+
+func (r Run) flagObstacle(one cmdline.Option) lifecycle.Obstacle {
+	row := table.For(one.Name)
+	if row.Action != table.Reread {
+		return row.Obstacle(table.Flag, one.Name).When(one.Name != "")
+	}
+	for _, path := range one.Values {
+		if strings.HasPrefix(strings.TrimSpace(path), "{") {
+			continue
+		}
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(r.Folder, path)
+		}
+		if file, err := os.Stat(path); err != nil || !file.Mode().IsRegular() {
+			return lifecycle.FileUnreadable.About(one.Name)
+		}
+	}
+	return lifecycle.Obstacle{}
+}
+
+func hookObstacle(state *session.State) lifecycle.Obstacle {
+	var obstacle lifecycle.Obstacle
+	for _, hook := range state.Hooks {
+		switch {
+		case hook.Event == "SessionEnd":
+			return lifecycle.SessionEndHook
+		case hook.Event == "SessionStart" && state.HasHistory && hook.Matches("resume"):
+			obstacle = lifecycle.SessionStartHook
+		case hook.Event == "FileChanged" && hook.Matcher != "":
+			obstacle = cmp.Or(obstacle, lifecycle.AwaitsEvents.About("FileChanged hook"))
+		}
+	}
+	return obstacle
+}
+
+func (r Run) transcriptObstacle(state *session.State) lifecycle.Obstacle {
+	unsaved := r.Invocation.Options.Has("--no-session-persistence") || r.Env.Get("CLAUDE_CODE_SKIP_PROMPT_HISTORY") != ""
+	return lifecycle.NoTranscript.When(state.HasHistory && (unsaved || !r.Config.HasTranscript(state.ID)))
+}
+
+// holdsWorktree reports whether claude works in a git worktree whose lock names its pid.
+func holdsWorktree(current Claude) bool {
+	link, _ := os.ReadFile(filepath.Join(current.Folder, ".git"))
+	gitFolder, isWorktree := strings.CutPrefix(strings.TrimSpace(string(link)), "gitdir: ")
+	if !isWorktree {
+		return false
+	}
+	if !filepath.IsAbs(gitFolder) {
+		gitFolder = filepath.Join(current.Folder, gitFolder)
+	}
+	reason, _ := os.ReadFile(filepath.Join(gitFolder, "locked"))
+	numbers := strings.FieldsFunc(string(reason), func(r rune) bool { return !unicode.IsDigit(r) })
+	return slices.Contains(numbers, strconv.Itoa(current.PID))
+}

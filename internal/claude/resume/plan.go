@@ -1,0 +1,108 @@
+// Package resume is the one planner: it turns a session's state into the start of a new claude, or into the
+// reason why a restart would lose something.
+package resume
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/cmdline"
+	"claude-leash/internal/claude/session"
+	"claude-leash/internal/claude/settings"
+	"claude-leash/internal/claude/table"
+	"claude-leash/internal/sys/proc"
+	"claude-leash/lifecycle"
+)
+
+// Run is how a session's first claude was started.
+type Run struct {
+	Invocation cmdline.Invocation
+	Config     claude.ConfigFolder
+	Env        proc.Env
+	Folder     string
+}
+
+// Settings are the files that its claude reads.
+func (r Run) Settings() settings.Sources {
+	return settings.Sources{Config: r.Config, Folder: r.Folder, Options: r.Invocation.Options, Env: r.Env}
+}
+
+// Claude is the process that serves the session now.
+type Claude struct {
+	PID    int
+	Folder string
+}
+
+// Plan is how to bring a parked session back in a new claude.
+type Plan struct {
+	Run
+	State   session.State
+	options cmdline.Options
+}
+
+// Plan reads files. The plan is of no use if there is an obstacle.
+func (r Run) Plan(state session.State, current Claude, now time.Time) (Plan, lifecycle.Obstacle) {
+	state.HasHistory = state.HasHistory || !state.FromWire && (r.Config.HasTranscript(state.ID) || r.Invocation.Options.Has(""))
+	return Plan{r, state, wakeOptions(r.Invocation.Options, &state)}, r.obstacle(&state, current, now)
+}
+
+// Command is the command line of the new claude, with its environment. It reads the disk, and fails rather than
+// go on with an empty conversation.
+func (p Plan) Command() ([]string, proc.Env, error) {
+	flag := "--resume"
+	if !p.Config.HasTranscript(p.State.ID) {
+		if p.State.HasHistory {
+			return nil, nil, fmt.Errorf("the transcript of session %s cannot be found", p.State.ID)
+		}
+		flag = "--session-id"
+	}
+	env := p.Env
+	if !p.State.FromWire {
+		// Or claude would offer to resume an old, long conversation from a summary.
+		env = env.With("CLAUDE_CODE_RESUME_THRESHOLD_MINUTES", "99999999")
+	}
+	argv, env := p.Invocation.Command(p.options.With(flag, string(p.State.ID)), env)
+	return argv, env, nil
+}
+
+// wakeOptions drops the arguments that have acted, and gives the others the values in force.
+func wakeOptions(first cmdline.Options, state *session.State) cmdline.Options {
+	options := slices.DeleteFunc(slices.Clone(first), func(one cmdline.Option) bool { return table.For(one.Name).Action == table.Drop })
+	if !state.FromWire {
+		// A prompt among the arguments has been answered.
+		options = options.Without("")
+	}
+	// The cut is not in the transcript until a prompt has been added after it.
+	if state.Prompted || first.Has("--fork-session") {
+		options = options.Without("--resume-session-at", "--resume-drops-turn")
+	}
+	if state.Renamed || state.HasHistory {
+		options = options.Without("--name")
+	}
+	for _, flag := range slices.Sorted(maps.Keys(state.Flags)) {
+		options = options.Without(flag)
+		if value := state.Flags[flag]; value != "" {
+			options = options.With(flag, value)
+		}
+	}
+	return withMode(options, state)
+}
+
+// withMode makes the mode in force the starting mode, and keeps bypass within reach where it was.
+func withMode(options cmdline.Options, state *session.State) cmdline.Options {
+	mode := state.Mode
+	if mode == session.ModePlan {
+		mode = cmp.Or(state.ModeBeforePlan, mode)
+	}
+	if mode == "" {
+		return options
+	}
+	if options.Has("--dangerously-skip-permissions") || options.Value("--permission-mode") == session.ModeBypass {
+		options = options.WithSwitch("--allow-dangerously-skip-permissions")
+	}
+	return options.Without("--permission-mode", "--dangerously-skip-permissions").With("--permission-mode", mode)
+}

@@ -1,0 +1,137 @@
+package session
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"claude-leash/internal/claude/jsonl"
+)
+
+// Server is an MCP server, as claude reports it.
+type Server struct {
+	Name string
+	// Config is its entry in the settings, as JSON.
+	Config []byte
+	// Status is "connected", "pending", "failed" and so on.
+	Status string
+	// InProcess is true of a server that lives in the host, and so outlasts claude.
+	InProcess bool
+}
+
+// Uses is the evidence of which MCP servers have been asked for something. Each entry is a server's name, or
+// begins with one.
+type Uses struct {
+	// Certain holds tools and resources that were asked for. Possible holds words in prompts that may name a server.
+	Certain, Possible []string
+	// Any is true if a use may have gone unseen.
+	Any bool
+}
+
+// maxTracked bounds each list of things that a session can add to without end.
+const maxTracked = 1024
+
+const toolPrefix = "mcp__"
+
+// NoteTool takes the name of any tool.
+func (u *Uses) NoteTool(name string) {
+	if qualified, isServers := strings.CutPrefix(name, toolPrefix); isServers {
+		u.NoteServer(qualified)
+	}
+}
+
+// NoteServer takes the name of a server that has been used.
+func (u *Uses) NoteServer(name string) { u.add(&u.Certain, name) }
+
+// NotePrompt finds what may be a server's prompt ("/server:name") or resource ("@server:uri").
+func (u *Uses) NotePrompt(text string) {
+	if command, isCommand := strings.CutPrefix(strings.TrimSpace(text), "/"); isCommand {
+		command, _, _ = strings.Cut(command, " ")
+		u.add(&u.Possible, strings.TrimPrefix(command, toolPrefix))
+	}
+	if !strings.Contains(text, "@") {
+		return
+	}
+	for word := range strings.FieldsSeq(text) {
+		if mention, isMention := strings.CutPrefix(word, "@"); isMention && strings.Contains(mention, ":") {
+			u.add(&u.Possible, mention)
+		}
+	}
+}
+
+// Merge adds what another source has seen.
+func (u *Uses) Merge(other Uses) {
+	for _, name := range other.Certain {
+		u.add(&u.Certain, name)
+	}
+	for _, name := range other.Possible {
+		u.add(&u.Possible, name)
+	}
+	u.Any = u.Any || other.Any
+}
+
+func (u *Uses) add(list *[]string, name string) {
+	const longestName = 256
+	switch name := jsonl.Clip(name, longestName); {
+	case name == "" || slices.Contains(*list, name):
+	case len(*list) >= maxTracked:
+		u.Any = true
+	default:
+		*list = append(slices.Clip(*list), name)
+	}
+}
+
+// namedBy allows for the ways in which claude writes a server's name into that of a tool.
+func (s Server) namedBy(use string) bool { return strings.HasPrefix(nameKey(use), nameKey(s.Name)) }
+
+func nameKey(name string) string {
+	words := strings.FieldsFunc(name, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return strings.Join(words, "_") + "_"
+}
+
+// allUses adds what the hooks may have done, for no call of theirs is recorded.
+func (s *State) allUses() Uses {
+	uses := s.Uses
+	for _, hook := range s.Hooks {
+		switch hook.Type {
+		case "mcp_tool":
+			uses.NoteServer(hook.Server)
+			uses.Any = uses.Any || hook.Server == ""
+		case "agent":
+			uses.Any = uses.Any || s.Prompted
+		}
+	}
+	return uses
+}
+
+// unlistedUse is a server that has been used, and that claude does not list under any such name.
+func (s *State) unlistedUse(uses Uses) (name string, found bool) {
+	for _, use := range uses.Certain {
+		if !slices.ContainsFunc(s.Servers, func(server Server) bool { return server.namedBy(use) }) {
+			name, _, _ = strings.Cut(use, "__")
+			return name, true
+		}
+	}
+	return "", false
+}
+
+// Used reports whether anybody may have used the server.
+func (s *State) Used(server Server) bool {
+	uses := s.allUses()
+	_, unlisted := s.unlistedUse(uses)
+	return uses.Any || unlisted || slices.ContainsFunc(uses.Certain, server.namedBy) || slices.ContainsFunc(uses.Possible, server.namedBy)
+}
+
+// UsedServer names a server whose state a restart would lose.
+func (s *State) UsedServer() (name string, found bool) {
+	uses := s.allUses()
+	if name, found := s.unlistedUse(uses); found {
+		return name, true
+	}
+	for _, server := range s.Servers {
+		if !server.InProcess && s.Used(server) {
+			return server.Name, true
+		}
+	}
+	return "(name not known)", uses.Any && !s.FromWire
+}

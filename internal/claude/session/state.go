@@ -1,0 +1,78 @@
+// Package session is the state of one conversation. The wire, the registry, the transcript, the settings
+// and the screen each report into it, and package resume plans from it.
+package session
+
+import (
+	"cmp"
+	"time"
+
+	"claude-leash/internal/claude"
+	"claude-leash/lifecycle"
+)
+
+// The permission modes that need care.
+const (
+	ModePlan   = "plan"
+	ModeBypass = "bypassPermissions"
+)
+
+// State is what is known of a session at one moment.
+type State struct {
+	ID      claude.SessionID
+	Version claude.Version
+	// FromWire is true if claude itself has been asked. Otherwise only files and the screen tell.
+	FromWire bool
+
+	// HasHistory is true once there is a conversation; Prompted, once this run has added to it.
+	HasHistory, Prompted, Renamed bool
+	// LastAnswer is the ID of the last answer on the wire, which the transcript has to hold.
+	LastAnswer string
+	// PromptedAt and AnsweredAt are the times of this run's last prompt and answer in the transcript.
+	PromptedAt, AnsweredAt time.Time
+	// ContextTokens is the size of the context as of ContextAt.
+	ContextTokens int64
+	ContextAt     time.Time
+	// ShellFolder is the Bash tool's working directory, or empty before the first record.
+	ShellFolder string
+
+	// Flags has the value in force of each flag whose setting has changed. An empty value takes the flag away.
+	Flags map[string]string
+	// Mode is the permission mode, and ModeBeforePlan where leaving plan mode leads.
+	Mode, ModeBeforePlan string
+	// Limited is true if the host has taken away permissions that its own resume would give back.
+	Limited   bool
+	MainAgent bool
+	// Replay restores what no argument carries.
+	Replay Replay
+
+	Hooks []Hook
+	// Servers are known only from the wire.
+	Servers []Server
+	Uses    Uses
+
+	// Obstacle is the first that any source has found.
+	Obstacle lifecycle.Obstacle
+}
+
+// Replay is what a woken claude is told over the wire before it gets a message.
+type Replay struct {
+	Requests [][]byte
+	// Connected names the MCP servers for which the first turn waits.
+	Connected []string
+	// Spent is how much of the run's budget is gone.
+	Spent float64
+}
+
+// Block notes an obstacle, unless it is the zero one.
+func (s *State) Block(obstacle lifecycle.Obstacle) { s.Obstacle = cmp.Or(s.Obstacle, obstacle) }
+
+// SetFlag records the value that a woken claude must be given.
+func (s *State) SetFlag(flag, value string) {
+	if s.Flags == nil {
+		s.Flags = map[string]string{}
+	}
+	s.Flags[flag] = value
+}
+
+// Restricted reports whether the host, resuming the session by itself, would get a more permissive one.
+func (s *State) Restricted() bool { return s.Mode == ModePlan || s.Limited }

@@ -1,0 +1,82 @@
+package session
+
+import (
+	"cmp"
+	"strings"
+
+	"claude-leash/internal/claude/jsonl"
+	"claude-leash/internal/claude/table"
+	"claude-leash/lifecycle"
+)
+
+// Tools follows the calls of tools, which look the same on the wire and in a transcript.
+type Tools struct {
+	// open has the calls that will hold state unless claude refuses them, by their IDs.
+	open     map[string]toolCall
+	uses     Uses
+	obstacle lifecycle.Obstacle
+}
+
+// toolCall names a tool and, if that reads a resource, the server.
+type toolCall struct{ tool, server string }
+
+// NoteCall takes a tool_use block.
+func (t *Tools) NoteCall(block jsonl.Message) {
+	call := toolCall{tool: block.ID("name")}
+	if strings.HasPrefix(call.tool, "ReadMcpResource") {
+		call.server = block.ID("input.server")
+	}
+	switch {
+	case call.server == "" && table.ForTool(call.tool).Action == table.Keep:
+	case len(t.open) >= maxTracked:
+		t.ran(call)
+	case t.open == nil:
+		t.open = map[string]toolCall{block.ID("id"): call}
+	default:
+		t.open[block.ID("id")] = call
+	}
+}
+
+// NoteResults takes a user message. A call of a tool that claude does not have has changed nothing.
+func (t *Tools) NoteResults(m jsonl.Message) {
+	if len(t.open) == 0 {
+		return
+	}
+	for _, block := range m.Items("message.content") {
+		id := block.ID("tool_use_id")
+		call, known := t.open[id]
+		delete(t.open, id)
+		if known && !strings.HasPrefix(block.Get("content").Str, "<tool_use_error>Error: No such tool") {
+			t.ran(call)
+		}
+	}
+}
+
+// NoteUse takes a use of an MCP server, or a tool, that does not show as a call.
+func (t *Tools) NoteUse(tool, server string) { t.ran(toolCall{tool, server}) }
+
+// NotePrompt takes the text of a prompt.
+func (t *Tools) NotePrompt(text string) { t.uses.NotePrompt(text) }
+
+// NoteUnread says that a message was too long to read.
+func (t *Tools) NoteUnread() { t.uses.Any = true }
+
+func (t *Tools) ran(call toolCall) {
+	switch {
+	case call.server != "":
+		t.uses.NoteServer(call.server)
+	case strings.HasPrefix(call.tool, toolPrefix):
+		t.uses.NoteTool(call.tool)
+	case call.tool != "":
+		t.obstacle = cmp.Or(t.obstacle, table.ForTool(call.tool).Obstacle(table.Tool, call.tool))
+	}
+}
+
+// Report counts a call without a result as one that has run.
+func (t Tools) Report(state *State) {
+	for _, call := range t.open {
+		t.ran(call)
+	}
+	state.Uses.Merge(t.uses)
+	state.Block(t.obstacle)
+}

@@ -1,0 +1,122 @@
+// Package settings reads the files from which claude takes its settings, hooks and saved schedules.
+package settings
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/cmdline"
+	"claude-leash/internal/claude/jsonl"
+	"claude-leash/internal/claude/session"
+	"claude-leash/internal/sys/proc"
+	"claude-leash/lifecycle"
+)
+
+var managedFolders = [...]string{"/etc/claude-code", "/Library/Application Support/ClaudeCode"}
+
+// Sources says where one run's claude finds its files.
+type Sources struct {
+	Config claude.ConfigFolder
+	// Folder is where claude was started.
+	Folder  string
+	Options cmdline.Options
+	Env     proc.Env
+}
+
+func (s Sources) inProject(names ...string) string {
+	return filepath.Join(append([]string{s.resolve(s.Options.Value("--project-config-root"))}, names...)...)
+}
+
+func (s Sources) resolve(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(s.Folder, path)
+}
+
+// readJSON returns nothing for a file that is missing. It accepts more than claude does, so that it misses no hook.
+func readJSON(path string) jsonl.Message {
+	// A pipe, as from <(…), is claude's to read.
+	if file, err := os.Stat(path); err != nil || !file.Mode().IsRegular() {
+		return jsonl.Message{}
+	}
+	content, _ := os.ReadFile(path)
+	content = bytes.TrimPrefix(content, []byte("\ufeff"))
+	if standard, err := hujson.Standardize(content); err == nil {
+		content = standard
+	}
+	return jsonl.View(content)
+}
+
+// all reads every settings file that claude may be using.
+func (s Sources) all() (all []jsonl.Message) {
+	paths := []string{s.Config.Join("settings.json"), s.Config.Join("remote-settings.json")}
+	for _, folder := range managedFolders {
+		parts, _ := filepath.Glob(filepath.Join(folder, "managed-settings.d", "*.json"))
+		paths = append(append(paths, parts...), filepath.Join(folder, "managed-settings.json"))
+	}
+	for _, project := range s.projects() {
+		paths = append(paths, filepath.Join(project, ".claude", "settings.json"), filepath.Join(project, ".claude", "settings.local.json"))
+	}
+	for _, value := range s.Options.Values("--settings", "--managed-settings") {
+		if strings.HasPrefix(strings.TrimSpace(value), "{") {
+			all = append(all, jsonl.View([]byte(value)))
+		} else {
+			paths = append(paths, s.resolve(value))
+		}
+	}
+	for _, path := range paths {
+		all = append(all, readJSON(path))
+	}
+	return all
+}
+
+// projects are the project's folder and, if that lies in a git repository, the top of it.
+func (s Sources) projects() []string {
+	project := s.inProject()
+	for folder := project; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
+			return slices.Compact([]string{project, folder})
+		}
+	}
+	return []string{project}
+}
+
+// HasSavedSchedule reports whether the project has a saved cron. That fires in any session that is open there.
+func (s Sources) HasSavedSchedule() bool {
+	return s.Folder != "" && len(readJSON(s.inProject(".claude", "scheduled_tasks.json")).Items("tasks")) > 0
+}
+
+// Report adds what the files show of a session whose claude cannot be asked.
+func (s Sources) Report(state *session.State) {
+	if state.FromWire {
+		return
+	}
+	all := s.all()
+	for _, file := range all {
+		state.AddHooks(file.At("hooks"))
+		state.MainAgent = state.MainAgent || file.Get("agent").Str != ""
+	}
+	s.reportPlugins(all, state)
+	state.Block(lifecycle.IDEConnected.When(s.connectsToIDE()))
+}
+
+// connectsToIDE goes by the lock files in which running IDEs announce themselves.
+func (s Sources) connectsToIDE() bool {
+	if s.Env.Get("CLAUDE_CODE_SSE_PORT") != "" {
+		return true
+	}
+	if locks, _ := os.ReadDir(s.Config.Join("ide")); len(locks) == 0 {
+		return false
+	}
+	global := filepath.Join(cmp.Or(s.Env.Get("CLAUDE_CONFIG_DIR"), s.Env.Get("HOME")), ".claude.json")
+	return s.Options.Has("--ide") || s.Env.Get("TERM_PROGRAM") == "vscode" || s.Env.Get("TERMINAL_EMULATOR") != "" ||
+		s.Env.Get("CLAUDE_CODE_AUTO_CONNECT_IDE") != "" || readJSON(global).Get("autoConnectIde").Bool()
+}

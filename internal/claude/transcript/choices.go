@@ -1,0 +1,30 @@
+package transcript
+
+import (
+	"time"
+
+	"claude-leash/internal/claude/session"
+	"claude-leash/lifecycle"
+)
+
+// choice is a setting that the user has changed. The zero choice is one that they have not.
+type choice struct {
+	value string
+	at    time.Time
+	// picked is true while only the next answer can show the value.
+	picked bool
+}
+
+// answered takes the value with which claude has answered a prompt of that time.
+func (c *choice) answered(value string, promptedAt time.Time) {
+	if c.picked && promptedAt.After(c.at) {
+		c.value, c.picked = value, false
+	}
+}
+
+func (c choice) report(flag string, state *session.State) {
+	state.Block(lifecycle.ChoiceUnknown.When(c.picked))
+	if c.value != "" {
+		state.SetFlag(flag, c.value)
+	}
+}

@@ -1,0 +1,133 @@
+package wire
+
+import (
+	"crypto/rand"
+	"fmt"
+	"hash/fnv"
+	"slices"
+	"strings"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/jsonl"
+	"claude-leash/internal/claude/table"
+)
+
+// maxCommandSize is far more than any slash command that changes a setting.
+const maxCommandSize = 4 << 10
+
+// notePrompt follows the slash commands and mentions in a prompt. Where a command may change a setting, the
+// checkpoint asks claude for the result.
+func (r *record) notePrompt(m jsonl.Message) {
+	if !strings.Contains(m.Raw, "/") && !strings.Contains(m.Raw, "@") {
+		return
+	}
+	// The content is one text, or a list of blocks.
+	for _, block := range m.Get("message.content").Array() {
+		if block.IsObject() {
+			block = block.Get("text")
+		}
+		r.tools.NotePrompt(block.Str)
+		if len(block.Str) <= maxCommandSize && strings.HasPrefix(strings.TrimSpace(block.Str), "/") {
+			words := strings.Fields(block.Str)
+			r.noteCommand(table.Canonical(words[0]), strings.ToLower(strings.Join(words[1:], " ")))
+		}
+	}
+}
+
+func (r *record) noteCommand(name, args string) {
+	switch name {
+	case "/model":
+		r.modelChanged()
+	case "/config":
+		if strings.Contains(args, "model") {
+			r.modelChanged()
+		}
+		if strings.Contains(args, "thinking") {
+			r.askThinking = true
+		}
+	case "/effort":
+		r.askEffort = true
+		r.dropFlagSetting("effortLevel")
+	case "/advisor":
+		r.askAdvisor = true
+	case "/autocompact":
+		r.autocompactSet = r.autocompactSet || args != ""
+	case "/fast":
+		r.askFast = true
+	case "/rename":
+		r.renamed = true
+	case "/color":
+		r.dropReplays("set_color")
+	case "/mcp":
+		r.mcpSwitched = r.mcpSwitched || strings.HasPrefix(args, "enable") || strings.HasPrefix(args, "disable")
+	}
+	if table.For(name).Action == table.Block && !slices.Contains(r.attempted, name) {
+		r.attempted = append(slices.Clip(r.attempted), strings.Clone(name))
+	}
+}
+
+// noteAvailable takes the list with which a turn begins. A command that is not in it has done nothing.
+func (r *record) noteAvailable(available []jsonl.Message) {
+	for _, name := range r.attempted {
+		if slices.ContainsFunc(available, func(other jsonl.Message) bool { return other.Str == name[1:] }) {
+			r.block(table.For(name).Obstacle(table.Command, name))
+		}
+	}
+}
+
+// noteLocalCommand takes the name of a built-in command that claude has run, which is how one without a row shows.
+func (r *record) noteLocalCommand(name string) {
+	// Claude writes "_" for "-" here, and "custom" for a command that is not built in.
+	if name != "" && name != "custom" && name != "mcp" && !strings.HasPrefix(name, "mcp__") {
+		name = table.Canonical("/" + strings.ReplaceAll(name, "_", "-"))
+		r.block(table.For(name).Obstacle(table.Command, name))
+	}
+}
+
+// commandList follows the slash commands and skills that the host knows of. A new claude reads them afresh and
+// reports no change, so the leash reports one that happened during the park.
+type commandList struct {
+	// known is the digest of the host's list, or zero if it has none.
+	known uint64
+	// hidden is the latest list that the host has not seen.
+	hidden []byte
+}
+
+// digest does not depend on the order, which differs from one claude to the next.
+func digest(list jsonl.Message) (sum uint64) {
+	for _, command := range list.Array() {
+		hash := fnv.New64a()
+		hash.Write([]byte(command.Raw))
+		sum += hash.Sum64()
+	}
+	return sum | 1
+}
+
+func (l *commandList) shown(list jsonl.Message) {
+	if list.IsArray() {
+		l.known, l.hidden = digest(list), nil
+	}
+}
+
+func (l *commandList) withheld(list jsonl.Message) {
+	if list.IsArray() {
+		l.hidden = list.JSON()
+	}
+}
+
+// catchUp returns the line that brings the host up to date, or nil if it is.
+func (l *commandList) catchUp(id claude.SessionID) []byte {
+	list, before := jsonl.View(l.hidden), l.known
+	l.shown(list)
+	if before == 0 || l.known == before {
+		return nil
+	}
+	return fmt.Appendf(nil, `{"type":"system","subtype":"commands_changed","commands":%s,"uuid":%q,"session_id":%q}`+"\n", list.Raw, newUUID(), id)
+}
+
+func newUUID() string {
+	var b [16]byte
+	rand.Read(b[:])
+	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+}

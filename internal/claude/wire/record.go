@@ -1,0 +1,158 @@
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"slices"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/jsonl"
+	"claude-leash/internal/claude/session"
+	"claude-leash/internal/claude/table"
+	"claude-leash/lifecycle"
+)
+
+// maxRecordSize bounds the requests that are kept for replay. Past it, the session is not parked.
+const maxRecordSize = 4 << 20
+
+// record is what the wire has shown of the session's state. It never leaves memory.
+type record struct {
+	session claude.SessionID
+	version claude.Version
+	// hasHistory is true once there is a conversation; prompted, once this run has added to it.
+	hasHistory, prompted, renamed bool
+	// lastAnswer is the ID of the model's last message. failed is true if the last turn ended in an error or a limit.
+	lastAnswer   string
+	failed, goal bool
+	tools        session.Tools
+	obstacle     lifecycle.Obstacle
+
+	initialize []byte
+	replays    []replayedRequest
+	// model is the host's last choice. Where a command has changed something, claude is asked for the result.
+	model                                                 string
+	askModel, askEffort, askAdvisor, askFast, askThinking bool
+	autocompactSet, mcpSwitched                           bool
+	// attempted are the commands in the prompts so far that would keep the session from parking, if claude has them.
+	attempted []string
+	budget    budget
+
+	permissions permissions
+}
+
+type replayedRequest struct {
+	key  string
+	body jsonl.Object
+}
+
+func (r *record) block(obstacle lifecycle.Obstacle) { r.obstacle = cmp.Or(r.obstacle, obstacle) }
+
+func (r *record) noteSession(m jsonl.Message) {
+	if id := claude.ParseSessionID(m.Get("session_id").Str); id != "" {
+		r.session = id
+	}
+}
+
+func (r *record) noteVersion(m jsonl.Message) {
+	r.version = cmp.Or(claude.ParseVersion(m.Get("claude_code_version").Str), r.version)
+}
+
+func (r *record) modelChanged() {
+	r.model, r.askModel = "", true
+	r.dropFlagSetting("model")
+}
+
+// noteRequest takes a request that claude has accepted.
+func (r *record) noteRequest(rule table.Row, body, reply jsonl.Message) {
+	r.permissions.limited = r.permissions.limited || rule.Limits
+	key := body.ID("subtype")
+	switch key {
+	case "initialize":
+		if r.initialize == nil {
+			r.initialize = body.JSON()
+			r.noteVersion(reply)
+			r.permissions.noteMode(reply.Text("current_permission_mode"))
+		} else if !bytes.Equal(r.initialize, body.JSON()) {
+			r.block(lifecycle.OnlyInMemory.About("second initialize request"))
+		}
+		return
+	case "set_model":
+		r.modelChanged()
+		r.model, r.askModel = cmp.Or(body.ID("model"), "default"), false
+	case "set_permission_mode":
+		r.permissions.noteMode(body.Text("mode"))
+		r.permissions.noteMode(reply.Text("mode"))
+	case "rename_session":
+		r.renamed = true
+	}
+	if rule.Action != table.Replay {
+		return
+	}
+	if rule.Per != "" {
+		key += " " + body.ID(rule.Per)
+	}
+	r.addReplay(key, body)
+}
+
+// addReplay keeps only the latest of each kind, in the order in which they were last sent.
+func (r *record) addReplay(key string, body jsonl.Message) {
+	merged := jsonl.Object{}
+	if at := slices.IndexFunc(r.replays, func(earlier replayedRequest) bool { return earlier.key == key }); at >= 0 {
+		merged = maps.Clone(r.replays[at].body)
+		r.replays = slices.Delete(slices.Clone(r.replays), at, at+1)
+	}
+	place := len(r.replays)
+	switch key {
+	case "mcp_set_servers":
+		// Other requests name these servers.
+		merged, place = body.Object(), 0
+	case "apply_flag_settings":
+		changes := body.At("settings")
+		settings := jsonl.View(merged["settings"]).Object()
+		maps.Copy(settings, changes.Object())
+		merged = body.Object().With("settings", jsonl.Encode(settings))
+		r.permissions.noteFlagSettings(changes)
+		r.askEffort = r.askEffort && !changes.Get("effortLevel").Exists()
+		if changes.Get("model").Exists() {
+			r.model, r.askModel = "", false
+		}
+	case "set_max_thinking_tokens":
+		// A field that is left out keeps its value.
+		maps.Copy(merged, body.Object())
+	default:
+		merged = body.Object()
+	}
+	r.replays = slices.Insert(slices.Clone(r.replays), place, replayedRequest{key, merged})
+	if len(r.replays) > maxOpen || r.size() > maxRecordSize {
+		r.block(lifecycle.TooLarge.About("what the host has set"))
+		r.replays = nil
+	}
+}
+
+func (r *record) size() int {
+	size := len(r.initialize)
+	for _, one := range r.replays {
+		for _, value := range one.body {
+			size += len(value)
+		}
+	}
+	return size
+}
+
+// dropReplays forgets requests that a later change, made in another way, has superseded.
+func (r *record) dropReplays(key string) {
+	r.replays = slices.DeleteFunc(slices.Clone(r.replays), func(one replayedRequest) bool { return one.key == key })
+}
+
+// dropFlagSetting keeps a replay from undoing a later change that was made in another way.
+func (r *record) dropFlagSetting(name string) {
+	r.replays = slices.Clone(r.replays)
+	for at, one := range r.replays {
+		if one.key == "apply_flag_settings" {
+			settings := jsonl.View(one.body["settings"]).Object()
+			delete(settings, name)
+			r.replays[at].body = maps.Clone(one.body).With("settings", jsonl.Encode(settings))
+		}
+	}
+}
