@@ -82,6 +82,8 @@ var (
 	// MCP servers.
 	ServerUsed = Obstacle{words: "the MCP server %s has been used, and a restart would lose its state"}
 	ServerBusy = Obstacle{words: "the MCP server %s is busy"}
+	// ServerStarting passes within seconds, or turns into ServerBusy.
+	ServerStarting = Obstacle{words: "the MCP server %s is still starting"}
 
 	// Hooks.
 	SessionEndHook   = Obstacle{words: "it has a SessionEnd hook, which a park would fire"}

@@ -49,6 +49,8 @@ type (
 		// Stamp changes with every change of status, also one that came and went unseen.
 		Stamp int64
 		Deep  bool
+		// Obstacle is what a deep reading has found in the process tree.
+		Obstacle Obstacle
 		// Age is how long ago the reading began.
 		Age time.Duration
 	}

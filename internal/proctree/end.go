@@ -84,6 +84,8 @@ type teardown struct {
 	scanOptions
 	// selects is set where only a part of the tree has to go. What is below that part goes too.
 	selects func(Member) bool
+	// hurried, if set, ends the grace early.
+	hurried func() bool
 
 	targets     map[proc.ID]*target
 	spared      []Member
@@ -151,7 +153,7 @@ func (d *teardown) signalClaudes(claudes []proc.Info, first syscall.Signal) {
 // finish takes the steps after claude's own: SIGTERM, SIGKILL, and the registry.
 func (d *teardown) finish(grace time.Duration, ended []proc.ID) Result {
 	complete := d.signalAll(syscall.SIGTERM) == done ||
-		repeat(grace, func() progress { return d.signalAll(syscall.SIGTERM) }) ||
+		repeat(grace, func() progress { return d.signalAll(d.signalInGrace()) }) ||
 		repeat(killLimit, func() progress { return d.signalAll(syscall.SIGKILL) })
 
 	ended = slices.AppendSeq(slices.Clone(ended), maps.Keys(d.targets))
@@ -161,6 +163,13 @@ func (d *teardown) finish(grace time.Duration, ended []proc.ID) Result {
 		}
 	})
 	return d.result(complete)
+}
+
+func (d *teardown) signalInGrace() syscall.Signal {
+	if d.hurried != nil && d.hurried() {
+		return syscall.SIGKILL
+	}
+	return syscall.SIGTERM
 }
 
 func (d *teardown) target(member Member) *target {

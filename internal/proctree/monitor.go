@@ -14,6 +14,7 @@ const firstGuardDelay = 100 * time.Millisecond
 
 // Monitor ends runaway commands and dead MCP servers while the session lives on. In a quiet session it does nothing.
 type Monitor struct {
+	tree    *Tree
 	pollers []*poller
 	// checking is read-locked through each check and its report.
 	checking sync.RWMutex
@@ -27,7 +28,7 @@ type Monitor struct {
 // NewMonitor returns a monitor that waits for its first Update. totalMemory is for a limit that is given as a share.
 // report is called from another goroutine.
 func NewMonitor(tree *Tree, totalMemory func() uint64, report func(Kill)) *Monitor {
-	m := new(Monitor)
+	m := &Monitor{tree: tree}
 	servers := &serverWatch{killReporter: killReporter{tree: tree, report: report}}
 	m.pollers = append(m.pollers, &poller{delay: ownership.ServerScanInterval, check: func() (time.Duration, bool) {
 		m.checking.RLock()
@@ -39,7 +40,7 @@ func NewMonitor(tree *Tree, totalMemory func() uint64, report func(Kill)) *Monit
 			return ownership.ServerExitTime, true
 		}
 		// Claude takes some seconds to drop a server.
-		return ownership.ServerScanInterval, activity.Busy || quietFor < 3*ownership.ServerScanInterval/2
+		return ownership.ServerScanInterval, activity.Busy || quietFor < 3*ownership.ServerScanInterval/2 || !tree.servers.settled()
 	}})
 	if !tree.Policy.MaxCommandMemory.Off() {
 		guard := sync.OnceValue(func() *runawayWatch {
@@ -69,6 +70,7 @@ func (m *Monitor) Update(claudes [2]proc.ID, activity lifecycle.Activity) {
 		return
 	}
 	m.claudes, m.activity, m.changedAt = claudes, activity, time.Now()
+	m.tree.servers.noteActivity()
 	for _, p := range m.pollers {
 		p.trigger()
 	}

@@ -19,10 +19,9 @@ type serverWatch struct {
 // check reports whether it has found new suspects, which the next check will end.
 func (w *serverWatch) check(claudes []proc.ID) (suspects bool) {
 	members, _, _ := w.tree.classify(scanOptions{claudes: claudes, cached: len(w.suspects) == 0})
-	descendants := make([]*ownership.Descendant, len(members))
-	for i, member := range members {
-		descendants[i] = member.evidence
-	}
+	descendants := evidenceOf(members)
+	// This reading gives a later probe its baseline.
+	w.tree.servers.read(ownership.RunningServers(descendants), func(int) bool { return false })
 	earlier, dead := w.suspects, ownership.DeadServers(descendants, sockets{})
 	w.suspects = nil
 	var targets []proc.Info

@@ -44,6 +44,8 @@ type Tree struct {
 	history    bounded.Group[struct{}, callHistory]
 	// began is when the run's first claude was born.
 	began time.Time
+
+	servers serverMeter
 }
 
 // Member is a process of the tree, classified.

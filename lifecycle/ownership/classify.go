@@ -93,6 +93,7 @@ func (c *Classifier) Classify(policy lifecycle.Policy, scan Scan, alive func(Pro
 			continue
 		}
 		parent := byPID[d.ParentPID]
+		d.StartedByClaude = parent != nil && parent.Claude
 		own := c.known[d.ID]
 		own.origin, own.tentative = c.originOf(d, parent, claudeSession, scan.History)
 		d.Origin = own.origin

@@ -69,11 +69,16 @@ type Descendant struct {
 	// Spared and Command are set by Classify. Command is the first process seen of the same command of the Bash tool.
 	Spared  SpareReason
 	Command ProcessID
+	// StartedByClaude is set by Classify, and is true of a child of the run's claude.
+	StartedByClaude bool
 }
 
 // Work is what a classified process means for its session.
 func (d *Descendant) Work() lifecycle.Work {
 	switch {
+	case d.Origin == OriginHook && d.StartedByClaude && d.Spared != SpareBackground:
+		// Claude waits for its exit, whatever it runs and wherever its streams lead.
+		return lifecycle.WorkHook
 	case d.Origin != OriginBash || d.Spared != NotSpared:
 		return 0
 	case d.Attached:

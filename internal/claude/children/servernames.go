@@ -2,6 +2,7 @@ package children
 
 import (
 	"cmp"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,27 +12,25 @@ import (
 
 	"claude-leash/internal/claude/cmdline"
 	"claude-leash/internal/sys/proc"
+	"claude-leash/lifecycle/ownership"
 )
 
-// Servers are stdio MCP servers as they are configured, in order of precedence.
-type Servers []configuredServer
+// maxScript bounds what is read of a server's wrapper script.
+const maxScript = 16 << 10
 
-type configuredServer struct {
-	name string
-	// words are the command's base name and its arguments, without flags, which launchers such as npx drop from their title.
-	words []string
-}
-
-// ConfiguredServers reads the servers that a claude's arguments and files name. Those of plugins, and those
-// that a host sends over the wire, are not among them.
-func ConfiguredServers(argv []string, env proc.Env, folder string) (servers Servers) {
+// ConfiguredServers reads the stdio servers that a claude's arguments and files name. Those of plugins, and those
+// that a host sends over the wire, are not among them. It can block.
+func ConfiguredServers(argv []string, env proc.Env, folder string) (servers []ownership.Server) {
+	expand := func(text string) string { return expandVariables(text, env) }
 	add := func(table gjson.Result) {
-		for name, server := range table.ForEach {
-			words := []string{filepath.Base(server.Get("command").Str)}
-			for _, arg := range server.Get("args").Array() {
-				words = append(words, arg.String())
+		for name, config := range table.ForEach {
+			server := serverOf(name.Str, config, expand)
+			for variable, value := range config.Get("env").ForEach {
+				server.Env = append(server.Env, variable.Str+"="+expand(value.String()))
 			}
-			servers = append(servers, configuredServer{name.Str, plainWords(words)})
+			if server.Command != "" {
+				servers = append(servers, withScript(server, env, folder))
+			}
 		}
 	}
 	read := func(path string) gjson.Result {
@@ -66,26 +65,88 @@ func ConfiguredServers(argv []string, env proc.Env, folder string) (servers Serv
 	return servers
 }
 
-func plainWords(args []string) []string {
-	return slices.DeleteFunc(strings.Fields(strings.Join(args, " ")), cmdline.IsFlag)
+// expandVariables replaces ${NAME} and ${NAME:-default}. Unlike os.Expand, it leaves $NAME alone.
+func expandVariables(text string, env proc.Env) string {
+	before, rest, _ := strings.Cut(text, "${")
+	reference, after, found := strings.Cut(rest, "}")
+	if !found {
+		return text
+	}
+	name, fallback, _ := strings.Cut(reference, ":-")
+	return before + cmp.Or(env.Get(name), fallback) + expandVariables(after, env)
 }
 
-// NameOf returns the name of the server that a command line runs, or "". The start of the line may differ
-// from what was configured, for a script shows its interpreter, and a launcher what it has become.
-func (servers Servers) NameOf(args []string) (name string) {
-	line, longest := plainWords(args), 0
-	for _, server := range servers {
-		fitting := 0
-		for fitting < min(len(line), len(server.words)) {
-			word, wanted := line[len(line)-1-fitting], server.words[len(server.words)-1-fitting]
-			if word != wanted && filepath.Base(word) != wanted {
-				break
-			}
-			fitting++
-		}
-		if fitting >= len(server.words)-1 && fitting > longest {
-			name, longest = server.name, fitting
-		}
+func serverOf(name string, config gjson.Result, expand func(string) string) ownership.Server {
+	server := ownership.Server{Name: strings.Clone(name), Command: expand(config.Get("command").Str)}
+	for _, arg := range config.Get("args").Array() {
+		server.Args = append(server.Args, expand(arg.String()))
 	}
-	return name
+	return server
+}
+
+// ReportedServers reads the running stdio servers from the mcpServers array of claude's reply to mcp_status.
+// That has no environment, which is taken from the files where they agree with it. It can block.
+func ReportedServers(status string, argv []string, env proc.Env, folder string) (servers []ownership.Server) {
+	configured := ConfiguredServers(argv, env, folder)
+	for _, entry := range gjson.Parse(status).Array() {
+		server := serverOf(entry.Get("name").Str, entry.Get("config"), strings.Clone)
+		state := entry.Get("status").Str
+		if server.Command == "" || state == "failed" || state == "disabled" {
+			continue
+		}
+		if state != "connected" {
+			server.Keep = ownership.StayStarting
+		}
+		same := slices.DeleteFunc(slices.Clone(configured), func(other ownership.Server) bool {
+			return other.Name != server.Name || other.Command != server.Command || !slices.Equal(other.Args, server.Args)
+		})
+		if plugin := entry.Get("pluginDir").Str; plugin != "" {
+			server.Env = []string{"CLAUDE_PLUGIN_ROOT=" + plugin}
+		} else if len(same) == 1 {
+			server.Env = same[0].Env
+		}
+		servers = append(servers, withScript(server, env, folder))
+	}
+	return servers
+}
+
+// withScript adds the shell script that a server runs, whether that is its command or a shell's argument.
+func withScript(server ownership.Server, env proc.Env, folder string) ownership.Server {
+	isShell := func(program string) bool {
+		return slices.Contains([]string{"sh", "bash", "dash", "zsh"}, filepath.Base(program))
+	}
+	file, folders := server.Command, []string{folder}
+	if isShell(file) && len(server.Args) > 0 {
+		file = server.Args[0]
+	} else if !strings.Contains(file, "/") {
+		folders = filepath.SplitList(env.Get("PATH"))
+	}
+	if filepath.IsAbs(file) {
+		folders = []string{"/"}
+	}
+	for _, folder := range folders {
+		text, found := readStart(filepath.Join(folder, file))
+		if !found {
+			continue
+		}
+		firstLine, _, _ := strings.Cut(text, "\n")
+		if isShell(server.Command) || strings.HasPrefix(text, "#!") && slices.ContainsFunc(strings.Fields(firstLine[2:]), isShell) {
+			server.Script = text
+		}
+		break
+	}
+	return server
+}
+
+func readStart(path string) (text string, found bool) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return "", false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", false
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, maxScript))
+	return string(start), true
 }

@@ -7,14 +7,15 @@ import (
 	"testing"
 
 	"claude-leash/internal/sys/proc"
+	"claude-leash/lifecycle/ownership"
 )
 
-func TestAServerIsNamedByTheEndOfItsCommandLine(t *testing.T) {
+func TestAServerIsNamedByItsCommandLine(t *testing.T) {
 	home := t.TempDir()
 	for name, content := range map[string]string{
 		".claude.json": `{"mcpServers":{"web":{"type":"http"},"git":{"command":"/opt/git-server"}},
 			"projects":{"` + home + `":{"mcpServers":{"time":{"command":"uvx","args":["mcp-time"]}}}}}`,
-		".mcp.json": "\ufeff" + `{"mcpServers":{"files":{"command":"npx","args":["-y","@x/files","/srv"]}}}`,
+		".mcp.json": "\ufeff" + `{"mcpServers":{"files":{"command":"npx","args":["-y","@x/files","${ROOT:-/srv}"]}}}`,
 	} {
 		if err := os.WriteFile(filepath.Join(home, name), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
@@ -26,7 +27,8 @@ func TestAServerIsNamedByTheEndOfItsCommandLine(t *testing.T) {
 		"npm exec @x/files /srv": "files", "/bin/uv tool uvx mcp-time": "time", "python3 /opt/git-server": "git",
 		"node own.js": "own", "node other.js": "", "npm exec @x/other /srv": "", "": "",
 	} {
-		if got := servers.NameOf(strings.Fields(line)); got != want {
+		matches := ownership.MatchServers(servers, []ownership.Launch{{Args: strings.Fields(line)}})
+		if got := ownership.ServerName(servers, matches[0]); got != want {
 			t.Errorf("%q is named %q, want %q", line, got, want)
 		}
 	}

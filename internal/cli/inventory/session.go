@@ -97,9 +97,12 @@ func (s Session) Parts() map[int]Part {
 	}
 	args, env, _, _ := proc.Image(owner.PID)
 	configured := children.ConfiguredServers(args, env, s.Folder)
-	for _, server := range servers {
-		args, _, _, _ := proc.Image(server.PID)
-		parts[server.PID] = Part{RoleMCPServer, configured.NameOf(args)}
+	launches := make([]ownership.Launch, len(servers))
+	for i, server := range servers {
+		launches[i].Args, launches[i].Env, _, _ = proc.Image(server.PID)
+	}
+	for i, matches := range ownership.MatchServers(configured, launches) {
+		parts[servers[i].PID] = Part{RoleMCPServer, ownership.ServerName(configured, matches)}
 	}
 	return parts
 }

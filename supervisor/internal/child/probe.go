@@ -66,6 +66,7 @@ func (o Options) observe(of processes, deep, search bool) (registered proc.Info,
 		members, work := o.Tree.Scan([]proc.ID{of.leader.ID, registered.ID})
 		seen.Members = members
 		seen.Work |= work
+		seen.Obstacle = o.Tree.ServerObstacle(members, of.claude().PID)
 	}
 	return registered, seen
 }

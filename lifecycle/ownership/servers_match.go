@@ -1,0 +1,127 @@
+package ownership
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Server is a stdio MCP server as claude's settings give it.
+type Server struct {
+	Name    string
+	Command string
+	Args    []string
+	// Env has the variables that the settings are known to give it, as NAME=value.
+	Env []string
+	// Script is the text of the wrapper script that it runs, if any.
+	Script string
+	// Keep is why it must stay, whatever its processes show.
+	Keep Stay
+	// Trimmed is true if an earlier trim has ended it, so that it may have no process.
+	Trimmed bool
+}
+
+// Launch is what a process shows of how it was started.
+type Launch struct{ Args, Env []string }
+
+// MatchServers lists, for each process, the indexes of the servers that it may be.
+//
+// A process is matched by its command line. Only what is left then is matched by the words of a wrapper that has
+// replaced itself with another program. The environment decides between servers that fit equally.
+func MatchServers(servers []Server, processes []Launch) [][]int {
+	matches := make([][]int, len(processes))
+	for _, fits := range [...]func(Server, []string) bool{Server.runsAs, Server.mayBecome} {
+		matched := slices.Concat(matches...)
+		for p, process := range processes {
+			if len(matches[p]) > 0 {
+				continue
+			}
+			line := words(process.Args)
+			for s, server := range servers {
+				if !slices.Contains(matched, s) && fits(server, line) {
+					matches[p] = append(matches[p], s)
+				}
+			}
+			matches[p] = bestByEnvironment(servers, matches[p], process.Env)
+		}
+	}
+	return matches
+}
+
+// words undoes the difference between arguments and a title, which has the whole line in one.
+func words(args []string) []string { return strings.Fields(strings.Join(args, " ")) }
+
+// runsAs allows an interpreter or a launcher before the command, as in "uv tool uvx".
+func (s Server) runsAs(line []string) bool {
+	wanted := words(s.Args)
+	program := programName(s.Command)
+	if program == "npx" && len(line) > 2 && line[0] == "npm" && line[1] == "exec" {
+		return slices.Equal(line[2:], withoutNpxOptions(wanted))
+	}
+	start := len(line) - len(wanted)
+	return start > 0 && slices.Equal(line[start:], wanted) && programName(line[start-1]) == program
+}
+
+// programName is the same for python, python3.12 and Python, which start one another.
+func programName(command string) string {
+	name := path.Base(command[strings.LastIndexByte(command, ' ')+1:])
+	if strings.TrimRight(strings.ToLower(name), "0123456789.") == "python" {
+		return "python"
+	}
+	return name
+}
+
+// withoutNpxOptions leaves what npm puts in its title.
+func withoutNpxOptions(args []string) []string {
+	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
+		if len(args) > 1 && (args[0] == "-p" || args[0] == "--package" || args[0] == "--registry") {
+			args = args[1:]
+		}
+		args = args[1:]
+	}
+	return args
+}
+
+// launcherWords say nothing of which server a command line runs.
+var launcherWords = []string{"sh", "bash", "env", "exec", "run", "node", "npm", "npx", "bun", "deno", "python", "uv", "uvx", "tool", "java", "stdio", "mcp", "serve", "."}
+
+// mayBecome reports whether the first telling word of a command line is in the server's command or its script.
+func (s Server) mayBecome(line []string) bool {
+	telling := slices.IndexFunc(line, func(word string) bool {
+		return !strings.HasPrefix(word, "-") && !slices.Contains(launcherWords, programName(word))
+	})
+	if telling < 0 {
+		return false
+	}
+	text := strings.Join(slices.Concat([]string{s.Command, s.Script}, s.Args), " ")
+	known := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`/"'=;&|()`, r) })
+	return slices.Contains(known, path.Base(line[telling]))
+}
+
+// bestByEnvironment prefers the servers of whose variables a process lacks the fewest, and then has the most.
+func bestByEnvironment(servers []Server, candidates []int, env []string) []int {
+	rank := func(s int) []int {
+		lacking := slices.DeleteFunc(slices.Clone(servers[s].Env), func(variable string) bool { return slices.Contains(env, variable) })
+		return []int{len(lacking), -len(servers[s].Env)}
+	}
+	if len(candidates) < 2 {
+		return candidates
+	}
+	best := rank(slices.MinFunc(candidates, func(a, b int) int { return slices.Compare(rank(a), rank(b)) }))
+	// Settings that fit no process have changed since its start.
+	if best[0] > 0 {
+		return candidates
+	}
+	return slices.DeleteFunc(candidates, func(s int) bool { return !slices.Equal(rank(s), best) })
+}
+
+// ServerName names a process by its matches, all of them where it may be any.
+func ServerName(servers []Server, matches []int) string {
+	names := make([]string, len(matches))
+	for i, s := range matches {
+		names[i] = servers[s].Name
+	}
+	slices.Sort(names)
+	return strings.Join(slices.Compact(names), " or ")
+}
