@@ -35,10 +35,10 @@ type Acquirer struct {
 
 // lockedHolder describes the leash that has the lock.
 func (c Acquirer) lockedHolder(id claude.SessionID, path string) *Holder {
-	address, signed := readHolder(path)
+	address, valid := readHolder(path)
 	switch {
-	case !signed:
-		return &Holder{session: id, unsettled: true}
+	case !valid:
+		return &Holder{session: id, transient: true}
 	case !address.Local():
 		return &Holder{session: id, pid: address.Front.PID, Holder: lifecycle.Holder{Unreachable: true}}
 	}
@@ -59,14 +59,14 @@ func (c Acquirer) leashedHolder(id claude.SessionID, address control.Address) (*
 	if err == nil {
 		holder.Mode, holder.State, holder.OnlyWaiting = status.Mode, status.State, status.OnlyWaiting
 		holder.folder = status.Folder
-		holder.is = cmp.Or(status.Why, string(status.State))
-		holder.unsettled = address == c.Self || !status.Session.Is(id) && status.State != lifecycle.StateEnding
+		holder.activity = cmp.Or(status.Why, string(status.State))
+		holder.transient = address == c.Self || !status.Session.Is(id) && status.State != lifecycle.StateEnding
 		return holder, status
 	}
-	holder.silent, holder.is = true, "not answering"
+	holder.unresponsive, holder.activity = true, "not answering"
 	// Where one leash process is dead, the other is tearing down.
 	if _, found := address.Guardian(); !found {
-		holder.State, holder.is = lifecycle.StateEnding, "ending"
+		holder.State, holder.activity = lifecycle.StateEnding, "ending"
 	} else if proc.OutputOf(front.PID) != proc.OutputUnproven {
 		holder.State = lifecycle.StateAbandoned
 	}
@@ -107,18 +107,18 @@ func (c Acquirer) leashOf(id claude.SessionID, info proc.Info) *Holder {
 	}
 	holder, status := c.leashedHolder(id, control.AddressOf(above[1].ID))
 	switch {
-	case holder.silent:
+	case holder.unresponsive:
 		return nil
 	case status.Contested && c.Folder != "":
 		return &Holder{}
 	}
-	// Two leashes that have just met must not each make the other leave.
-	holder.unsettled = holder.unsettled || status.Claiming
+	// Two leashes that claim the session at once must not evict each other.
+	holder.transient = holder.transient || status.Claiming
 	return holder
 }
 
 // orphanedHolder finds a claude whose leash was killed, and which the registry does not show: it is still starting,
-// or is leaving and has yet to write its last record. Only the lock's word speaks against it, so it is never evicted.
+// or is leaving and has yet to write its last record. The lock file is the only evidence, so it is never evicted.
 func (c Acquirer) orphanedHolder(id claude.SessionID, lock *Lock) *Holder {
 	info, alive := lock.livingOrphan()
 	if !alive {
@@ -128,7 +128,7 @@ func (c Acquirer) orphanedHolder(id claude.SessionID, lock *Lock) *Holder {
 		return nil
 	}
 	holder := newHolder(id, info)
-	holder.is, holder.unsettled, holder.orphaned = "its leash was killed", true, true
+	holder.activity, holder.transient, holder.orphaned = "its leash was killed", true, true
 	return holder
 }
 
@@ -138,15 +138,15 @@ func (c Acquirer) evict(holder *Holder, newcomer lifecycle.Newcomer) {
 	case holder.bare.PID != 0:
 		result := proctree.Unleashed(holder.bare, c.Policy, c.Config).End([]proc.Info{holder.bare}, c.Policy.TearDown(c.Mode, lifecycle.Replaced, lifecycle.Status{}))
 		state.Log{Folder: c.Folder, Run: strconv.Itoa(holder.pid), Session: holder.session}.WriteEnding(holder.pid, lifecycle.Replaced, result)
-	case holder.silent:
+	case holder.unresponsive:
 		holder.address.Force(c.Folder)
 	case holder.State != lifecycle.StateEnding:
-		_, _ = holder.address.Send(c.Folder, control.Request{Op: control.OpYield, Session: holder.session, Newcomer: yieldTerms(holder, newcomer)}, answerTimeout)
+		_, _ = holder.address.Send(c.Folder, control.Request{Op: control.OpYield, Session: holder.session, Newcomer: newcomerForYield(holder, newcomer)}, answerTimeout)
 	}
 }
 
-// yieldTerms is the newcomer as the holder is to judge it. The holder knows neither of a shared host nor of a second try.
-func yieldTerms(holder *Holder, newcomer lifecycle.Newcomer) lifecycle.Newcomer {
+// newcomerForYield is the newcomer as the holder is to judge it. The holder knows neither of a shared host nor of a second try.
+func newcomerForYield(holder *Holder, newcomer lifecycle.Newcomer) lifecycle.Newcomer {
 	switch {
 	case holder.State.Quiet():
 		// An older leash yields to any editor run, even if a turn has begun since it was asked.

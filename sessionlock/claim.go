@@ -17,10 +17,10 @@ func (c Acquirer) Claim(ctx context.Context, id claude.SessionID, held *Lock) (l
 	if held.valid() {
 		lock = held
 	}
-	contest := contest{Acquirer: c, began: time.Now(), newcomer: lifecycle.Newcomer{Mode: c.Mode, OnConflict: c.Policy.OnConflict, CanAsk: c.Ask != nil}}
+	conflict := conflict{Acquirer: c, began: time.Now(), newcomer: lifecycle.Newcomer{Mode: c.Mode, OnConflict: c.Policy.OnConflict, CanAsk: c.Ask != nil}}
 	// Read once, so that a refusal of another newcomer during the wait does not count as this one's first try.
 	if c.Folder != "" {
-		contest.refusedFor = recentRefusal(refusalPath(c.Folder, id))
+		conflict.refusedFor = recentRefusal(refusalPath(c.Folder, id))
 	}
 	for err == nil {
 		var holder *Holder
@@ -37,7 +37,8 @@ func (c Acquirer) Claim(ctx context.Context, id claude.SessionID, held *Lock) (l
 			return lock, nil
 		}
 		var pause time.Duration
-		if pause, err = contest.settle(holder); err == nil && pause == 0 {
+		pause, err = conflict.resolve(holder)
+		if err == nil && pause == 0 {
 			return lock, nil
 		}
 		select {
@@ -59,7 +60,7 @@ func (c Acquirer) lockOrHolder(id claude.SessionID) (*Lock, *Holder) {
 		return nil, c.lockedHolder(id, path)
 	}
 	if err == nil {
-		err = lock.sign(c.Self)
+		err = lock.writeHolder(c.Self)
 	}
 	if err != nil {
 		c.Unusable(err)
@@ -67,12 +68,12 @@ func (c Acquirer) lockOrHolder(id claude.SessionID) (*Lock, *Holder) {
 	return lock, nil
 }
 
-// contest is one claim's dealings with the holders that it meets.
-type contest struct {
+// conflict is the state of one Claim across its attempts.
+type conflict struct {
 	Acquirer
 	newcomer lifecycle.Newcomer
 	began    time.Time
-	met      bool
+	reported bool
 	// leaving is the holder that is on its way out, and leavingSince when that was first seen.
 	leaving      int
 	leavingSince time.Time
@@ -82,8 +83,8 @@ type contest struct {
 	refusedFor control.Address
 }
 
-// settle applies the conflict table once. It returns how long to pause before the next attempt, or zero to go ahead.
-func (c *contest) settle(holder *Holder) (time.Duration, error) {
+// resolve applies the conflict table once. It returns how long to pause before the next attempt, or zero to go ahead.
+func (c *conflict) resolve(holder *Holder) (time.Duration, error) {
 	newcomer := c.newcomer
 	if c.approved != 0 && c.approved == holder.pid {
 		newcomer.OnConflict = lifecycle.ConflictReplace
@@ -93,11 +94,11 @@ func (c *contest) settle(holder *Holder) (time.Duration, error) {
 	if verdict == lifecycle.Proceed {
 		return 0, nil
 	}
-	if !c.met {
-		c.met = true
+	if !c.reported {
+		c.reported = true
 		c.Contested()
 	}
-	if holder.unsettled && verdict != lifecycle.Refuse {
+	if holder.transient && verdict != lifecycle.Refuse {
 		verdict = lifecycle.Wait
 	}
 	switch verdict {
@@ -111,12 +112,13 @@ func (c *contest) settle(holder *Holder) (time.Duration, error) {
 			c.leaving, c.leavingSince = holder.pid, time.Now()
 		}
 		// Whoever has made a holder leave waits for it, or the session might end up with nobody.
-		if c.evict(holder, newcomer); time.Since(c.leavingSince) < c.Policy.Grace+lifecycle.HandOverTimeout {
+		c.evict(holder, newcomer)
+		if time.Since(c.leavingSince) < c.Policy.Grace+lifecycle.HandOverTimeout {
 			return max(handOverPause, min(time.Since(c.leavingSince)/8, waitingPause)), nil
 		}
 	case lifecycle.Wait, lifecycle.WaitForSecondTry:
 		since := c.began
-		if holder.unsettled && c.leaving != 0 || holder.silent && holder.pid == c.leaving {
+		if holder.transient && c.leaving != 0 || holder.unresponsive && holder.pid == c.leaving {
 			since = c.leavingSince.Add(c.Policy.Grace)
 		}
 		if time.Since(since) < lifecycle.ConflictTimeout {
@@ -130,7 +132,7 @@ func (c *contest) settle(holder *Holder) (time.Duration, error) {
 }
 
 func (h *Holder) pause() time.Duration {
-	if h.unsettled {
+	if h.transient {
 		return 4 * handOverPause
 	}
 	return waitingPause

@@ -16,16 +16,16 @@ import (
 // Holder is another holder of the session. As an error, it is the refusal.
 type Holder struct {
 	lifecycle.Holder
-	session          claude.SessionID
-	pid              int
-	host, folder, is string
+	session                claude.SessionID
+	pid                    int
+	host, folder, activity string
 
 	// A holder has either the address of its leash, or a bare process.
-	address control.Address
-	bare    proc.Info
-	silent  bool
-	// unsettled is true of a holder that is about to make itself known, and is waited for until then.
-	unsettled       bool
+	address      control.Address
+	bare         proc.Info
+	unresponsive bool
+	// transient is true while the holder is between two states, such as taking the lock and writing its address. It is only waited for.
+	transient       bool
 	orphaned        bool
 	offersSecondTry bool
 }
@@ -38,7 +38,7 @@ func (h Holder) Describe() string {
 	case h.Unreachable:
 		return fmt.Sprintf("session %s is held by pid %d of another container or machine", h.session, h.pid)
 	}
-	return fmt.Sprintf("session %s is held by pid %d (host %s, folder %s, %s)", h.session, h.pid, cmp.Or(h.host, "unknown"), cmp.Or(h.folder, "unknown"), h.is)
+	return fmt.Sprintf("session %s is held by pid %d (host %s, folder %s, %s)", h.session, h.pid, cmp.Or(h.host, "unknown"), cmp.Or(h.folder, "unknown"), h.activity)
 }
 
 func (h *Holder) Error() string {
@@ -69,7 +69,7 @@ func newHolder(id claude.SessionID, process proc.Info) *Holder {
 func bareHolder(id claude.SessionID, entry registry.Entry, info proc.Info) *Holder {
 	holder := newHolder(id, info)
 	holder.bare, holder.Background, holder.folder = info, entry.Background, entry.Folder
-	holder.is = cmp.Or(entry.Status, "status unknown") + " without a leash"
+	holder.activity = cmp.Or(entry.Status, "status unknown") + " without a leash"
 	if proc.OutputOf(info.PID) != proc.OutputUnproven {
 		holder.State = lifecycle.StateAbandoned
 	}

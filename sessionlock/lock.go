@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	lockFormat    = 1
-	maxRecordSize = 4 << 10
+	lockFormat     = 1
+	maxContentSize = 4 << 10
 )
 
 var errHeld = errors.New("the lock is held")
@@ -33,8 +33,8 @@ type Lock struct {
 	orphan proc.ID
 }
 
-// record is the content of a lock file. It says whom to ask; only the flock says that the session is held.
-type record struct {
+// lockContent is the content of a lock file. It says whom to ask; only the flock says that the session is held.
+type lockContent struct {
 	Format int             `json:"format"`
 	Holder control.Address `json:"holder"`
 	// Claude outlives the flock if both leash processes are killed.
@@ -55,7 +55,7 @@ func tryLock(path string) (*Lock, error) {
 		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 		// The last holder may have unlinked the file between the open and the flock.
 		if err == nil && lock.valid() {
-			if last, signed := readRecord(file); signed && last.Holder.Local() {
+			if last, valid := readContent(file); valid && last.Holder.Local() {
 				lock.orphan = findOrphan(last.Holder, last.Claude)
 			}
 			return lock, nil
@@ -80,12 +80,12 @@ func (l *Lock) Renew() (lock *Lock, taken bool) {
 	if err != nil {
 		return l, errors.Is(err, errHeld)
 	}
-	_ = lock.sign(l.holder) // on a full disk the lock holds all the same
+	_ = lock.writeHolder(l.holder)
 	return lock, false
 }
 
-// sign names the holder. On a full disk the lock holds all the same.
-func (l *Lock) sign(holder control.Address) error {
+// writeHolder names the holder. On a full disk the lock holds all the same.
+func (l *Lock) writeHolder(holder control.Address) error {
 	l.holder = holder
 	return l.write(l.orphan)
 }
@@ -93,13 +93,13 @@ func (l *Lock) sign(holder control.Address) error {
 // Guards names the claude for which the lock is held.
 func (l *Lock) Guards(claude proc.ID) {
 	if l != nil {
-		_ = l.write(claude) // sign has reported a full disk
+		_ = l.write(claude) // writeHolder has reported a full disk
 	}
 }
 
 func (l *Lock) write(claude proc.ID) error {
-	content, _ := json.Marshal(record{lockFormat, l.holder, claude})
-	// A reader takes the first JSON value, so the tail of a longer, older record does no harm.
+	content, _ := json.Marshal(lockContent{lockFormat, l.holder, claude})
+	// A reader takes the first JSON value, so the tail of longer, older content does no harm.
 	_, err := l.file.WriteAt(append(content, '\n'), 0)
 	return err
 }
@@ -110,12 +110,12 @@ func readHolder(path string) (control.Address, bool) {
 		return control.Address{}, false
 	}
 	defer file.Close()
-	content, signed := readRecord(file)
-	return content.Holder, signed
+	content, valid := readContent(file)
+	return content.Holder, valid
 }
 
-func readRecord(file *os.File) (content record, signed bool) {
-	err := json.NewDecoder(io.LimitReader(file, maxRecordSize)).Decode(&content)
+func readContent(file *os.File) (content lockContent, valid bool) {
+	err := json.NewDecoder(io.LimitReader(file, maxContentSize)).Decode(&content)
 	return content, err == nil && content.Holder.Front.PID > 0
 }
 

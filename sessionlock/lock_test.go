@@ -46,7 +46,7 @@ func holdLock(t *testing.T, folder state.Folder, holder control.Address) *Lock {
 	t.Helper()
 	lock, err := tryLock(lockPath(folder, session))
 	check(t, err)
-	check(t, lock.sign(holder))
+	check(t, lock.writeHolder(holder))
 	t.Cleanup(lock.Release)
 	return lock
 }
@@ -134,8 +134,8 @@ func TestWhichRecordsNameAHolder(t *testing.T) {
 	path := lock.File().Name()
 	lock.Guards(proc.ID{PID: 4_000_000, Start: 123_456_789_012})
 	lock.Guards(proc.ID{PID: 1, Start: 1})
-	if address, signed := readHolder(path); !signed || address.Front != front {
-		t.Errorf("a record over a longer one gives %v, %v", address, signed)
+	if address, valid := readHolder(path); !valid || address.Front != front {
+		t.Errorf("a record over a longer one gives %v, %v", address, valid)
 	}
 	whole, err := os.ReadFile(path)
 	check(t, err)
@@ -143,8 +143,8 @@ func TestWhichRecordsNameAHolder(t *testing.T) {
 		`{"added":[1],` + string(whole[1:]): true, string(whole[:20]): false, "": false, "{}": false, "\x00\x00": false,
 	} {
 		check(t, os.WriteFile(path, []byte(content), 0o600))
-		if _, signed := readHolder(path); signed != want {
-			t.Errorf("%q names a holder: %v", content, signed)
+		if _, valid := readHolder(path); valid != want {
+			t.Errorf("%q names a holder: %v", content, valid)
 		}
 	}
 }

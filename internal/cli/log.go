@@ -48,7 +48,8 @@ func defineLog(flags *flag.FlagSet) action {
 	return func(ids []string) error {
 		view.id = strings.Join(ids, "")
 		if view.newest < 0 {
-			if view.newest = recentEntries; view.asJSON || view.id != "" {
+			view.newest = recentEntries
+			if view.asJSON || view.id != "" {
 				view.newest = math.MaxInt
 			}
 		}
@@ -75,7 +76,8 @@ func defineLog(flags *flag.FlagSet) action {
 }
 
 func (v *logView) setNewest(value string) (err error) {
-	if v.newest, err = strconv.Atoi(value); err != nil || v.newest < 0 {
+	v.newest, err = strconv.Atoi(value)
+	if err != nil || v.newest < 0 {
 		return errors.New("expected a whole number")
 	}
 	return nil

@@ -24,7 +24,8 @@ func printEntry(out io.Writer, e history.Entry) {
 			line += ": " + p.Why
 		}
 		if p.Event == state.EventKilled {
-			if others--; p.Memory > 0 {
+			others--
+			if p.Memory > 0 {
 				line += ", " + text.Size(p.Memory)
 			}
 		}
@@ -51,7 +52,7 @@ func headline(e history.Entry) string {
 		return fmt.Sprintf("Ended a command that held %s, as max_command_memory is %s.", text.Size(e.Memory), text.Size(e.Limit))
 	case history.DeadServer:
 		return "Ended an MCP server whose client was gone."
-	case history.Aftermath:
+	case history.LateTeardown:
 		return "The teardown went on after the end."
 	}
 	if e.Status != nil {

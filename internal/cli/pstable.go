@@ -53,34 +53,26 @@ func stateColour(state lifecycle.State) colour {
 }
 
 func (row sessionRow) inState() string {
-	switch {
-	case row.StateSeconds != nil:
-		return roughly(*row.StateSeconds)
-	case row.State == lifecycle.StateIdle || row.State == lifecycle.StateBlank:
-		return roughly(row.IdleSeconds)
+	if row.StateSeconds == nil {
+		return "-"
 	}
-	return "-"
+	return roughly(*row.StateSeconds)
 }
 
-// next is what inactivity will do. A parked session has next to nothing left to free.
+// next is what inactivity will do. It is left out for a parked session, which holds little memory.
 func (row sessionRow) next() string {
 	switch {
 	case row.State == lifecycle.StateParked:
 		return "-"
-	case row.FreedInSeconds == nil && row.State.Quiet():
+	case row.FreedBy != "":
+		return string(row.FreedBy) + "s in " + roughly(*row.FreedInSeconds)
+	case row.State.Quiet():
 		return "stays awake"
-	case row.FreedInSeconds == nil:
-		return "-"
-	case row.FreedBy == "" && row.CannotPark != "":
-		return "stays awake"
-	case row.FreedBy == "":
-		// An older leash does not say how.
-		return "freed in " + roughly(*row.FreedInSeconds)
 	}
-	return string(row.FreedBy) + "s in " + roughly(*row.FreedInSeconds)
+	return "-"
 }
 
-// details is the second line of a session. If it is too long, the title and the folder give way.
+// details is the second line of a session. If it is too long, the title and the folder are cut.
 func (row sessionRow) details(width int) string {
 	var notes []string
 	if row.Why != "" && (row.CannotPark == "" || !row.State.Quiet()) {

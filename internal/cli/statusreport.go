@@ -81,7 +81,8 @@ func (r *statusReport) readLog() error {
 	reader := state.LogReader{Folder: state.Of(os.Environ())}
 	defer reader.Close()
 	err := reader.Read(func(record state.Record, _ []byte) {
-		if past.Add(record); first.IsZero() {
+		past.Add(record)
+		if first.IsZero() {
 			first = record.Time.Local()
 		}
 	})

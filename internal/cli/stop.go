@@ -21,7 +21,8 @@ func defineStop(flags *flag.FlagSet) action {
 func runStop(scope inventory.Scope, ids []string) (err error) {
 	sessions := scope.Sessions()
 	if len(ids) == 0 {
-		if sessions = slices.DeleteFunc(sessions, func(s inventory.Session) bool { return !s.Leashed || !s.State.Quiet() }); len(sessions) == 0 {
+		sessions = slices.DeleteFunc(sessions, func(s inventory.Session) bool { return !s.Leashed || !s.State.Quiet() })
+		if len(sessions) == 0 {
 			fmt.Println("No leashed session is idle.")
 			return nil
 		}

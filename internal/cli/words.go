@@ -44,7 +44,7 @@ func cost(processes int, memory uint64) string {
 	return text.Processes(processes) + ", " + text.Size(memory)
 }
 
-// demandInWords says why a session was parked. An older leash parks only for inactivity, and does not say so.
+// demandInWords says why a session was parked. The first release logged no cause, and parked only for inactivity.
 func demandInWords(d lifecycle.Demand) string {
 	switch d.Cause {
 	case "", lifecycle.CauseIdle:

@@ -56,7 +56,7 @@ type Response struct {
 	// Accepted says that a stop or a yield has ended the run.
 	Accepted bool  `json:"accepted,omitempty"`
 	Freed    Freed `json:"freed,omitzero"`
-	// Park is what came of a park, or of a stop with IfIdle. Why is given where that was not asked for.
+	// Park is what came of a park, or of a stop with IfIdle. Why explains a refusal.
 	Park lifecycle.ParkResult `json:"park,omitempty"`
 	Why  string               `json:"why,omitempty"`
 }
@@ -82,7 +82,7 @@ type Status struct {
 
 	// Config is claude's config folder, which an SDK may have replaced by a temporary one.
 	Config claude.ConfigFolder `json:"config,omitempty"`
-	// StateSeconds is how long State has held. An older leash does not say.
+	// StateSeconds is how long State has held. It is nil where that is unknown.
 	StateSeconds *float64 `json:"state_seconds,omitempty"`
 	// Parks is true if the run is to park after FreedInSeconds, and Ends if it ends then unless it parks.
 	Parks bool `json:"parks,omitempty"`

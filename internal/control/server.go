@@ -18,7 +18,7 @@ const (
 	// clientTimeout keeps a silent client from holding a descriptor.
 	clientTimeout = 2 * time.Second
 	maxClients    = 64
-	lastReplies   = 200 * time.Millisecond
+	closeTimeout  = 200 * time.Millisecond
 )
 
 // Server answers on a run's socket.
@@ -116,7 +116,7 @@ func (s *Server) Close() {
 		os.Remove(s.listener.Name())
 	}
 	s.listener.Close()
-	for start := time.Now(); len(s.clients) > 0 && time.Since(start) < lastReplies; {
+	for start := time.Now(); len(s.clients) > 0 && time.Since(start) < closeTimeout; {
 		time.Sleep(time.Millisecond)
 	}
 }

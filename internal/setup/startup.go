@@ -53,7 +53,8 @@ func (o *operation) editStartupFile(startup shell.StartupFile) Step {
 		next.StartupFiles = slices.Delete(next.StartupFiles, i, i+1)
 	}
 	text, addedNewline := shell.Append(shell.Remove(file.Text, entry.AddedNewline), lines)
-	if entry.AddedNewline = addedNewline; !file.Exists() {
+	entry.AddedNewline = addedNewline
+	if !file.Exists() {
 		entry.Created = file.Target
 	}
 	next.StartupFiles = append(next.StartupFiles, entry)

@@ -23,8 +23,8 @@ const (
 	Notice
 	Runaway
 	DeadServer
-	// Aftermath is more of a teardown whose Ended has already been taken.
-	Aftermath
+	// LateTeardown lists the processes that were logged after the run's Ended entry was taken.
+	LateTeardown
 )
 
 // Entry is the record that sums an event up, with the processes that were killed or spared in it.
@@ -94,7 +94,8 @@ type History struct {
 func (h *History) Add(record state.Record) *Run {
 	run := h.runs[record.Run]
 	if run == nil {
-		if run = new(Run); h.runs == nil {
+		run = new(Run)
+		if h.runs == nil {
 			h.runs = map[string]*Run{}
 		}
 		h.runs[record.Run] = run
@@ -128,7 +129,7 @@ func (h *History) addProcess(run *Run, record state.Record) {
 	}
 	// The front has finished a teardown that the guardian could not.
 	if run.ending == nil {
-		run.ending = run.entry(Aftermath, state.Record{Time: record.Time})
+		run.ending = run.entry(LateTeardown, state.Record{Time: record.Time})
 		h.entries = append(h.entries, run.ending)
 	}
 	run.ending.Listed = append(run.ending.Listed, record)

@@ -41,7 +41,8 @@ func (s Scope) bare(entry registry.Entry, info proc.Info) Session {
 	suspect := outputSuspect(info.PID)
 	suspect.Spared = entry.Background || ownership.WhySpared(s.Policy, children.Describe(args, env, env), false) != ownership.NotSpared
 	suspect.Mode, suspect.Work = session.Mode, work
-	if suspect.FolderDeleted = folderDeleted(info.PID); suspect.FolderDeleted {
+	suspect.FolderDeleted = folderDeleted(info.PID)
+	if suspect.FolderDeleted {
 		// The registry does not show a stream run's tasks.
 		_, tasks := proctree.Unleashed(info, s.Policy, s.Config).Scan([]proc.ID{info.ID})
 		suspect.Work |= tasks

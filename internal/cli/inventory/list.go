@@ -54,7 +54,7 @@ func (s Scope) Sessions() []Session {
 		}
 		if !found {
 			sessions = append(sessions, Scope{entry.config, s.Policy}.bare(entry.Entry, info))
-		} else if sessions[i].Silent {
+		} else if sessions[i].Unresponsive {
 			sessions[i].Session, sessions[i].Name, sessions[i].Folder = entry.Session, entry.Name, entry.Folder
 		}
 	}
@@ -71,9 +71,9 @@ func (s Scope) leashed(address control.Address) Session {
 		// A guardian that has lost its front is gone in a moment, and its claude shows by the registry.
 		return Session{}
 	}
-	session := Session{Status: status, Process: front, Leashed: true, Silent: status.State == ""}
-	if session.Silent {
-		session.Status = s.silentStatus(address, front)
+	session := Session{Status: status, Process: front, Leashed: true, Unresponsive: status.State == ""}
+	if session.Unresponsive {
+		session.Status = s.statusFromOutside(address, front)
 	} else {
 		guardian := control.Member{PID: session.Guardian.PID, Parent: front.PID, Name: front.Name}
 		session.Members = append([]control.Member{{PID: front.PID, Parent: front.Parent, Name: front.Name}, guardian}, session.Members...)
@@ -82,8 +82,8 @@ func (s Scope) leashed(address control.Address) Session {
 	return session.measured()
 }
 
-func (s Scope) silentStatus(address control.Address, front proc.Info) control.Status {
-	status := control.Status{State: lifecycle.StateWorking, Why: silent, FreedInSeconds: -1, Members: s.treeOf(front)}
+func (s Scope) statusFromOutside(address control.Address, front proc.Info) control.Status {
+	status := control.Status{State: lifecycle.StateWorking, Why: noAnswer, FreedInSeconds: -1, Members: s.treeOf(front)}
 	guardian, found := address.Guardian()
 	if !found {
 		status.State, status.Why = lifecycle.StateEnding, string(lifecycle.LeashKilled)

@@ -1,7 +1,6 @@
 package inventory
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -16,7 +15,7 @@ import (
 	"claude-leash/lifecycle"
 )
 
-// End tears a session down, and returns when that is done. With ifIdle its leash has the last word, and may park it instead.
+// End tears a session down, and returns when that is done. With ifIdle its leash may refuse, or park it instead.
 func (s Scope) End(session Session, reason lifecycle.Reason, ifIdle bool) (Outcome, error) {
 	if session.OtherUser {
 		return Outcome{}, errors.New(otherUser)
@@ -27,14 +26,14 @@ func (s Scope) End(session Session, reason lifecycle.Reason, ifIdle bool) (Outco
 	}
 	address := control.AddressOf(session.Process.ID)
 	var freed control.Freed
-	if freed.Processes, freed.Memory = session.Cost(); session.Silent {
+	freed.Processes, freed.Memory = session.Cost()
+	if session.Unresponsive {
 		address.Force(s.folder())
 	} else {
 		response, err := s.ask(address, control.Request{Op: control.OpStop, IfIdle: ifIdle})
 		switch {
 		case err == nil && !response.Accepted:
-			// An older leash gives no reason.
-			return Outcome{cmp.Or(response.Park, lifecycle.ParkRefused), cmp.Or(response.Why, "it is at work"), response.Freed}, nil
+			return Outcome{response.Park, response.Why, response.Freed}, nil
 		case err == nil:
 			// The run counts neither of its own two processes.
 			freed.Processes, freed.Left = response.Freed.Processes+2, response.Freed.Left
@@ -64,7 +63,8 @@ func (s Scope) Kill(orphan Orphan, reason lifecycle.Reason) control.Freed {
 
 func (s Scope) tearDown(tree *proctree.Tree, top proc.Info, claudes []proc.Info, log state.Log, reason lifecycle.Reason) control.Freed {
 	result := tree.End(claudes, s.Policy.TearDown(lifecycle.Command, reason, lifecycle.Status{}))
-	if log.Folder, log.Run = s.folder(), strconv.Itoa(top.PID); log.Folder.Create() == nil {
+	log.Folder, log.Run = s.folder(), strconv.Itoa(top.PID)
+	if log.Folder.Create() == nil {
 		log.WriteEnding(top.PID, reason, result)
 	}
 	return control.FreedBy(result)
@@ -73,7 +73,7 @@ func (s Scope) tearDown(tree *proctree.Tree, top proc.Info, claudes []proc.Info,
 // Outcome is what came of asking a session to park or to stop.
 type Outcome struct {
 	Result lifecycle.ParkResult
-	// Why is given where the result is not the one that was asked for.
+	// Why explains a result other than the one asked for.
 	Why string
 	control.Freed
 }
@@ -92,17 +92,15 @@ func (s Scope) Park(session Session) Outcome {
 		return refused(otherUser)
 	case !session.Leashed:
 		return refused("it runs without the leash")
-	case session.Silent:
-		return refused(silent)
+	case session.Unresponsive:
+		return refused(noAnswer)
 	}
 	response, err := s.ask(control.AddressOf(session.Process.ID), control.Request{Op: control.OpPark})
 	switch {
-	case errors.Is(err, control.ErrUnknownOp):
-		return refused("its leash is an older one, which parks only at its timeout")
 	case err != nil && !session.Process.Alive():
 		return refused("it has ended")
 	case err != nil:
-		return refused(silent)
+		return refused(noAnswer)
 	}
 	return Outcome{response.Park, response.Why, response.Freed}
 }

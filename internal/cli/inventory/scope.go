@@ -22,10 +22,10 @@ func (s Scope) folder() state.Folder { return state.In(s.Config) }
 // Reasons why a session can be neither asked nor ended in the usual way.
 const (
 	otherUser = "it belongs to another user; run this as that user"
-	silent    = "its leash does not answer"
+	noAnswer  = "its leash does not answer"
 )
 
-// ask waits out a long teardown, but not a leash that has fallen silent.
+// ask waits for as long as the leash answers status requests, since a teardown can be long.
 func (s Scope) ask(address control.Address, request control.Request) (control.Response, error) {
 	type answer struct {
 		control.Response

@@ -19,8 +19,8 @@ type Session struct {
 	Process proc.Info
 	Host    proc.Info
 	Leashed bool
-	// Silent is true of a leash that does not answer.
-	Silent bool
+	// Unresponsive is true of a leash that does not answer.
+	Unresponsive bool
 	// OtherUser is true of a session that no verb ends, although root could.
 	OtherUser bool
 	// Memory is that of each process in Members, which begins with Process.
@@ -50,7 +50,8 @@ func (s Session) Matches(id string) bool {
 
 func (s Session) measured() Session {
 	s.Host, _ = proc.Stat(s.Process.Parent)
-	if s.OtherUser = proc.OfAnotherUser(s.Process.PID); s.OtherUser {
+	s.OtherUser = proc.OfAnotherUser(s.Process.PID)
+	if s.OtherUser {
 		s.Why = "another user's"
 	}
 	s.Memory = map[int]uint64{}

@@ -77,7 +77,8 @@ func skeletonOf(text string) ([]byte, error) {
 		case strings.ContainsRune(lineBreaks, first):
 			skeleton[at+size-1] = '\n'
 		case strings.HasPrefix(rest, "//"):
-			if size = strings.IndexAny(rest, lineBreaks); size < 0 {
+			size = strings.IndexAny(rest, lineBreaks)
+			if size < 0 {
 				size = len(rest)
 			}
 		case strings.HasPrefix(rest, "/*"):
@@ -87,7 +88,8 @@ func skeletonOf(text string) ([]byte, error) {
 			}
 			size = len("/*") + len(body) + len("*/")
 		case first == '"':
-			if size = stringLength(rest); size < 0 {
+			size = stringLength(rest)
+			if size < 0 {
 				return nil, syntaxErrorAfter(text[:at], "the string is not closed")
 			}
 			fallthrough

@@ -62,10 +62,12 @@ func CheckEncoding(kind Kind, text string) error {
 // Append ends a start-up file with lines, and takes out those that setup added before. addedNewline reports that
 // the user's last line had none.
 func Append(text, lines string) (result string, addedNewline bool) {
-	if text = Remove(text, false); text == "" {
+	text = Remove(text, false)
+	if text == "" {
 		return lines, false
 	}
-	if addedNewline = !strings.HasSuffix(text, "\n"); addedNewline {
+	addedNewline = !strings.HasSuffix(text, "\n")
+	if addedNewline {
 		text += "\n"
 	}
 	// The blank line also ends a command whose last line ends in a backslash.
@@ -92,7 +94,8 @@ func Remove(text string, addedNewline bool) string {
 		}
 		wasAdded = added
 	}
-	if text = strings.Join(kept, ""); addedNewline && wasAdded {
+	text = strings.Join(kept, "")
+	if addedNewline && wasAdded {
 		return strings.TrimSuffix(text, "\n")
 	}
 	return text

@@ -14,14 +14,14 @@ import (
 
 const (
 	parkTimeout = lease / 2
-	// settleTime lets the system's figures catch up with a park.
-	settleTime = 100 * time.Millisecond
+	// parkPause lets the system's figures catch up with a park.
+	parkPause = 100 * time.Millisecond
 )
 
-// Coordinator is one leash's part in this. Its Run must not be called again before it has returned.
+// Coordinator parks sessions on behalf of one leash. Calls of Run must not overlap.
 type Coordinator struct{ lock lock }
 
-// Run parks sessions until there is no demand or no candidate. It is busy, and does nothing, while another leash is at it.
+// Run parks sessions until there is no demand or no candidate. It is busy, and does nothing, while another leash holds the lock.
 func (c *Coordinator) Run(folder state.Folder, policy lifecycle.Policy) (busy bool) {
 	addresses := control.ListLocal(folder)
 	if policy.Demand(sysmem.Pools(), len(addresses)).Cause == "" {
@@ -42,7 +42,7 @@ func (c *Coordinator) Run(folder state.Folder, policy lifecycle.Policy) (busy bo
 		response, err := addresses[i].Send(folder, control.Request{Op: control.OpPark, IfNeeded: true, Awake: awake}, parkTimeout)
 		if err != nil && !addresses[i].Front.Alive() || response.Park == lifecycle.ParkDone || response.Status.State == lifecycle.StateParked {
 			awake--
-			time.Sleep(settleTime)
+			time.Sleep(parkPause)
 		}
 	}
 	return false
