@@ -104,8 +104,17 @@ func TestCompletionsOfferTheBinarysVerbsFlagsAndSessions(t *testing.T) {
 				}
 			}
 
-			session := box.Open(rig.Launch{})
+			const name = "it's$(touch${IFS}ran)"
+			session := box.Open(rig.Launch{Args: []string{"--name", name}})
 			session.Claude()
+			// fish quotes a word only when it inserts it.
+			offered := strings.Join(complete("stop it"), " ")
+			if shell != "fish" {
+				offered = box.Exec(rig.Program{Argv: []string{rig.Tool(t, "bash"), "-c", "printf %s " + offered}}).Stdout
+			}
+			if _, err := os.Stat(filepath.Join(box.Project, "ran")); offered != name || err == nil {
+				t.Errorf("the name came out as %q, and ran: %v", offered, err == nil)
+			}
 			for _, verb := range []string{"park", "stop", "log"} {
 				if got := complete(verb + " "); !slices.Contains(got, fmt.Sprint(session.Process.PID)) {
 					t.Errorf("%s: got %q, and the session is %d", verb, got, session.Process.PID)

@@ -101,7 +101,7 @@ func TestParksThatCrossPromptsLoseNone(t *testing.T) {
 	}
 }
 
-func TestTheReleasedLeashCountsAsAwakeAndIsLeftAlone(t *testing.T) {
+func TestARunOfTheReleasedLeashIsListedAndParked(t *testing.T) {
 	t.Parallel()
 	box := rig.New(t, rig.StandIn)
 	current := box.Leash
@@ -112,13 +112,9 @@ func TestTheReleasedLeashCountsAsAwakeAndIsLeftAlone(t *testing.T) {
 	claude := old.Claude()
 	box.AwaitState(old.Process, "idle")
 
-	result := box.Verb("park", pidOf(old.Process))
-	wantStatus(t, result, 1)
-	wantNotice(t, result.Stderr, "older")
-	wantWords(t, box.Verb("ps").Stdout, "freed in 30m")
-	newer := box.Open(rig.Launch{Env: rig.Setting("max_awake", "1")}, "hello")
-	box.AwaitState(newer.Process, "parked")
-	box.WantAlive(claude)
+	wantWords(t, box.Verb("ps").Stdout, "parks in ")
+	wantStatus(t, box.Verb("park", pidOf(old.Process)), 0)
+	box.AwaitDead(claude)
 	wantSaid(t, old, "unharmed")
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"github.com/creack/pty"
@@ -138,8 +139,16 @@ func TestAStoppedLeashHoldsUpNoVerb(t *testing.T) {
 		rig.Eventually(t, "the stop", p.Stopped)
 	}
 	row := listed(t, box, host.Process, "ps")
-	if row.Get("session_id").Str != session || row.Get("state").Str != "working" || !strings.Contains(row.Get("why").Str, "does not answer") {
+	if row.Get("session_id").Str != session || row.Get("state").Str != "working" || !strings.Contains(row.Get("why").Str, "is stopped") || !row.Get("unresponsive").Bool() {
 		t.Errorf("listed as %s", row)
+	}
+	for verb, mark := range map[string]string{"ps": "no answer", "status": "1 not answering"} {
+		// A verb that waits for the answer takes 2 s every time, and a loaded machine is slow only at times.
+		rig.Eventually(t, verb+" to take under a second", func() bool {
+			began := time.Now()
+			wantWords(t, box.Verb(verb).Stdout, mark)
+			return time.Since(began) < time.Second
+		})
 	}
 	wantWords(t, box.Verb("stop", "--idle").Stdout, "No leashed session is idle")
 	wantStatus(t, box.Verb("stop", session[:6]), 0)

@@ -1,7 +1,12 @@
 # bash completion for claude-leash
 
-_claude_leash_pids() {
-	"$1" ps --json 2>/dev/null | grep -Eo '"pid": ?[0-9]+' | grep -Eo '[0-9]+'
+# A name is the user's text, so it must not go through compgen, which expands its words.
+_claude_leash_add_sessions() {
+	local id quoted
+	while IFS= read -r id; do
+		printf -v quoted %q "$id"
+		if [[ $quoted == "$2"* ]]; then COMPREPLY+=("$quoted"); fi
+	done < <("$1" ps --ids 2>/dev/null)
 }
 
 _claude_leash() {
@@ -11,16 +16,19 @@ _claude_leash() {
 	else
 		case ${COMP_WORDS[1]} in
 		status) words='--json' ;;
-		ps) words='--json --tree --watch' ;;
-		park | stop) words="--idle $(_claude_leash_pids "$1")" ;;
+		ps) words='--ids --json --tree --watch' ;;
+		park | stop) words='--idle' ;;
 		sweep) words='--yes --json' ;;
-		log) words="--all --json --follow --lines $(_claude_leash_pids "$1")" ;;
+		log) words='--all --json --follow --lines' ;;
 		setup) words='--shell --zed --undo --dry-run' ;;
 		help) words=$verbs ;;
 		esac
 	fi
 	# shellcheck disable=SC2207 # the bash of macOS has no mapfile
 	COMPREPLY=($(compgen -W "$words" -- "$2"))
+	case $((COMP_CWORD > 1)):${COMP_WORDS[1]} in
+	1:park | 1:stop | 1:log) _claude_leash_add_sessions "$1" "$2" ;;
+	esac
 }
 
 complete -o default -F _claude_leash claude-leash

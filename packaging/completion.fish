@@ -1,8 +1,8 @@
 # fish completion for claude-leash
 
-function __claude_leash_pids
+function __claude_leash_sessions
     set -l leash (commandline -opc)[1]
-    $leash ps --json 2>/dev/null | string replace -rf '.*"pid": ?([0-9]+).*' '$1'
+    $leash ps --ids 2>/dev/null
 end
 
 # Only the first word is a verb: after any other, the arguments are claude's.
@@ -33,8 +33,9 @@ end
 complete -c claude-leash -n __claude_leash_at_verb -f -a '(__claude_leash_verbs)'
 complete -c claude-leash -n '__claude_leash_verb (__claude_leash_verbs | string split -f1 \t)' -f
 complete -c claude-leash -n '__claude_leash_verb help' -a '(__claude_leash_verbs)'
-complete -c claude-leash -n '__claude_leash_verb park stop log' -a '(__claude_leash_pids)' -d session
+complete -c claude-leash -n '__claude_leash_verb park stop log' -a '(__claude_leash_sessions)' -d session
 complete -c claude-leash -n '__claude_leash_verb status ps sweep log' -l json -d 'print JSON'
+complete -c claude-leash -n '__claude_leash_verb ps' -l ids -d 'print only pids and names'
 complete -c claude-leash -n '__claude_leash_verb ps' -l tree -d 'show each process'
 complete -c claude-leash -n '__claude_leash_verb ps' -l watch -d 'redraw until interrupted'
 complete -c claude-leash -n '__claude_leash_verb park stop' -l idle -d 'every leashed session that is not at work'

@@ -2,10 +2,10 @@
 
 local leash=$words[1]
 
-_claude_leash_pids() {
+_claude_leash_sessions() {
   local expl
-  local -a pids=($($leash ps --json 2>/dev/null | grep -Eo '"pid": ?[0-9]+' | grep -Eo '[0-9]+'))
-  _wanted sessions expl session compadd -a pids
+  local -a ids=(${(f)"$($leash ps --ids 2>/dev/null)"})
+  _wanted sessions expl session compadd -a ids
 }
 
 local -a verbs=(
@@ -31,13 +31,13 @@ shift words
 (( CURRENT-- ))
 case $words[1] in
   status) _arguments '--json[print JSON]' ;;
-  ps) _arguments '--json[print JSON]' '--tree[show each process]' '--watch[redraw until interrupted]' ;;
-  park | stop) _arguments '(*)--idle[every leashed session that is not at work]' '(--idle)*:session:_claude_leash_pids' ;;
+  ps) _arguments '--json[print JSON]' '--ids[print only pids and names]' '--tree[show each process]' '--watch[redraw until interrupted]' ;;
+  park | stop) _arguments '(*)--idle[every leashed session that is not at work]' '(--idle)*:session:_claude_leash_sessions' ;;
   sweep) _arguments '--yes[kill what is found]' '--json[print JSON]' ;;
   log)
     _arguments '--all[include one-shot commands]' '--json[print JSON]' \
       '(-f --follow)'{-f,--follow}'[wait for new entries]' \
-      '(-n --lines)'{-n,--lines}'[show only the last entries]:count:' '::session:_claude_leash_pids' ;;
+      '(-n --lines)'{-n,--lines}'[show only the last entries]:count:' '::session:_claude_leash_sessions' ;;
   setup) _arguments '--shell[edit the start-up files of bash, zsh and fish]' '--zed[edit the settings of Zed]' \
     '--undo[take back what setup did]' '--dry-run[change nothing]' ;;
   help) _describe verb verbs ;;

@@ -54,12 +54,18 @@ func defineLog(flags *flag.FlagSet) action {
 			}
 		}
 		defer view.reader.Close()
+		if view.id != "" {
+			var err error
+			if view.id, err = resolveName(view.id); err != nil {
+				return err
+			}
+		}
 		lines, entries, err := view.read()
 		if err != nil {
 			return err
 		}
 		if len(ids) > 0 && (len(lines) == 0 || view.id == "") {
-			return fmt.Errorf("the log has no session with the pid or ID %q", ids[0])
+			return fmt.Errorf("the log has no session with the pid, name or ID %q", ids[0])
 		}
 		out := bufio.NewWriter(os.Stdout)
 		view.introduce(out, entries)

@@ -2,18 +2,12 @@ package cli
 
 import (
 	"cmp"
-	"time"
 
-	"claude-leash/internal/bounded"
 	"claude-leash/internal/claude"
-	"claude-leash/internal/claude/transcript"
 	"claude-leash/internal/cli/inventory"
 	"claude-leash/internal/control"
 	"claude-leash/lifecycle"
 )
-
-// titleTimeout keeps transcripts on a slow or dead mount from holding up the list.
-const titleTimeout = time.Second
 
 // freeing is what inactivity will do to a session.
 type freeing string
@@ -36,6 +30,7 @@ type sessionRow struct {
 	HostPID        int              `json:"host_pid"`
 	Mode           lifecycle.Mode   `json:"mode"`
 	Leashed        bool             `json:"leashed"`
+	Unresponsive   bool             `json:"unresponsive,omitempty"`
 	State          lifecycle.State  `json:"state"`
 	StateSeconds   *float64         `json:"state_seconds"`
 	Why            string           `json:"why"`
@@ -59,9 +54,8 @@ func rowOf(s inventory.Session, withTree bool) sessionRow {
 	row := sessionRow{
 		PID: s.Process.PID, GuardianPID: s.Guardian.PID, ClaudePID: s.Claude.PID, SessionID: s.Session, Name: s.Name, Folder: s.Folder,
 		Host: s.Host.Name, HostPID: s.Host.PID, Mode: s.Mode, Leashed: s.Leashed, State: s.State, Why: s.Why, IdleSeconds: s.IdleSeconds,
-		StateSeconds: s.StateSeconds, CannotPark: s.Obstacle, ParkedFor: s.ParkedFor,
+		Title: s.Title, Unresponsive: s.Unresponsive, StateSeconds: s.StateSeconds, CannotPark: s.Obstacle, ParkedFor: s.ParkedFor,
 	}
-	row.Title, _ = bounded.Call(titleTimeout, func() string { return transcript.Title(s.Config, s.Session) })
 	row.Processes, row.Memory = s.Cost()
 	if s.FreedInSeconds >= 0 {
 		row.FreedInSeconds = &s.FreedInSeconds

@@ -62,6 +62,8 @@ func (row sessionRow) inState() string {
 // next is what inactivity will do. It is left out for a parked session, which holds little memory.
 func (row sessionRow) next() string {
 	switch {
+	case row.Unresponsive:
+		return "no answer"
 	case row.State == lifecycle.StateParked:
 		return "-"
 	case row.FreedBy != "":

@@ -21,7 +21,7 @@ func choose(sessions []inventory.Session, orphans []inventory.Orphan, ids []stri
 		var names []string
 		for _, session := range sessions {
 			if session.Matches(id) {
-				names = append(names, nameOf(session))
+				names = append(names, nameOf(session)+" in "+showFolder(session.Folder))
 			}
 		}
 		for _, orphan := range orphans {
@@ -30,14 +30,18 @@ func choose(sessions []inventory.Session, orphans []inventory.Orphan, ids []stri
 			}
 		}
 		if len(names) == 0 {
-			return nil, nil, fmt.Errorf("no session has the pid or ID %q; see claude-leash ps", id)
+			return nil, nil, fmt.Errorf("no session has the pid, name or ID %q; see claude-leash ps", id)
 		}
 		if len(names) > 1 {
-			return nil, nil, fmt.Errorf("%q fits more than one session: %s; give more of a session ID, or another pid of it from ps --tree", id, strings.Join(names, ", "))
+			return nil, nil, ambiguous(id, names)
 		}
 	}
 	sessions = slices.DeleteFunc(sessions, func(s inventory.Session) bool { return !slices.ContainsFunc(ids, s.Matches) })
 	return sessions, slices.DeleteFunc(orphans, func(o inventory.Orphan) bool { return !slices.Contains(ids, strconv.Itoa(o.PID)) }), nil
+}
+
+func ambiguous(id string, candidates []string) error {
+	return fmt.Errorf("%q fits more than one session: %s; give more of a session ID, or a pid from ps --tree", id, strings.Join(candidates, ", "))
 }
 
 func nameOf(session inventory.Session) string {
@@ -70,7 +74,7 @@ func withIDsOrIdle(flags *flag.FlagSet, usage string, run func(inventory.Scope, 
 	idle := flags.Bool("idle", false, usage+", in place of IDs")
 	return func(ids []string) error {
 		if *idle == (len(ids) > 0) {
-			return usageError{fmt.Errorf("give either the pids or session IDs to %s, or --idle", flags.Name())}
+			return usageError{fmt.Errorf("give either the sessions to %s, or --idle", flags.Name())}
 		}
 		return withScope(run)(ids)
 	}

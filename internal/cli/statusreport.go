@@ -27,11 +27,12 @@ type statusReport struct {
 
 // sessionGroups has each session in one group.
 type sessionGroups struct {
-	AtWork    group `json:"at_work"`
-	Quiet     group `json:"quiet"`
-	Parked    group `json:"parked"`
-	Unleashed group `json:"unleashed"`
-	Abandoned group `json:"abandoned"`
+	AtWork       group `json:"at_work"`
+	Quiet        group `json:"quiet"`
+	Parked       group `json:"parked"`
+	Unleashed    group `json:"unleashed"`
+	Abandoned    group `json:"abandoned"`
+	Unresponsive group `json:"unresponsive"`
 }
 
 type group struct {
@@ -53,6 +54,8 @@ func groupsOf(sessions []inventory.Session) (groups sessionGroups) {
 		switch {
 		case session.State == lifecycle.StateAbandoned:
 			in = &groups.Abandoned
+		case session.Unresponsive:
+			in = &groups.Unresponsive
 		case !session.Leashed:
 			in = &groups.Unleashed
 		case session.State == lifecycle.StateParked:

@@ -37,7 +37,7 @@ func printHosts(out io.Writer, s screen, hosts []setup.Host) {
 	}
 	for _, host := range hosts {
 		name := text.Printable(host.Name)
-		if host.Protection == setup.Protected {
+		if host.Protection == setup.Protected && host.Advice == "" {
 			fmt.Fprintf(out, "  %-*s  %s\n", width, name, s.paint(green, string(host.Protection)))
 			continue
 		}
@@ -66,6 +66,9 @@ func (r statusReport) printSessions(out io.Writer, s screen) {
 	}
 	if r.Sessions.Abandoned.Count > 0 {
 		line(r.Sessions.Abandoned, "abandoned", s.paint(red, "see: claude-leash sweep"))
+	}
+	if r.Sessions.Unresponsive.Count > 0 {
+		line(r.Sessions.Unresponsive, "not answering", s.paint(red, "see: claude-leash ps"))
 	}
 	line(all, "in all", "")
 	if r.MaxAwake > 0 {

@@ -16,7 +16,7 @@ const (
 	statusUsage  = 2
 )
 
-const aboutIDs = "An ID is a pid, or the start of a session ID, as ps shows them."
+const aboutIDs = "An ID is a pid, a session's name or the start of its ID, as ps shows them."
 
 func allVerbs() []verb {
 	return []verb{

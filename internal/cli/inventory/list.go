@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"os"
 	"slices"
+	"time"
 
 	"claude-leash/internal/bounded"
 	"claude-leash/internal/claude"
 	"claude-leash/internal/claude/registry"
+	"claude-leash/internal/claude/transcript"
 	"claude-leash/internal/control"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
@@ -61,11 +63,15 @@ func (s Scope) Sessions() []Session {
 	slices.SortFunc(sessions, func(a, b Session) int {
 		return cmp.Or(cmp.Compare(a.Process.Start, b.Process.Start), cmp.Compare(a.Process.PID, b.Process.PID))
 	})
-	return sessions
+	return bounded.Map(sessions, func(session Session) Session {
+		config, id := session.Config, session.Session
+		session.Title, _ = bounded.Call(titleTimeout, func() string { return transcript.Title(config, id) })
+		return session
+	})
 }
 
 func (s Scope) leashed(address control.Address) Session {
-	status := address.Status(s.folder(), false)
+	status := s.statusOf(address)
 	front, frontErr := address.Front.Stat()
 	if frontErr != nil || front.Zombie {
 		// A guardian that has lost its front is gone in a moment, and its claude shows by the registry.
@@ -82,6 +88,25 @@ func (s Scope) leashed(address control.Address) Session {
 	return session.measured()
 }
 
+// stoppedCheck is how often a leash that has not answered yet is checked for being stopped.
+const stoppedCheck = 100 * time.Millisecond
+
+// statusOf is the zero Status if the leash does not answer. A slow one gets its full time, and a stopped one does not.
+func (s Scope) statusOf(address control.Address) control.Status {
+	answer := make(chan control.Status, 1)
+	go func() { answer <- address.Status(s.folder(), false) }()
+	for {
+		select {
+		case status := <-answer:
+			return status
+		case <-time.After(stoppedCheck):
+			if guardian, _ := address.Guardian(); guardian.Stopped {
+				return control.Status{}
+			}
+		}
+	}
+}
+
 func (s Scope) statusFromOutside(address control.Address, front proc.Info) control.Status {
 	status := control.Status{State: lifecycle.StateWorking, Why: noAnswer, FreedInSeconds: -1, Members: s.treeOf(front)}
 	guardian, found := address.Guardian()
@@ -89,6 +114,8 @@ func (s Scope) statusFromOutside(address control.Address, front proc.Info) contr
 		status.State, status.Why = lifecycle.StateEnding, string(lifecycle.LeashKilled)
 	} else if evidence := outputSuspect(front.PID).Evidence(); evidence != ownership.NoEvidence {
 		status.State, status.Why = lifecycle.StateAbandoned, string(evidence)
+	} else if guardian.Stopped {
+		status.Why = stopped
 	}
 	status.Guardian = guardian.ID
 	for _, below := range proc.Descendants(guardian) {

@@ -23,6 +23,7 @@ func (s Scope) folder() state.Folder { return state.In(s.Config) }
 const (
 	otherUser = "it belongs to another user; run this as that user"
 	noAnswer  = "its leash does not answer"
+	stopped   = "its leash is stopped, and does not answer"
 )
 
 // ask waits for as long as the leash answers status requests, since a teardown can be long.

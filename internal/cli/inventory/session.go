@@ -2,9 +2,11 @@
 package inventory
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"claude-leash/internal/claude/children"
 	"claude-leash/internal/control"
@@ -18,6 +20,8 @@ type Session struct {
 	// Process is the front of a leashed run, and else claude itself.
 	Process proc.Info
 	Host    proc.Info
+	// Title is the name in the transcript, which the user or the model gave the chat.
+	Title   string
 	Leashed bool
 	// Unresponsive is true of a leash that does not answer.
 	Unresponsive bool
@@ -42,10 +46,21 @@ func (s Session) HasPID(pid int) bool {
 	return pid > 0 && slices.Contains([]int{s.Process.PID, s.Guardian.PID, s.Claude.PID}, pid)
 }
 
-// Matches reports whether id is one of the session's pids, or the start of its session ID.
+// titleTimeout keeps transcripts on a slow or dead mount from holding up a verb.
+const titleTimeout = 500 * time.Millisecond
+
+// Label is the name by which ps shows the session.
+func (s Session) Label() string { return cmp.Or(s.Title, s.Name) }
+
+// HasName reports whether name is the session's name or its title, in any letter case.
+func (s Session) HasName(name string) bool {
+	return name != "" && (strings.EqualFold(s.Name, name) || strings.EqualFold(s.Title, name))
+}
+
+// Matches reports whether id is one of the session's pids, its name, or the start of its session ID.
 func (s Session) Matches(id string) bool {
 	pid, err := strconv.Atoi(id)
-	return err == nil && s.HasPID(pid) || id != "" && strings.HasPrefix(strings.ToLower(string(s.Session)), strings.ToLower(id))
+	return err == nil && s.HasPID(pid) || s.HasName(id) || id != "" && strings.HasPrefix(strings.ToLower(string(s.Session)), strings.ToLower(id))
 }
 
 func (s Session) measured() Session {

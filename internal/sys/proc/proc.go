@@ -25,6 +25,8 @@ type Info struct {
 	Parent, Group, Session int
 	Name                   string
 	Zombie                 bool
+	// Stopped is true of a process that a signal or a debugger has stopped.
+	Stopped bool
 }
 
 // Entry is a pid, and a number that changes when the pid is used again.

@@ -52,7 +52,8 @@ func parseStat(record []byte) (Info, error) {
 		Session: int(number(statSession)),
 		Name:    string(record[nameStart+1 : nameEnd]),
 		// A process shows as a zombie once its first thread ends, while the others may run on.
-		Zombie: (state == "Z" || state == "X") && number(statThreads) <= 1,
+		Zombie:  (state == "Z" || state == "X") && number(statThreads) <= 1,
+		Stopped: state == "T" || state == "t",
 	}
 	if failed != nil || !isPID(info.PID) {
 		return Info{}, ErrMalformed

@@ -33,7 +33,8 @@ const (
 	kinfoParent       = 560
 	kinfoGroup        = 564
 
-	stateZombie = 5 // SZOMB
+	stateStopped = 4 // SSTOP
+	stateZombie  = 5 // SZOMB
 )
 
 // kinfo is a row of the table. It has no session, and its Start is in microseconds since 1970.
@@ -51,11 +52,12 @@ func parseKinfos(table []byte) ([]kinfo, error) {
 	for record := range slices.Chunk(table, kinfoSize) {
 		start := xnuOrder.Uint64(record[kinfoStartSeconds:])*1e6 + uint64(xnuOrder.Uint32(record[kinfoStartMicros:]))
 		row := kinfo{user: int(xnuOrder.Uint32(record[kinfoRealUser:])), Info: Info{
-			ID:     ID{PID: int32At(record, kinfoPID), Start: start},
-			Parent: int32At(record, kinfoParent),
-			Group:  int32At(record, kinfoGroup),
-			Name:   cString(record[kinfoName:][:kinfoNameSize]),
-			Zombie: record[kinfoState] == stateZombie,
+			ID:      ID{PID: int32At(record, kinfoPID), Start: start},
+			Parent:  int32At(record, kinfoParent),
+			Group:   int32At(record, kinfoGroup),
+			Name:    cString(record[kinfoName:][:kinfoNameSize]),
+			Zombie:  record[kinfoState] == stateZombie,
+			Stopped: record[kinfoState] == stateStopped,
 		}}
 		if row.PID > 0 {
 			rows = append(rows, row)

@@ -1,0 +1,52 @@
+package integration
+
+import (
+	"testing"
+
+	"claude-leash/integration/rig"
+)
+
+func TestEachVerbTakesASessionsName(t *testing.T) {
+	t.Parallel()
+	withEach(t, newClaudes, func(t *testing.T, box *rig.Sandbox) {
+		named := box.Open(rig.Launch{Args: []string{"--name", "Fix the login"}}, "hello")
+		other := box.Open(rig.Launch{Args: []string{"--name", "Fix the logout"}}, "hello")
+		session := named.Result().SessionID()
+		other.Result()
+		box.AwaitState(named.Process, "idle")
+
+		wantStatus(t, box.Verb("park", "Fix the log"), 1)
+		wantStatus(t, box.Verb("park", "Fix the login"), 0)
+		box.AwaitState(named.Process, "parked")
+		wantWords(t, box.Verb("log", "Fix the login").Stdout, session[:8], "Parked")
+		wantStatus(t, box.Verb("stop", "fix the LOGIN"), 0)
+		named.WantExit(0)
+		wantSaid(t, other, "untouched")
+	})
+}
+
+func TestATitleNamesASessionAlsoAfterItsEnd(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.Real)
+	host := box.Open(rig.Launch{}, "hello")
+	session := host.Result().SessionID()
+	host.Call("rename_session", rig.Object{"title": "Été 2026"})
+	wantStatus(t, box.Verb("stop", "Été 2026"), 0)
+	wantWords(t, box.Verb("log", "Été 2026").Stdout, session[:8], "stopped")
+}
+
+func TestANameThatFitsTwoSessionsIsRefusedWithBothListed(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	twin := rig.Launch{Args: []string{"--name", "twin"}}
+	first, second := box.Open(twin, "hello"), box.Open(twin, "hello")
+	first.Result()
+	second.Result()
+	for _, verb := range []string{"park", "stop", "log"} {
+		result := box.Verb(verb, "twin")
+		wantStatus(t, result, 1)
+		wantNotice(t, result.Stderr, "more than one", "pid "+pidOf(first.Process), "pid "+pidOf(second.Process))
+	}
+	wantRunning(t, box, first)
+	wantRunning(t, box, second)
+}
