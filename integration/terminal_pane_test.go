@@ -83,10 +83,15 @@ func (p *pane) modes() string {
 		fmt.Sprint(", raw ", strings.Contains(settings, "-isig"))
 }
 
-// look is all that a user or tmux could tell a parked pane by. It leaves out the hints that come and go, and the animated logo.
+const parkedLabel = "Type to wake it."
+
+// look is all that a user or tmux could tell a parked pane by. It leaves out the label, the hints that come and go, and the animated logo.
 func (p *pane) look() string {
 	var lines []string
 	for line := range strings.Lines(p.screen()) {
+		if strings.Contains(line, parkedLabel) {
+			line = uiPrompt + "\u00a0\n"
+		}
 		if strings.ContainsAny(line, "❯●") || strings.HasPrefix(line, "─") || strings.Contains(line, "Resume") {
 			lines = append(lines, line)
 		}

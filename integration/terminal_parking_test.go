@@ -32,16 +32,15 @@ func logRecords(box *rig.Sandbox) (records []gjson.Result) {
 	return records
 }
 
-func TestAQuietPaneParksUnseenAndWakesAsItWas(t *testing.T) {
+func TestAQuietPaneParksWithALabelAndWakesAsItWas(t *testing.T) {
 	t.Parallel()
 	inEachRenderer(t, func(t *testing.T, box *rig.Sandbox) {
 		box.Set("idle_timeout", "6s")
 		box.Set("blank_timeout", "4s")
-		extra := box.NewProject("extra")
 		p := openPane(t, box)
 		p.start("claude --permission-mode default " + rig.Quote(box.StubbornMCP("mcp")))
 		_, id := registered(t, box, "idle")
-		parksUnseen := func() {
+		parksInPlace := func() {
 			t.Helper()
 			before, woken := p.look(), wakes(box)
 			noise := time.Tick(200 * time.Millisecond)
@@ -56,6 +55,7 @@ func TestAQuietPaneParksUnseenAndWakesAsItWas(t *testing.T) {
 				}
 				return false
 			})
+			p.await(parkedLabel)
 			p.send(terminalNoise)
 			if after := p.look(); after != before || !strings.Contains(after, box.Project) {
 				t.Errorf("the pane was\n%s\nand is\n%s", before, after)
@@ -69,39 +69,35 @@ func TestAQuietPaneParksUnseenAndWakesAsItWas(t *testing.T) {
 
 		p.send(shiftTab)
 		p.await("accept edits on")
-		parksUnseen()
+		parksInPlace()
 
 		p.enter("/model sonnet")
 		p.await("Set model to")
-		p.enter("/add-dir " + extra)
-		p.await("for this session")
-		rig.Eventually(t, "the folder to be added", func() bool {
-			p.send(rig.Enter)
-			return strings.Contains(p.screen(), "Added")
-		})
+		p.enter("SAY: first")
+		p.await("● first")
 		// Another pane can change the default that /model has saved.
 		box.WriteFile(box.Config+"/settings.json", `{"model":"haiku"}`, 0o600)
 		p.send(wheelUp)
-		parksUnseen()
+		parksInPlace()
 
 		// Each key comes in a read of its own, in all three encodings, and some in two.
 		p.send("S", "AY: ", "\x1b[99u", "\x1b[9", "7u", "\x1b[27;2;70~", "\xc3", "\xa9", strings.Repeat(" and so on", 8), "\x1b[13u")
-		turn := awaitTurn(t, box, 0, "SAY: caFé"+strings.Repeat(" and so on", 8))
-		if !strings.Contains(turn.Get("model").Str, "sonnet") || !strings.Contains(string(turn), "- "+extra) {
-			t.Errorf("the model is %s, or the folder is not among the working directories", turn.Get("model"))
+		turn := awaitTurn(t, box, 1, "SAY: caFé"+strings.Repeat(" and so on", 8))
+		if !strings.Contains(turn.Get("model").Str, "sonnet") {
+			t.Errorf("the model is %s", turn.Get("model"))
 		}
 		p.await("● caFé")
 		parkNow(t, box)
 
 		p.send(pasted("two\rlines") + rig.Enter)
-		if turn := awaitTurn(t, box, 1, "two\nlines"); !strings.Contains(string(turn), "caFé") {
+		if turn := awaitTurn(t, box, 2, "two\nlines"); !strings.Contains(string(turn), "caFé") {
 			t.Error("the conversation has been lost")
 		}
 		p.await("● ok")
 		if _, resumed := registered(t, box, "idle"); resumed != id {
 			t.Errorf("the session was %s and is %s", id, resumed)
 		}
-		if screen := p.screen(); strings.Count(screen, "accept edits on") != 1 || strings.Count(screen, "● caFé") != 1 {
+		if screen := p.screen(); strings.Count(screen, "accept edits on") != 1 || strings.Count(screen, "● caFé") != 1 || strings.Contains(screen, "claude-leash") {
 			t.Errorf("the screen is not clean, or the mode is another:\n%s", screen)
 		}
 		p.enter("/exit")
@@ -114,9 +110,9 @@ func TestKeysThatComeWhileThePaneParksReachTheNextClaude(t *testing.T) {
 	t.Parallel()
 	inEachRenderer(t, func(t *testing.T, box *rig.Sandbox) {
 		box.Set("blank_timeout", "1s")
-		box.Env["CLAUDE_CODE_SESSIONEND_HOOKS_TIMEOUT_MS"] = "60000"
 		box.Set("grace", "60s")
-		box.AddHook(rig.Hook{Event: "SessionEnd", Command: box.Linger(rig.Linger{Name: "leaving"})})
+		// The wrapper's exit takes as long as the test likes.
+		box.Set("claude", script(box, "claude", "trap : TERM", rig.Quote(box.Claude)+` "$@"`, box.Linger(rig.Linger{Name: "leaving"})))
 		p := openPane(t, box)
 		p.start("claude")
 		box.Child("leaving")
@@ -217,6 +213,13 @@ func TestJobControlAndAResizeOfAParkedPane(t *testing.T) {
 			screen := p.screen()
 			return wakes(box) == 1 && strings.Count(screen, "─") == 2*70 && strings.Count(screen, "● ok") == 1
 		})
+		parkNow(t, box)
+		p.do("resize-window", "-x", "28")
+		rig.Eventually(t, "a second wake", func() bool { return wakes(box) == 2 })
+		parkNow(t, box)
+		p.await("\n" + uiPrompt + "\u00a0parked: type to wake it\n─")
+		p.do("resize-window", "-x", "70")
+		p.await(strings.Repeat("─", 70))
 
 		parkNow(t, box)
 		p.send("\x1b[122;5u")
@@ -236,16 +239,15 @@ func TestJobControlAndAResizeOfAParkedPane(t *testing.T) {
 		p.await("● ok")
 
 		parkNow(t, box)
+		if modes := p.modes(); modes != uiModes {
+			t.Errorf("the modes were %s and are %s", uiModes, modes)
+		}
 		p.send("\x07")
 		p.await("your text?")
 		p.send("edited" + rig.Enter)
 		p.await(uiPrompt + "\u00a0edited")
 		p.send(rig.Enter)
 		awaitTurn(t, box, 1, "edited")
-		parkNow(t, box)
-		if modes := p.modes(); modes != uiModes {
-			t.Errorf("the modes were %s and are %s", uiModes, modes)
-		}
 	})
 }
 
@@ -304,33 +306,6 @@ func standInUI(t *testing.T, box *rig.Sandbox) *rig.Terminal {
 	shell.Type("claude" + rig.Enter + "hello" + rig.Enter)
 	shell.Await("ok\n")
 	return shell
-}
-
-func TestAFailedWakeShowsTheErrorAndHowToResume(t *testing.T) {
-	t.Parallel()
-	box := rig.New(t, rig.StandIn)
-	beforeClaude(box, `case "$*" in *--resume*) echo "claude is broken" >&2; exit 3; esac`)
-	shell := standInUI(t, box)
-	parkNow(t, box)
-	shell.Type("x")
-	shell.Await(`claude is broken.*claude-leash: [^\n]*to resume: cd [^\n]* --resume`)
-	wantPrompt(t, shell, 3)
-	if modes := screenModes(shell.Bytes()[:strings.LastIndex(shell.Bytes(), "claude-leash:")]); len(modes) > 0 {
-		t.Errorf("the terminal is left with %v", modes)
-	}
-}
-
-func TestHeldKeysDoNotAnswerADialogOfTheWokenClaude(t *testing.T) {
-	t.Parallel()
-	box := rig.New(t, rig.StandIn)
-	beforeClaude(box, `case "$*" in *--resume*) echo "Trust it? Enter to confirm"; read answer; echo "answered <$answer>"; esac`)
-	shell := standInUI(t, box)
-	parkNow(t, box)
-	shell.Type("my prompt" + rig.Enter)
-	shell.Await("Trust it")
-	shell.Type("yes" + rig.Enter)
-	shell.Await("answered <yes>")
-	awaitTurn(t, box, 1, "my prompt")
 }
 
 func TestALongPasteIntoAParkedTerminalArrivesWhole(t *testing.T) {

@@ -105,7 +105,13 @@ var (
 	MainAgent            = Obstacle{words: "it has a main agent, whose initial prompt could run again"}
 
 	// A terminal.
-	MovedToBackground = Obstacle{words: "it shows a session that has moved to the background"}
-	ChoiceUnknown     = Obstacle{words: "the model or effort that was picked is not known until the next answer"}
-	IDEConnected      = Obstacle{words: "an IDE is connected"}
+	MovedToBackground  = Obstacle{words: "it shows a session that has moved to the background"}
+	ChoiceUnknown      = Obstacle{words: "the model or effort that was picked is not known until the next answer"}
+	IDEConnected       = Obstacle{words: "an IDE is connected"}
+	KeysSinceAnswer    = Obstacle{words: "keys were pressed since its last answer, and only the next one saves what they did"}
+	ShortcutPressed    = Obstacle{words: "%s was pressed, which may have changed what only this claude remembers"}
+	ReboundKeyPressed  = Obstacle{words: "%s was pressed, which keybindings.json makes a shortcut"}
+	BindingsUnreadable = Obstacle{words: "keybindings.json is not valid JSON or cannot be read, so any key may be a shortcut"}
+	VimMode            = Obstacle{words: "its screen does not show vim's insert mode, in which a new claude starts"}
+	TrustNotSaved      = Obstacle{words: "claude does not save its trust in the home folder, and a new one would ask again"}
 )

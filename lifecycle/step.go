@@ -41,7 +41,7 @@ var timers = [...]struct {
 	{func(m *Machine) Instant { return onlyIf(m.phase == Running, m.confirmed(m.inputClosedDeadline())) }, func(m *Machine) { m.end(InputClosed) }},
 	{(*Machine).inactivityDue, (*Machine).onInactivity},
 	{phaseTimeout(Checkpointing, checkpointTimeout), (*Machine).onCheckpointTimeout},
-	{phaseTimeout(Restoring, restoreTimeout), func(m *Machine) { m.end(WakeFailed) }},
+	{func(m *Machine) Instant { return onlyIf(m.mode.HasWire(), phaseTimeout(Restoring, restoreTimeout)(m)) }, func(m *Machine) { m.end(WakeFailed) }},
 	{(*Machine).answerDue, (*Machine).answerRequest},
 	{(*Machine).memoryCheckDue, (*Machine).checkMemory},
 	{(*Machine).reliefDue, (*Machine).relieve},

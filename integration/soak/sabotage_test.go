@@ -28,8 +28,8 @@ var sabotages = []sabotage{
 	{"starts beside the holder", twoHolders, "lifecycle/conflict.go", "case holder.Background:", "case true:"},
 	{"drops held messages", lostMessage, "supervisor/internal/stream/input.go", "s.deliver(message.line)", ""},
 	{"delivers held messages twice", doubledMessage, "supervisor/internal/stream/input.go", "s.deliver(message.line)", "s.deliver(message.line); s.deliver(message.line)"},
-	{"drops held keys", lostMessage, "supervisor/internal/tty/keys.go", "append(k.queue, k.held...), nil", "k.queue, nil"},
-	{"leaves the terminal raw", badTerminal, "supervisor/internal/tty/pty.go", "_ = unix.IoctlSetTermios(p.userFD, proc.SetTermios, &p.modes)", ""},
+	{"drops held keys", lostMessage, "supervisor/internal/terminal/hold.go", "append(k.queue, k.hold.bursts...), nil", "k.queue, nil"},
+	{"leaves the terminal raw", badTerminal, "supervisor/internal/terminal/job.go", "_ = unix.IoctlSetTermios(p.userFD, proc.SetTermios, &p.modes)", ""},
 	{"misses the loss of its reader", hang, "supervisor/internal/guardian/host.go", "go awaitHangup(lifecycle.PeerLost)", ""},
 }
 

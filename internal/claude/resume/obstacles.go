@@ -43,6 +43,7 @@ func (r Run) obstacle(state *session.State, current Claude, now time.Time) lifec
 		lifecycle.ShellMoved.When(state.ShellFolder != "" && state.ShellFolder != r.Folder && !userfile.Same(state.ShellFolder, r.Folder)),
 		r.transcriptObstacle(state),
 		state.Obstacle,
+		state.Terminal.Obstacle(state.AnsweredAt),
 		lifecycle.LargeContext.When(state.ContextTokens > largeContext && now.Sub(state.ContextAt) < compactionTime),
 	)
 }

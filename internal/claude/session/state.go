@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/tui"
 	"claude-leash/lifecycle"
 )
 
@@ -49,6 +50,9 @@ type State struct {
 	// Servers are known only from the wire.
 	Servers []Server
 	Uses    Uses
+
+	// Terminal is nil unless the session has the terminal UI.
+	Terminal *tui.Session
 
 	// Obstacle is the first that any source has found.
 	Obstacle lifecycle.Obstacle

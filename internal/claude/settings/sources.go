@@ -10,12 +10,14 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+	"github.com/tidwall/gjson"
 
 	"claude-leash/internal/claude"
 	"claude-leash/internal/claude/cmdline"
 	"claude-leash/internal/claude/jsonl"
 	"claude-leash/internal/claude/session"
 	"claude-leash/internal/sys/proc"
+	"claude-leash/internal/userfile"
 	"claude-leash/lifecycle"
 )
 
@@ -106,6 +108,25 @@ func (s Sources) Report(state *session.State) {
 	}
 	s.reportPlugins(all, state)
 	state.Block(lifecycle.IDEConnected.When(s.connectsToIDE()))
+	if state.Terminal != nil {
+		s.reportTerminal(all, state)
+	}
+}
+
+// global is the file in which claude keeps its own state, and some older settings.
+func (s Sources) global() jsonl.Message {
+	return readJSON(filepath.Join(cmp.Or(s.Env.Get("CLAUDE_CONFIG_DIR"), s.Env.Get("HOME")), ".claude.json"))
+}
+
+func (s Sources) reportTerminal(files []jsonl.Message, state *session.State) {
+	global := s.global()
+	editor := global.Get("editorMode").Str
+	for _, file := range files {
+		editor = cmp.Or(file.Get("editorMode").Str, editor)
+	}
+	state.Block(lifecycle.VimMode.When(editor == "vim" && !state.Terminal.UI.Inserting))
+	trusted := global.Get("projects." + gjson.Escape(s.Folder) + ".hasTrustDialogAccepted").Bool()
+	state.Block(lifecycle.TrustNotSaved.When(!trusted && userfile.Same(s.Folder, s.Env.Get("HOME"))))
 }
 
 // connectsToIDE goes by the lock files in which running IDEs announce themselves.
@@ -116,7 +137,6 @@ func (s Sources) connectsToIDE() bool {
 	if locks, _ := os.ReadDir(s.Config.Join("ide")); len(locks) == 0 {
 		return false
 	}
-	global := filepath.Join(cmp.Or(s.Env.Get("CLAUDE_CONFIG_DIR"), s.Env.Get("HOME")), ".claude.json")
 	return s.Options.Has("--ide") || s.Env.Get("TERM_PROGRAM") == "vscode" || s.Env.Get("TERMINAL_EMULATOR") != "" ||
-		s.Env.Get("CLAUDE_CODE_AUTO_CONNECT_IDE") != "" || readJSON(global).Get("autoConnectIde").Bool()
+		s.Env.Get("CLAUDE_CODE_AUTO_CONNECT_IDE") != "" || s.global().Get("autoConnectIde").Bool()
 }

@@ -4,8 +4,6 @@ package tui
 import (
 	"slices"
 	"strings"
-
-	"claude-leash/internal/claude/session"
 )
 
 const (
@@ -39,6 +37,8 @@ type UI struct {
 	HasBox, Unsent bool
 	// PermissionMode is the one named below the box, or empty.
 	PermissionMode string
+	// Inserting is true if vim's editing is on, and in its insert mode.
+	Inserting bool
 	// Asks is true of a frame without the box that looks like a dialog.
 	Asks bool
 }
@@ -73,7 +73,9 @@ func (f Frame) UI() UI {
 	for _, row := range slices.Concat(f.Rows[max(top-1, 0):top], f.Rows[bottom+1:]) {
 		line := strings.TrimSpace(textOf(row))
 		ui.Unsent = ui.Unsent || strings.Contains(line, "draft stashed") || strings.Contains(line, "› stashed")
-		if mode := modeNamedBy(line); mode != "" {
+		line, inserting := strings.CutPrefix(line, "-- INSERT --")
+		ui.Inserting = ui.Inserting || inserting
+		if mode := modeNamedBy(strings.TrimSpace(line)); mode != "" {
 			ui.PermissionMode = mode
 		}
 	}
@@ -105,9 +107,9 @@ func modeNamedBy(line string) string {
 	if symbol != "⏸" && symbol != "⏵⏵" {
 		return ""
 	}
+	// A narrow window cuts the label short.
 	for _, mode := range [...][2]string{
-		{"manual mode on", "default"}, {"accept edits on", "acceptEdits"}, {"plan mode on", session.ModePlan}, {"auto mode on", "auto"},
-		{"bypass permissions on", session.ModeBypass}, {"don't ask on", "dontAsk"},
+		{"manual", "default"}, {"accept", "acceptEdits"}, {"plan", "plan"}, {"auto", "auto"}, {"bypass", "bypassPermissions"}, {"don't", "dontAsk"},
 	} {
 		if strings.HasPrefix(label, mode[0]) {
 			return mode[1]

@@ -13,7 +13,7 @@ import (
 	"claude-leash/sessionlock"
 	"claude-leash/supervisor/internal/child"
 	"claude-leash/supervisor/internal/ipc"
-	"claude-leash/supervisor/internal/tty"
+	"claude-leash/supervisor/internal/jobcontrol"
 )
 
 // backup is what the front needs to end the run if the guardian cannot.
@@ -24,7 +24,7 @@ type backup struct {
 
 	claudes  []proc.Info
 	lock     *os.File
-	terminal *tty.Terminal
+	terminal *jobcontrol.Direct
 	// unfinished is set if the guardian's own teardown fell short.
 	unfinished *lifecycle.TearDown
 }
@@ -40,11 +40,11 @@ func (b *backup) update(message ipc.Message) {
 		}
 		b.claudes = append(b.claudes, proc.Info{ID: message.ID, Group: message.Group})
 		b.tree.Container.Include(message.ID)
-	case ipc.Lent:
+	case ipc.Foreground:
 		if b.terminal == nil {
-			b.terminal = tty.Open(syscall.Getpgrp(), b.mode)
+			b.terminal = jobcontrol.Open(syscall.Getpgrp(), b.mode)
 		}
-		b.terminal.LentTo(message.Group, message.Modes)
+		b.terminal.GrantedTo(message.Group, message.Modes)
 	case ipc.Spared:
 		for _, id := range message.IDs {
 			b.tree.Spare(id, message.Reason)
@@ -76,7 +76,7 @@ func (b *backup) cleanUp(guardianKilled bool, children <-chan os.Signal) {
 func (b *backup) tearDown(plan lifecycle.TearDown, children <-chan os.Signal) proctree.Result {
 	signal.Ignore(syscall.SIGTTOU)
 	proc.RegainDescriptors()
-	defer b.terminal.TakeBack(true)
+	defer b.terminal.Reclaim(true)
 	defer child.Reap(func(child.Change) {})
 	results := make(chan proctree.Result)
 	go func() { results <- b.tree.End(b.claudes, plan) }()

@@ -18,7 +18,8 @@ import (
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/child"
 	"claude-leash/supervisor/internal/ipc"
-	"claude-leash/supervisor/internal/tty"
+	"claude-leash/supervisor/internal/jobcontrol"
+	"claude-leash/supervisor/internal/terminal"
 )
 
 // blockingCalls are the socket, the host, the keyboard and a teardown.
@@ -33,7 +34,8 @@ type front struct {
 	folder   folderFollower
 
 	// status is the run's, once the guardian has told it.
-	status *lifecycle.Status
+	status          *lifecycle.Status
+	awaitsDismissal bool
 }
 
 // Run supervises program, and exits as it did. It returns only if it could start nothing.
@@ -58,6 +60,9 @@ func Run(program ipc.Program, policy lifecycle.Policy) error {
 
 	f.serve()
 	f.backup.cleanUp(f.status == nil, f.children)
+	if f.awaitsDismissal {
+		terminal.AwaitDismissal(f.signals.terminated())
+	}
 	exitAs(*cmp.Or(f.status, f.guardian.status))
 	return nil
 }
@@ -73,7 +78,7 @@ func newFront(program ipc.Program, policy lifecycle.Policy) (*front, error) {
 		return nil, err
 	}
 	f := &front{signals: newForwarder(), children: make(chan os.Signal, 1), backup: backup{
-		address: address, mode: tty.ModeOf(cmdline.Parse(program.Argv).WithEnv(env)),
+		address: address, mode: jobcontrol.ModeOf(cmdline.Parse(program.Argv).WithEnv(env)),
 		tree: &proctree.Tree{Container: container, Policy: policy, Config: claude.ConfigFolderOf(env), Inherited: env},
 	}}
 	signal.Notify(f.children, syscall.SIGCHLD)
@@ -104,11 +109,11 @@ func (f *front) onMessage(message ipc.Message) {
 	case ipc.Suspend:
 		f.signals.suspend(message)
 	case ipc.Ask:
-		go func() { f.conn.Send(ipc.Answer{Yes: tty.Ask(message.Question)}) }()
+		go func() { f.conn.Send(ipc.Answer{Yes: terminal.Ask(message.Question)}) }()
 	case ipc.FollowFolder:
 		f.folder.follow(message.PID)
 	case ipc.Exit:
-		f.status = &message.Status
+		f.status, f.awaitsDismissal = &message.Status, message.AwaitDismissal
 		f.conn.Send(ipc.Goodbye{})
 	default:
 		f.backup.update(message)

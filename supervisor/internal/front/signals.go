@@ -17,6 +17,8 @@ type forwarder struct {
 	// stoppedBy is the signal that is not caught while the front is stopped, and continues counts each SIGCONT.
 	stoppedBy syscall.Signal
 	continues int
+	// ending is true once a signal has asked for the end of the run.
+	ending bool
 }
 
 // newForwarder catches only what must never be missed. The rest can wait until the guardian is starting.
@@ -37,6 +39,7 @@ func (f *forwarder) connect(guardian *ipc.Conn) {
 }
 
 func (f *forwarder) forward(sig os.Signal) {
+	f.ending = f.ending || terminates(sig)
 	if sig == syscall.SIGCONT {
 		f.continues++
 		if f.stoppedBy != 0 {
@@ -46,6 +49,20 @@ func (f *forwarder) forward(sig os.Signal) {
 	}
 	f.guardian.Send(ipc.Signal{Signal: sig.(syscall.Signal)})
 }
+
+// terminated is for the time after the guardian's exit. It is closed by a signal that would have ended the run.
+func (f *forwarder) terminated() <-chan struct{} {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		for !f.ending {
+			f.ending = terminates(<-f.caught)
+		}
+	}()
+	return done
+}
+
+func terminates(sig os.Signal) bool { return sig == syscall.SIGTERM || sig == syscall.SIGHUP || sig == syscall.SIGINT }
 
 // suspend stops the front as claude has been stopped. One signal serves the whole group,
 // or the shell could continue the rest before the front had stopped.

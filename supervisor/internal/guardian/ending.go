@@ -91,7 +91,8 @@ func (g *guardian) exit(outcome lifecycle.Outcome) {
 		text.Notice(line)
 	}
 	g.records.close()
-	g.conn.Send(ipc.Exit{Status: outcome.Status})
+	mayBeTyping := g.host.terminal != nil && g.host.terminal.ShowUndelivered(outcome.Reason)
+	g.conn.Send(ipc.Exit{Status: outcome.Status, AwaitDismissal: mayBeTyping})
 	g.awaitGoodbye()
 	os.Exit(0)
 }

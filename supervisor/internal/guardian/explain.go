@@ -40,7 +40,7 @@ func (r run) explain(outcome lifecycle.Outcome, session claude.SessionID, folder
 }
 
 func (r run) resumeCommand(session claude.SessionID) string {
-	command := "cd " + text.ShellWord(r.launchFolder) + " && "
+	command := "cd " + text.ShellWord(r.folder()) + " && "
 	// The shell may have set it for that one command.
 	if os.Getenv("CLAUDE_CONFIG_DIR") != "" {
 		command += "CLAUDE_CONFIG_DIR=" + text.ShellWord(string(r.config)) + " "

@@ -3,6 +3,7 @@ package guardian
 
 import (
 	"os"
+	"syscall"
 	"time"
 
 	"claude-leash/internal/bounded"
@@ -20,11 +21,19 @@ import (
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/child"
 	"claude-leash/supervisor/internal/ipc"
-	"claude-leash/supervisor/internal/tty"
+	"claude-leash/supervisor/internal/jobcontrol"
 )
 
 func (r run) resumable() resume.Run {
-	return resume.Run{Invocation: r.invocation, Config: r.config, Env: os.Environ(), Folder: r.launchFolder}
+	return resume.Run{Invocation: r.invocation, Config: r.config, Env: os.Environ(), Folder: r.folder()}
+}
+
+// folder is where claude was started. In a terminal the guardian stays there, and so follows a rename.
+func (r run) folder() string {
+	if current, err := syscall.Getwd(); err == nil && r.mode == lifecycle.Terminal {
+		return current
+	}
+	return r.launchFolder
 }
 
 // run is what never changes, so any goroutine may read it.
@@ -51,8 +60,8 @@ type guardian struct {
 
 	host     *host
 	child    *child.Child
-	job      *tty.Job
-	terminal terminal
+	job      *jobcontrol.Job
+	terminal terminalProbes
 	session  *sessionHold
 	records  *records
 	monitor  *proctree.Monitor
@@ -98,8 +107,8 @@ type parkRequest struct {
 	answered func(lifecycle.AnswerPark)
 }
 
-// terminal is what the probes of a terminal run have found.
-type terminal struct {
+// terminalProbes is what the probes of a terminal run have found.
+type terminalProbes struct {
 	// entry is the last that had a status, and used is true once a claude has changed its status.
 	entry       registry.Entry
 	used, blank bool

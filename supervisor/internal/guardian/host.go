@@ -7,10 +7,11 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
+	"claude-leash/internal/claude"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/stream"
-	"claude-leash/supervisor/internal/tty"
+	"claude-leash/supervisor/internal/terminal"
 )
 
 // streams stands between the host's stdin and stdout and claude's.
@@ -38,7 +39,7 @@ type host struct {
 	onPty bool
 
 	// terminal is nil unless the user's terminal is relayed.
-	terminal *tty.Pty
+	terminal *terminal.Pty
 	// stream is nil outside stream mode. changed wakes the event loop to fetch its news, and news is the last.
 	stream  *stream.Stream
 	changed chan struct{}
@@ -46,8 +47,8 @@ type host struct {
 }
 
 // relayTerminal puts a pty between the user's terminal and claude, where that can be done.
-func (h *host) relayTerminal(front proc.Info) (err error) {
-	if h.terminal, err = tty.OpenPty(front, h.wakeLoop); h.terminal != nil {
+func (h *host) relayTerminal(front proc.Info, config claude.ConfigFolder) (err error) {
+	if h.terminal, err = terminal.Open(front, config, h.wakeLoop); h.terminal != nil {
 		h.streams = h.terminal
 	}
 	return err
@@ -56,7 +57,7 @@ func (h *host) relayTerminal(front proc.Info) (err error) {
 // deliver passes on the messages or the keys that have been held.
 func (h *host) deliver() {
 	if h.terminal != nil {
-		h.terminal.Deliver()
+		h.terminal.Release()
 	} else {
 		h.stream.Deliver()
 	}

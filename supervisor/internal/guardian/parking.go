@@ -80,6 +80,7 @@ func (g *guardian) forecast(then func(obstacle string)) {
 
 // prepareWake searches the disk off the event loop, and only then tells the machine that the session is held.
 func (g *guardian) prepareWake() {
+	g.parking.plan.Folder = g.folder()
 	plan := g.parking.plan
 	go func() {
 		argv, env, err := plan.Command()

@@ -26,7 +26,7 @@ import (
 	"claude-leash/sessionlock"
 	"claude-leash/supervisor/internal/child"
 	"claude-leash/supervisor/internal/ipc"
-	"claude-leash/supervisor/internal/tty"
+	"claude-leash/supervisor/internal/jobcontrol"
 )
 
 // blockingCalls are the front's socket, the host's streams and its parent, a signal, and the probes,
@@ -68,7 +68,7 @@ func newGuardian(args []string, settings *config.Settings) (g *guardian, err err
 		return nil, err
 	}
 	g.invocation = cmdline.Parse(g.program.Argv).WithEnv(env)
-	if g.mode = tty.ModeOf(g.invocation); g.mode == lifecycle.Editor {
+	if g.mode = jobcontrol.ModeOf(g.invocation); g.mode == lifecycle.Editor {
 		g.invocation = g.invocation.WithDebug(settings.ClaudeDebug)
 	}
 	folder, _ := proc.WorkingDir(g.self.PID)
@@ -82,14 +82,17 @@ func newGuardian(args []string, settings *config.Settings) (g *guardian, err err
 	g.session.setID(g.invocation.Session())
 	g.host = connectHost(g.run, g.queue)
 	if g.mode == lifecycle.Terminal && g.invocation.HasChatUI() && settings.RelaysTerminal() {
-		if err := g.host.relayTerminal(g.front); err != nil {
+		if err := g.host.relayTerminal(g.front, g.config); err != nil {
 			return nil, err
 		}
 	}
+	var relay jobcontrol.Terminal
 	if g.host.terminal == nil {
 		settings.ParkTerminals, settings.TerminalIdleTimeout = false, 0
+	} else {
+		relay = g.host.terminal
 	}
-	g.job = tty.NewJob(g.front, g.mode, g.host.terminal, g.conn.Send, g.queue.push)
+	g.job = jobcontrol.NewJob(g.front, g.mode, relay, g.conn.Send, g.queue.push)
 	g.session.ask = g.job.Ask
 	tree := &proctree.Tree{Container: container, Policy: settings.Policy, Config: g.config, Inherited: env}
 	options := child.Options{Tree: tree, Mode: g.mode, Transcript: transcript.NewReader(g.config), Settings: g.resumable().Settings(), Post: g.queue.post, Identified: g.onIdentified}

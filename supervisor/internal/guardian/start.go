@@ -15,7 +15,9 @@ import (
 
 func (g *guardian) start() {
 	g.spawn(g.invocation.Argv, os.Environ(), "", func() {})
-	_ = os.Chdir("/")
+	if g.mode != lifecycle.Terminal {
+		_ = os.Chdir("/")
+	}
 	g.records.write(state.Record{Event: state.EventStart, PID: g.front.PID, Mode: g.mode, Folder: g.launchFolder})
 }
 

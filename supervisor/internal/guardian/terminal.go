@@ -6,7 +6,7 @@ import (
 	"claude-leash/supervisor/internal/child"
 	"claude-leash/supervisor/internal/ipc"
 	"claude-leash/supervisor/internal/stream"
-	"claude-leash/supervisor/internal/tty"
+	"claude-leash/supervisor/internal/terminal"
 )
 
 // terminalNews gives the machine a relayed terminal in the shape of a wire: keys are activity, and held keys wake.
@@ -34,9 +34,8 @@ func (g *guardian) observeTerminal(seen child.Observation) lifecycle.Work {
 	return g.host.terminal.View().Work &^ lifecycle.WorkDialog.When(!seen.HasStatus)
 }
 
-func (g *guardian) terminalState(view tty.View) session.State {
-	state := session.State{Mode: view.UI.PermissionMode, HasHistory: g.terminal.used}
+func (g *guardian) terminalState(view terminal.View) session.State {
+	state := session.State{Mode: view.UI.PermissionMode, HasHistory: g.terminal.used, Terminal: &view.Session}
 	g.terminal.entry.Report(&state)
-	state.Block(lifecycle.Unreported.About("its permission mode on the screen").When(state.Mode == ""))
 	return state
 }

@@ -32,7 +32,7 @@ func receiveAll(sender, receiver *Conn) (messages []Message) {
 func TestMessagesArriveWholeAndInOrder(t *testing.T) {
 	sent := append([]Message{
 		Claude{ID: proc.ID{PID: 7, Start: 1 << 60}, Group: 7, First: true},
-		Lent{Group: 7, Modes: unix.Termios{Lflag: unix.ISIG | unix.ICANON}},
+		Foreground{Group: 7, Modes: unix.Termios{Lflag: unix.ISIG | unix.ICANON}},
 		Suspend{Signal: syscall.SIGTSTP, WholeGroup: true, Continues: 3},
 		Exit{Status: lifecycle.Status{Signal: syscall.SIGKILL}},
 	}, kinds[:]...)

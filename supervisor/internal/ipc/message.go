@@ -40,8 +40,8 @@ type (
 		Group int
 		First bool
 	}
-	// Lent says that Group has been given the terminal, which had Modes until then.
-	Lent struct {
+	// Foreground says that Group has been given the terminal, which had Modes until then.
+	Foreground struct {
 		Group int
 		Modes unix.Termios
 	}
@@ -63,11 +63,15 @@ type (
 	// Unfinished has the front repeat a teardown that could not read the whole tree.
 	Unfinished struct{ Plan lifecycle.TearDown }
 	// Exit gives the front its exit status.
-	Exit struct{ Status lifecycle.Status }
+	Exit struct {
+		Status lifecycle.Status
+		// AwaitDismissal has the front read the terminal first, because the user may still be typing for claude.
+		AwaitDismissal bool
+	}
 )
 
 // kinds numbers the messages.
-var kinds = [...]Message{Signal{}, Unstoppable{}, Answer{}, Goodbye{}, Lock{}, Claude{}, Lent{}, Suspend{}, Ask{}, FollowFolder{}, Spared{}, Unfinished{}, Exit{}}
+var kinds = [...]Message{Signal{}, Unstoppable{}, Answer{}, Goodbye{}, Lock{}, Claude{}, Foreground{}, Suspend{}, Ask{}, FollowFolder{}, Spared{}, Unfinished{}, Exit{}}
 
 func (Signal) message()       {}
 func (Unstoppable) message()  {}
@@ -75,7 +79,7 @@ func (Answer) message()       {}
 func (Goodbye) message()      {}
 func (Lock) message()         {}
 func (Claude) message()       {}
-func (Lent) message()         {}
+func (Foreground) message()   {}
 func (Suspend) message()      {}
 func (FollowFolder) message() {}
 func (Ask) message()          {}

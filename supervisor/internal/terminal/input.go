@@ -1,31 +1,22 @@
-package tty
+package terminal
 
 import (
 	"bytes"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"claude-leash/internal/claude/tui"
 )
 
-// inputKind says what a piece of the terminal's input is.
-type inputKind uint8
-
-const (
-	// inputText is characters, typed or pasted.
-	inputText inputKind = iota
-	// inputKey is any other key, a click, the wheel, and all that is not known.
-	inputKey
-	// inputNoise is what a terminal sends by itself: focus changes, mouse motion and replies to queries.
-	inputNoise
-)
-
-// input is a piece of what the terminal sends. Its bytes are valid only during the call that gets it.
+// input is one key, a part of a paste, or noise. Its bytes are valid only during the call that gets it.
 type input struct {
-	kind  inputKind
 	bytes []byte
-	// key is set where the piece is one key press, in whichever encoding.
-	key tui.Key
+	// noise is what a terminal sends by itself: focus changes, mouse motion and replies to queries.
+	noise bool
+	key   tui.Key
+	// text is what the key types, if anything.
+	text string
 }
 
 const (
@@ -34,15 +25,17 @@ const (
 	// oldMouse starts a mouse report that ends in three raw bytes.
 	oldMouse       = "\x1b[M"
 	oldMouseLength = len(oldMouse) + 3
+	// ss3 starts a cursor or function key that ends in one more byte.
+	ss3 = "\x1bO"
 )
 
 // inputParser splits a terminal's input into pieces. The pieces and pending always add up to all that it was fed.
 type inputParser struct {
 	state scanState
-	// pending is a sequence that has begun and not ended.
+	// pending is a sequence or a character that has begun and not ended.
 	pending []byte
 	pasting bool
-	// pasteEndSeen is how much of pasteEnd the last bytes of the paste are.
+	// pasteEndSeen is how many bytes of pasteEnd the paste ends in so far.
 	pasteEndSeen int
 }
 
@@ -52,31 +45,32 @@ func (p *inputParser) feed(chunk []byte, emit func(input)) {
 		switch b := chunk[0]; {
 		case p.pasting:
 			length = p.pasted(chunk)
-			emit(input{kind: inputText, bytes: chunk[:length]})
-		case len(p.pending) > 0 || b == escape:
+			emit(input{bytes: chunk[:length], key: tui.Key{Char: tui.Text}, text: string(chunk[:length])})
+		case b == escape || p.inSequence():
 			p.extend(b, emit)
-		case isControl(b):
-			emit(input{kind: inputKey, bytes: chunk[:1], key: plainKey(b)})
 		default:
-			for length < len(chunk) && !isControl(chunk[length]) {
-				length++
-			}
-			emit(input{kind: inputText, bytes: chunk[:length]})
+			p.extendCharacter(b, emit)
 		}
 		chunk = chunk[length:]
 	}
 }
 
+func (p *inputParser) inSequence() bool { return len(p.pending) > 0 && p.pending[0] == escape }
+
 // expire takes a sequence whose end has not come for a key, such as Esc.
 func (p *inputParser) expire(emit func(input)) {
-	if len(p.pending) > 0 {
-		unfinished := input{kind: inputKey, bytes: p.pending}
-		if len(p.pending) == 1 {
-			unfinished.key = tui.KeyEscape
-		}
-		p.state, p.pending = ground, p.pending[:0]
-		emit(unfinished)
+	if len(p.pending) == 0 {
+		return
 	}
+	unfinished := input{bytes: p.pending, key: tui.Key{Char: tui.Unknown}}
+	switch {
+	case !p.inSequence():
+		unfinished.key, unfinished.text = tui.Key{Char: tui.Text}, string(p.pending)
+	case len(p.pending) == 1:
+		unfinished.key = tui.Key{Char: tui.Escape}
+	}
+	p.state, p.pending = ground, p.pending[:0]
+	emit(unfinished)
 }
 
 // between reports whether the input so far ends between two pieces.
@@ -99,13 +93,30 @@ func (p *inputParser) pasted(chunk []byte) int {
 	return len(chunk)
 }
 
+func (p *inputParser) extendCharacter(b byte, emit func(input)) {
+	if utf8.RuneStart(b) {
+		p.expire(emit)
+	}
+	p.pending = append(p.pending, b)
+	if !utf8.FullRune(p.pending) {
+		return
+	}
+	char, _ := utf8.DecodeRune(p.pending)
+	piece := input{bytes: p.pending, key: plainKey(char)}
+	if !isControl(b) {
+		piece.text = string(p.pending)
+	}
+	p.pending = p.pending[:0]
+	emit(piece)
+}
+
 func (p *inputParser) extend(b byte, emit func(input)) {
 	if b == escape && p.state != inString {
 		p.expire(emit)
 	}
 	p.pending, p.state = append(p.pending, b), p.state.next(b)
 	switch {
-	case bytes.HasPrefix(p.pending, []byte(oldMouse)) && len(p.pending) < oldMouseLength:
+	case bytes.HasPrefix(p.pending, []byte(oldMouse)) && len(p.pending) < oldMouseLength, string(p.pending) == ss3:
 	case p.state == ground || p.state == inEscape:
 		whole := classify(p.pending)
 		p.pasting = string(p.pending) == pasteStart
@@ -117,23 +128,38 @@ func (p *inputParser) extend(b byte, emit func(input)) {
 }
 
 func classify(sequence []byte) input {
-	piece := input{kind: inputKey, bytes: sequence}
+	piece := input{bytes: sequence, key: tui.Key{Char: tui.Unknown}}
 	var c csi
 	isCSI := c.parse(sequence) == len(sequence)
 	switch {
 	case bytes.HasPrefix(sequence, []byte(oldMouse)):
-		if isMotion(int(sequence[len(oldMouse)]) - ' ') {
-			piece.kind = inputNoise
-		}
+		button := int(sequence[len(oldMouse)]) - ' '
+		piece.noise, piece.key = isMotion(button), mouseKey(button)
 	case len(sequence) == 2:
-		piece.key = plainKey(sequence[1])
-		piece.key.Alt = true
+		key := plainKey(rune(sequence[1]))
+		piece.key = tui.Key{Char: key.Char, Mods: key.Mods | tui.Alt}
+		if unicode.IsUpper(rune(sequence[1])) {
+			piece.key.Mods |= tui.Shift
+		}
+	case bytes.HasPrefix(sequence, []byte(ss3)):
+		piece.key = namedKey(letterKeys[sequence[2]], 0)
 	case isCSI && isReport(c), !isCSI && isStringReply(sequence):
-		piece.kind = inputNoise
-	case isCSI && c.marker == 0 && c.final == 'u':
-		piece.key = modifiedKey(c.numbers[0], c.numbers[1])
-	case isCSI && c.marker == 0 && c.final == '~' && c.numbers[0] == 27:
-		piece.key = modifiedKey(c.numbers[2], c.numbers[1])
+		piece.noise = true
+	case string(sequence) == pasteStart:
+		piece.key, piece.text = tui.Key{Char: tui.Text}, pasteStart
+	case isCSI && c.marker == '<' && (c.final == 'M' || c.final == 'm'):
+		piece.key = mouseKey(c.numbers[0])
+	case !isCSI || c.marker != 0 || c.intermediate != 0:
+	case c.final == 'u':
+		piece.key, piece.text = encodedKey(rune(c.numbers[0]), c.numbers[1])
+	case c.final == '~' && c.numbers[0] == 27:
+		piece.key, piece.text = encodedKey(rune(c.numbers[2]), c.numbers[1])
+	case c.final == '~':
+		piece.key = namedKey(numberKeys[c.numbers[0]], c.numbers[1])
+	case c.final == 'Z':
+		piece.key = tui.Key{Char: tui.Tab, Mods: tui.Shift}
+	default:
+		piece.key = namedKey(letterKeys[c.final], c.numbers[1])
 	}
 	return piece
 }
@@ -186,20 +212,3 @@ func isStringReply(sequence []byte) bool {
 }
 
 func isControl(b byte) bool { return b < ' ' || b == 0x7f }
-
-func plainKey(b byte) tui.Key {
-	switch {
-	case b == '\r' || b == '\n':
-		return tui.KeyEnter
-	case b < ' ' && b != '\t':
-		return tui.Key{Char: rune(b) + '`', Ctrl: true}
-	}
-	return tui.Key{Char: rune(b)}
-}
-
-// modifiedKey decodes the numbers that the kitty keyboard and modifyOtherKeys have in common.
-func modifiedKey(code, modifiers int) tui.Key {
-	const alt, ctrl = 2, 4
-	held := max(modifiers-1, 0)
-	return tui.Key{Char: unicode.ToLower(rune(code)), Alt: held&alt != 0, Ctrl: held&ctrl != 0}
-}

@@ -1,12 +1,10 @@
-package tty
+package terminal
 
 import (
 	"bytes"
 	"regexp"
 	"slices"
 	"testing"
-
-	"claude-leash/internal/claude/tui"
 )
 
 // parse feeds data in reads of that size, lets the last sequence expire, and returns the pieces.
@@ -40,8 +38,8 @@ func TestOnlyWhatATerminalSendsByItselfIsNoise(t *testing.T) {
 	for _, text := range slices.Concat(noise, notNoise) {
 		for size := 1; size <= len(text); size++ {
 			for _, piece := range parse([]byte(text), size) {
-				if (piece.kind == inputNoise) != slices.Contains(noise, text) {
-					t.Errorf("in %q, read %d at a time, %q is of kind %d", text, size, piece.bytes, piece.kind)
+				if piece.noise != slices.Contains(noise, text) {
+					t.Errorf("in %q, read %d at a time, %q has noise = %v", text, size, piece.bytes, piece.noise)
 				}
 			}
 		}
@@ -50,22 +48,34 @@ func TestOnlyWhatATerminalSendsByItselfIsNoise(t *testing.T) {
 
 func TestNoiseIsNoiseAgainAfterAPasteOrAnEscape(t *testing.T) {
 	for _, before := range []string{"\x1b[200~text\x1b[201~", "\x1b", "\x1b[1"} {
-		if pieces := parse([]byte(before+"\x1b[I"), 1); pieces[len(pieces)-1].kind != inputNoise {
+		if pieces := parse([]byte(before+"\x1b[I"), 1); !pieces[len(pieces)-1].noise {
 			t.Errorf("after %q: %v", before, pieces)
 		}
 	}
 }
 
 func TestAKeyIsTheSameInEveryEncoding(t *testing.T) {
-	for key, encodings := range map[tui.Key][]string{
-		{Char: 's', Ctrl: true}: {"\x13", "\x1b[115;5u", "\x1b[115:83;69u", "\x1b[27;5;115~"},
-		{Char: 'p', Alt: true}:  {"\x1bp", "\x1b[112;3u", "\x1b[27;3;112~"},
-		tui.KeyEnter:            {"\r", "\n", "\x1b[13u", "\x1b[27;1;13~"},
-		tui.KeyEscape:           {"\x1b", "\x1b[27u", "\x1b[27;1;27~"},
+	for name, encodings := range map[string][]string{
+		"ctrl+s":        {"\x13", "\x1b[115;5u", "\x1b[115:83;69u", "\x1b[27;5;115~"},
+		"alt+p":         {"\x1bp", "\x1b[112;3u", "\x1b[27;3;112~"},
+		"alt+shift+b":   {"\x1bB", "\x1b[98;4u"},
+		"alt+е":         {"\x1b[1077::116;3u"},
+		"cmd+k":         {"\x1b[107;9u"},
+		"enter":         {"\r", "\x1b[13u", "\x1b[27;1;13~", "\x1bOM", "\x1b[57414u"},
+		"shift+enter":   {"\x1b[13;2u", "\x1b[27;2;13~"},
+		"escape":        {"\x1b", "\x1b[27u", "\x1b[27;1;27~"},
+		"shift+tab":     {"\x1b[Z", "\x1b[9;2u", "\x1b[27;2;9~"},
+		"up":            {"\x1b[A", "\x1bOA", "\x1b[1;129A", "\x1b[57419u"},
+		"ctrl+end":      {"\x1b[1;5F", "\x1b[4;5~"},
+		"delete":        {"\x1b[3~", "\x1b[57426u"},
+		"f":             {"f", "F", "\x1b[102u", "\x1b[27;2;70~"},
+		"†":             {"†", "\x1b[8224u"},
+		"wheelup":       {"\x1b[<64;10;5M", "\x1b[M`!!"},
+		"a special key": {"\x1bOP", "\x1b[15~", "\x1bO"},
 	} {
 		for _, text := range encodings {
-			if pieces := parse([]byte(text), 1); len(pieces) != 1 || pieces[0].key != key {
-				t.Errorf("%q gives %v, want %v", text, pieces, key)
+			if pieces := parse([]byte(text), 1); len(pieces) != 1 || pieces[0].key.String() != name {
+				t.Errorf("%q gives %v, want %s", text, pieces, name)
 			}
 		}
 	}
@@ -81,7 +91,7 @@ func FuzzInput(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte, size uint8) {
 		sort := func(pieces []input) (all, keys []byte) {
 			for _, piece := range pieces {
-				if all = append(all, piece.bytes...); piece.kind != inputNoise {
+				if all = append(all, piece.bytes...); !piece.noise {
 					keys = append(keys, piece.bytes...)
 				} else if !reportShape.Match(piece.bytes) {
 					t.Fatalf("%q counts as noise", piece.bytes)

@@ -1,4 +1,5 @@
-package tty
+// Package jobcontrol gives claude the foreground, and stops and continues it with its job, with or without a pty.
+package jobcontrol
 
 import (
 	"os/signal"
@@ -15,7 +16,7 @@ import (
 // Job is the guardian's side of job control. Claude has a process group of its own, so the front
 // has to be stopped when claude is, and claude has to be given the terminal when it asks.
 type Job struct {
-	terminal lender
+	terminal Terminal
 	group    int
 	mode     lifecycle.Mode
 	claude   Claude
@@ -38,7 +39,7 @@ type Job struct {
 
 // NewJob returns job control for the front's process group. It talks to the front through send, and to lifecycle through report.
 // pty is nil where claude gets the terminal itself.
-func NewJob(front proc.Info, mode lifecycle.Mode, pty *Pty, send func(ipc.Message), report func(lifecycle.Event)) *Job {
+func NewJob(front proc.Info, mode lifecycle.Mode, pty Terminal, send func(ipc.Message), report func(lifecycle.Event)) *Job {
 	job := &Job{terminal: pty, group: front.Group, mode: mode, front: front.ID, send: send, report: report, inheritedTTOU: proc.Ignored(syscall.SIGTTOU)}
 	if pty == nil {
 		job.terminal = Open(front.Group, mode)
@@ -51,24 +52,24 @@ func NewJob(front proc.Info, mode lifecycle.Mode, pty *Pty, send func(ipc.Messag
 func (j *Job) Control(claude Claude) { j.claude, j.stoppedBy = claude, 0 }
 
 // InForeground reports whether the front may read from the terminal.
-func (j *Job) InForeground() bool { return j.terminal.jobInForeground() }
+func (j *Job) InForeground() bool { return j.terminal.JobInForeground() }
 
 // CanAsk reports whether a user at the terminal can answer a question, whether or not claude has started.
 func (j *Job) CanAsk() bool {
-	return (j.InForeground() || j.terminal.lent()) && term.IsTerminal(unix.Stdin) && term.IsTerminal(unix.Stderr)
+	return (j.InForeground() || j.terminal.Granted()) && term.IsTerminal(unix.Stdin) && term.IsTerminal(unix.Stderr)
 }
 
 // Ask has the front put a question to the user. Claude, if it has started, is frozen.
 func (j *Job) Ask(question string) {
 	j.paused = j.claude.Running()
-	j.terminal.pause()
+	j.terminal.Pause()
 	j.send(ipc.Ask{Question: question})
 }
 
 // Start calls start while the job control signals are set as claude is to inherit them.
 func (j *Job) Start(start func() error) error {
 	// A shell ignores these two in $(…), and claude would then never stop to ask for the terminal.
-	if _, relayed := j.terminal.(*Pty); relayed || j.InForeground() {
+	if j.terminal.Relayed() || j.InForeground() {
 		proc.DefaultAction(syscall.SIGTTIN)
 		proc.DefaultAction(syscall.SIGTTOU)
 	} else if !j.inheritedTTOU {
@@ -79,10 +80,10 @@ func (j *Job) Start(start func() error) error {
 }
 
 // Finish takes the terminal back from a claude that has ended, and restores it if claude did not.
-func (j *Job) Finish(status lifecycle.Status) { j.terminal.finish(status) }
+func (j *Job) Finish(status lifecycle.Status) { j.terminal.Finish(status) }
 
 // OnExited follows a claude that has ended.
-func (j *Job) OnExited() { j.terminal.exited() }
+func (j *Job) OnExited() { j.terminal.Exited() }
 
 func needsTerminal(sig syscall.Signal) bool { return sig == syscall.SIGTTIN || sig == syscall.SIGTTOU }
 
@@ -92,11 +93,11 @@ func (j *Job) OnSignal(sig syscall.Signal) {
 	case sig == syscall.SIGCONT:
 		j.continues++
 		j.Resume()
-	case needsTerminal(sig) && (j.terminal.lent() || j.InForeground()):
+	case needsTerminal(sig) && (j.terminal.Granted() || j.InForeground()):
 		// Another member of the job wants the terminal, such as a pager.
-		j.terminal.takeBack()
+		j.terminal.Revoke()
 		_ = syscall.Kill(-j.group, syscall.SIGCONT)
-	case sig == syscall.SIGWINCH && j.terminal.resized():
+	case sig == syscall.SIGWINCH && j.terminal.Resized():
 	case sig != syscall.SIGTSTP && !needsTerminal(sig):
 		j.report(lifecycle.Signalled{Signal: sig})
 	case j.claude.Running() && j.stoppedBy == 0 && !j.claude.OwnSession():
@@ -124,20 +125,20 @@ func (j *Job) OnStopped(sig syscall.Signal) {
 	switch {
 	case j.claude.Frozen():
 	case needsTerminal(sig) && !forwarded && j.InForeground():
-		j.lend()
+		j.grant(sig)
 		j.claude.SignalGroup(syscall.SIGCONT)
 	case j.claude.Stopping():
 		// A claude that is shutting down in the background must not stop at the terminal again.
 		if needsTerminal(sig) {
-			j.terminal.letFinish(j.claude)
+			j.terminal.LetFinish(j.claude)
 		}
 		j.claude.SignalGroup(syscall.SIGCONT)
 	case forwarded:
 		j.mirrorStop(sig, false)
-	case j.terminal.exists() && !j.mode.HasWire():
+	case j.terminal.Exists() && !j.mode.HasWire():
 		// Without the leash, claude would have shared the group that it stopped.
 		j.mirrorStop(sig, sig != syscall.SIGSTOP)
-	case j.terminal.exists() && needsTerminal(sig):
+	case j.terminal.Exists() && needsTerminal(sig):
 		j.mirrorStop(sig, true)
 	case sig != syscall.SIGSTOP && !j.mode.HasWire():
 		j.mirrorStop(sig, false)
@@ -149,14 +150,15 @@ func (j *Job) mirrorStop(sig syscall.Signal, wholeGroup bool) {
 		return
 	}
 	j.mirrored = true
-	j.terminal.takeBack()
+	j.terminal.Revoke()
 	j.send(ipc.Suspend{Signal: sig, WholeGroup: wholeGroup, Continues: j.continues})
 	j.report(lifecycle.Suspended{Stopped: true})
 }
 
 // OnContinued follows a claude that somebody has continued directly.
 func (j *Job) OnContinued() {
-	if j.stoppedBy = 0; j.mirrored {
+	j.stoppedBy = 0
+	if j.mirrored {
 		_ = j.front.Signal(syscall.SIGCONT)
 	}
 }
@@ -164,7 +166,7 @@ func (j *Job) OnContinued() {
 // Resume continues claude, unless it is frozen, and gives it back the terminal that it had.
 func (j *Job) Resume() {
 	if !j.claude.Frozen() {
-		j.terminal.resume(j.claude, j.mirrored || j.paused)
+		j.terminal.Resume(j.claude, j.mirrored || j.paused)
 		j.paused = false
 	}
 	j.mirrored, j.forwardedStop = false, 0
@@ -181,14 +183,14 @@ func (j *Job) OnUnstoppable() {
 		return
 	}
 	if needsTerminal(j.stoppedBy) && !j.InForeground() {
-		j.terminal.letFinish(j.claude)
+		j.terminal.LetFinish(j.claude)
 	}
 	j.Resume()
 }
 
-func (j *Job) lend() {
-	j.send(ipc.Lent{Group: j.claude.Group(), Modes: j.terminal.lend(j.claude.Group())})
+func (j *Job) grant(stoppedBy syscall.Signal) {
+	j.send(ipc.Foreground{Group: j.claude.Group(), Modes: j.terminal.Grant(j.claude.Group(), stoppedBy)})
 }
 
 // OnFrontDied leaves the terminal to the shell.
-func (j *Job) OnFrontDied() { j.terminal.abandon(j.claude, j.mirrored) }
+func (j *Job) OnFrontDied() { j.terminal.Abandon(j.claude, j.mirrored) }

@@ -1,4 +1,4 @@
-package tty
+package terminal
 
 import (
 	"fmt"
@@ -23,21 +23,22 @@ func TestTheScreenShowsWhetherTheBoxIsEmpty(t *testing.T) {
 		output string
 		want   tui.UI
 	}{
-		"empty":                {box("\x1b[7m "), empty},
-		"after scrolling":      {strings.Repeat("line\r\n", 50) + box(""), empty},
-		"a hint":               {box("\x1b[7mT\x1b[27;2mry this"), empty},
-		"text that was erased": {box("text") + "\x1b[K", empty},
-		"a title in between":   {box("") + "\x1b]0;title\x07", empty},
-		"a scrolled region":    {"a\r\nb\r\n" + box("") + "\x1b7\x1b[1;2r\x1b[2S\x1b[r\x1b8", empty},
-		"text":                 {box("text"), unsent},
-		"one character":        {box("é"), unsent},
-		"coloured text":        {box("\x1b[38;2;2;2;2m/model"), unsent},
-		"spaces":               {box("") + "  ", unsent},
-		"a second line":        {box("\r\n") + "\x1b[A", unsent},
-		"a stash":              {"  draft stashed\r\n" + box(""), unsent},
-		"the caret elsewhere":  {box("") + "\x1b[3B", tui.UI{}},
-		"another screen":       {box("") + "\x1b[?1049h", tui.UI{}},
-		"a dialog":             {"────\r\n❯ 1. Yes\r\n────\r\nEnter to confirm\x1b[2A", tui.UI{Asks: true}},
+		"empty":                 {box("\x1b[7m "), empty},
+		"after scrolling":       {strings.Repeat("line\r\n", 50) + box(""), empty},
+		"a hint":                {box("\x1b[7mT\x1b[27;2mry this"), empty},
+		"text that was erased":  {box("text") + "\x1b[K", empty},
+		"a title in between":    {box("") + "\x1b]0;title\x07", empty},
+		"a scrolled region":     {"a\r\nb\r\n" + box("") + "\x1b7\x1b[1;2r\x1b[2S\x1b[r\x1b8", empty},
+		"vim and a status line": {box("") + "\x1b7\x1b[2B\r  ──status\x1b[K\r\n  -- INSERT -- ⏸ plan\x1b8", tui.UI{HasBox: true, PermissionMode: "plan", Inserting: true}},
+		"text":                  {box("text"), unsent},
+		"one character":         {box("é"), unsent},
+		"coloured text":         {box("\x1b[38;2;2;2;2m/model"), unsent},
+		"spaces":                {box("") + "  ", unsent},
+		"a second line":         {box("\r\n") + "\x1b[A", unsent},
+		"a stash":               {"  draft stashed\r\n" + box(""), unsent},
+		"the caret elsewhere":   {box("") + "\x1b[3B", tui.UI{}},
+		"another screen":        {box("") + "\x1b[?1049h", tui.UI{}},
+		"a dialog":              {"────\r\n❯ 1. Yes\r\n────\r\nEnter to confirm\x1b[2A", tui.UI{Asks: true}},
 	} {
 		for _, size := range []int{1, len(test.output)} {
 			var s screen

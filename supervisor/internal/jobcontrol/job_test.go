@@ -1,4 +1,4 @@
-package tty
+package jobcontrol
 
 import (
 	"reflect"
@@ -72,7 +72,7 @@ func TestJobControlWithoutATerminal(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var toFront []ipc.Message
-			job := &Job{terminal: (*Terminal)(nil), mode: row.mode, send: func(message ipc.Message) { toFront = append(toFront, message) }, report: func(lifecycle.Event) {}}
+			job := &Job{terminal: (*Direct)(nil), mode: row.mode, send: func(message ipc.Message) { toFront = append(toFront, message) }, report: func(lifecycle.Event) {}}
 			job.Control(&row.claude)
 			row.steps(job)
 			if !reflect.DeepEqual(row.claude.got, row.toClaude) || !reflect.DeepEqual(toFront, row.toFront) {

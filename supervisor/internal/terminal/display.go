@@ -1,11 +1,10 @@
-package tty
+package terminal
 
 import (
 	"cmp"
 	"io"
 	"runtime"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
@@ -21,6 +20,8 @@ const (
 	chunkSize = 4 << 10
 	// lastChunks is more than a pty holds. A spared process may go on writing for ever.
 	lastChunks = 64
+
+	pasteModeOn, pasteModeOff = "\x1b[?2004h", "\x1b[?2004l"
 )
 
 // outputRoute is where claude's output goes.
@@ -28,8 +29,8 @@ type outputRoute int
 
 const (
 	routeShown outputRoute = iota
-	// routeFarewell keeps what a parking claude prints as it leaves, in case the run ends before a wake.
-	routeFarewell
+	// routeExit keeps what a parking claude prints as it exits, in case the run ends before a wake.
+	routeExit
 	// routeFirstFrame keeps a woken claude's output until it can replace the old frame in one piece.
 	routeFirstFrame
 	routeDropped
@@ -38,23 +39,26 @@ const (
 // display copies claude's output to the terminal, and follows what that shows.
 type display struct {
 	terminal, master int
-	// onOutput is called after each chunk for as long as watched is true.
-	onOutput func()
+	// drawn gets a signal after each chunk, while watched is true.
+	drawn chan struct{}
 
 	// writing keeps the output in order. It is held while the terminal blocks, so the event loop never takes it.
 	writing sync.Mutex
 
 	mu sync.Mutex
-	// screen has yet to follow unparsed. It does so when it is needed, so that it slows no output.
+	// unparsed is output that screen has not seen. It is parsed on demand, so that parsing slows no output.
 	screen   screen
 	unparsed []byte
 	route    outputRoute
 	watched  bool
 	// outputAt is when claude last wrote.
 	outputAt time.Time
-	// kept is the output that has not been shown. While the old frame stands, farewell ends it and erase replaces it.
-	kept, farewell []byte
-	erase          string
+	// kept is the output that has not been shown.
+	kept []byte
+	// parked is the last claude's frame, for as long as the terminal shows it.
+	parked *parkedFrame
+	// pasteMode is true if the leash has switched bracketed paste on by itself.
+	pasteMode bool
 }
 
 func (d *display) pump() {
@@ -91,10 +95,13 @@ func (d *display) copyChunk() error {
 	}
 	d.writing.Unlock()
 	if route == routeFirstFrame && full {
-		d.reveal()
+		d.reveal("")
 	}
 	if watched && err == nil {
-		d.onOutput()
+		select {
+		case d.drawn <- struct{}{}:
+		default:
+		}
 	}
 	return err
 }
@@ -114,7 +121,7 @@ func (d *display) read() (chunk []byte, err error) {
 	if d.route == routeShown || d.route == routeFirstFrame {
 		d.unparsed = d.unparsed[:len(d.unparsed)+n]
 	}
-	if d.route == routeFirstFrame || d.route == routeFarewell && len(d.kept) < maxKept {
+	if d.route == routeFirstFrame || d.route == routeExit && len(d.kept) < maxKept {
 		d.kept = append(d.kept, chunk[:n]...)
 	}
 	d.outputAt = time.Now()
@@ -146,52 +153,19 @@ func (d *display) reset() string {
 		return tui.ModesReset + tui.LeaveAlternateScreen
 	case d.screen.bracketedPaste:
 		return tui.ModesReset
+	case d.pasteMode:
+		return pasteModeOff
 	}
 	return ""
 }
 
-// parked follows the end of a claude whose frame stays. clean is false if it had no chance to say farewell.
-func (d *display) parked(clean bool) {
-	d.update(func() {
-		switch {
-		case d.farewell != nil:
-		case clean && len(d.kept) > 0 && len(d.kept) < maxKept:
-			d.farewell = d.kept
-		default:
-			d.farewell = []byte(d.reset())
-		}
-		d.kept = nil
-	})
-}
-
-// awaitFrame starts a blank screen for a woken claude. A terminal that has been resized has moved the old frame's rows.
-func (d *display) awaitFrame(resized bool) {
-	d.update(func() {
-		switch d.erase = d.reset(); {
-		case d.screen.alternate:
-		case resized:
-			d.erase += "\x1b[H\x1b[J"
-		case d.screen.row > d.screen.uiTop:
-			d.erase += "\r\x1b[" + strconv.Itoa(d.screen.row-d.screen.uiTop) + "A\x1b[J"
-		}
-		old := d.screen
-		d.screen, d.route, d.kept, d.watched = screen{}, routeFirstFrame, nil, true
-		d.screen.resize(len(old.rows), old.width)
-	})
-}
-
-// reveal puts a woken claude's output in place of the old frame.
-func (d *display) reveal() {
+// write shows what compose returns, in order with claude's output. It blocks while the terminal does.
+func (d *display) write(compose func() string) {
 	d.writing.Lock()
 	defer d.writing.Unlock()
-	var output []byte
-	d.update(func() {
-		if d.route == routeFirstFrame {
-			output = append([]byte(d.erase), d.kept...)
-			d.route, d.kept, d.farewell = routeShown, nil, nil
-		}
-	})
-	proc.WriteAll(d.terminal, output)
+	var output string
+	d.update(func() { output = compose() })
+	proc.WriteAll(d.terminal, []byte(output))
 }
 
 // lastOutput ends the copying, and returns what leaves the terminal as claude would have.
@@ -200,13 +174,11 @@ func (d *display) lastOutput() (output []byte) {
 		switch d.route {
 		case routeShown:
 			output = []byte(d.reset())
-		case routeFarewell:
-			if output = d.farewell; output == nil {
-				output = []byte(d.reset())
-			}
+		case routeExit:
+			output = d.parked.exit()
 		case routeFirstFrame:
-			// The output holds the error of a claude that could not start.
-			output = append(append(d.farewell, d.kept...), d.reset()...)
+			// kept holds the error of a claude that could not start.
+			output = slices.Concat(d.parked.exit(), d.kept, []byte(d.reset()))
 		}
 		d.route = routeDropped
 	})
@@ -217,7 +189,7 @@ func (d *display) lastOutput() (output []byte) {
 func (d *display) abandon() (output []byte) {
 	d.update(func() {
 		switch d.route {
-		case routeShown, routeFarewell:
+		case routeShown, routeExit:
 			output = []byte(d.reset())
 		case routeFirstFrame:
 			output = []byte(tui.ScreenReset)

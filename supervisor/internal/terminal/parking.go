@@ -1,0 +1,142 @@
+package terminal
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"claude-leash/internal/sys/proc"
+	"claude-leash/lifecycle"
+)
+
+const (
+	// wakeInterval is how often a wake that draws nothing is looked at.
+	wakeInterval = 50 * time.Millisecond
+	// slowWake is how long a woken program's output is kept back while it has no input box.
+	slowWake = time.Second
+	// questionTime is how long a question has to stand before it counts, and unknownTime the same for a screen that is not recognised.
+	questionTime = 100 * time.Millisecond
+	unknownTime  = 5 * time.Second
+
+	questionNote = "claude-leash: stop typing for a moment to answer this. Your text is kept for the input box.\r\n"
+)
+
+// Hold starts to keep the keys back, and returns the screen as they left it. It fails if the session is not quiet.
+func (p *Pty) Hold() (_ View, held bool) {
+	view := p.View()
+	return view, view.Work == 0 && time.Since(p.resizedAt) >= drawTime && p.keys.startHolding(view.count)
+}
+
+// Restore prepares for a woken claude. [Pty.News] has lifecycle.Restored once that has drawn its input box.
+func (p *Pty) Restore() {
+	// The last claude may have left a reply unread.
+	proc.DiscardInput(p.slave)
+	p.display.awaitFrame()
+	p.readsLine.Store(false)
+	var waiting context.Context
+	waiting, p.stopWaiting = context.WithCancel(context.Background())
+	go p.awaitInputBox(waiting)
+}
+
+// Release passes on the held keys, and holds no more.
+func (p *Pty) Release() { p.keys.release() }
+
+// redraw wakes a parked session, because only claude can draw its frame.
+func (p *Pty) redraw() {
+	if p.display.markStale() || p.keys.holding() {
+		p.events.add(lifecycle.Held{Message: lifecycle.MessageOther})
+	}
+}
+
+// label writes into the parked frame. It blocks while the terminal does.
+func (p *Pty) label(choices []string) {
+	d := &p.display
+	d.write(func() string {
+		if d.parked == nil || d.route == routeDropped || !p.JobInForeground() {
+			return ""
+		}
+		return d.parked.label(choices, d.screen.width)
+	})
+}
+
+// awaitInputBox shows a woken claude's first frame, or whatever comes before it.
+func (p *Pty) awaitInputBox(waiting context.Context) {
+	p.label(wakingLabels)
+	began := time.Now()
+	ticker := time.NewTicker(wakeInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-p.display.drawn:
+		case <-ticker.C:
+		case <-waiting.Done():
+			return
+		}
+		ui, outputAt := p.display.ui()
+		asked := p.question(ui.Asks, outputAt)
+		switch {
+		case ui.HasBox:
+			p.display.update(func() { p.display.watched = false })
+			p.offer(noQuestion, outputAt)
+			p.reveal("")
+			p.events.add(lifecycle.Restored{})
+			return
+		case asked != noQuestion:
+			p.reveal(questionNote)
+		case outputAt.After(began) && time.Since(began) > slowWake:
+			p.reveal("")
+		}
+		p.offer(asked, outputAt)
+	}
+}
+
+func (p *Pty) reveal(note string) {
+	// The terminal is about to get claude's queries, and claude needs the replies.
+	p.keys.whileHolding(func(h *hold) { h.dropsNoise = false })
+	p.display.reveal(note)
+}
+
+// question finds out whether the woken program waits for an answer. One that has not asked for the terminal only prints.
+func (p *Pty) question(looksLikeDialog bool, outputAt time.Time) question {
+	foreground, _ := unix.IoctlGetInt(p.slave, unix.TIOCGPGRP)
+	modes := p.lineModes()
+	switch {
+	case int(int32(foreground)) == os.Getpid():
+		return noQuestion
+	case modes.canonical && (p.readsLine.Load() || !modes.echo):
+		return linePrompt
+	case modes.canonical:
+		return noQuestion
+	case looksLikeDialog, p.display.hasDrawnUI() && (time.Since(outputAt) > unknownTime || p.isAnswering()):
+		return dialog
+	}
+	return noQuestion
+}
+
+func (p *Pty) isAnswering() (answering bool) {
+	p.keys.whileHolding(func(h *hold) { answering = h.answering && h.question == dialog })
+	return answering
+}
+
+// offer lets the user's keys answer a question, or holds them again.
+func (p *Pty) offer(asked question, outputAt time.Time) {
+	p.keys.whileHolding(func(h *hold) {
+		switch {
+		case asked != linePrompt && h.lineAnswered:
+			h.lineAnswered = false
+		case h.lineAnswered:
+			// Whether the program reads another line shows only if it has to stop for the terminal again.
+			if len(p.keys.queue) == 0 && !proc.HasUnread(p.slave) {
+				h.lineAnswered = false
+				p.readsLine.Store(false)
+				p.setForeground(os.Getpid())
+			}
+		case asked == dialog && h.question == noQuestion && (outputAt.Before(h.answeredAt) || time.Since(outputAt) < questionTime):
+			// It may be the dialog that has just been answered.
+		case asked != h.question:
+			h.question, h.askedAt = asked, time.Now()
+		}
+	})
+}

@@ -1,0 +1,81 @@
+package terminal
+
+import (
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"claude-leash/internal/claude/tui"
+	"claude-leash/internal/sys/proc"
+	"claude-leash/lifecycle"
+)
+
+// drawTime is how long claude may take to show what a key has done.
+const drawTime = 300 * time.Millisecond
+
+// events wait for the event loop. changed tells it of them.
+type events struct {
+	changed func()
+	mu      sync.Mutex
+	list    []lifecycle.Event
+}
+
+func (e *events) add(event lifecycle.Event) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.list = append(e.list, event)
+	e.changed()
+}
+
+// News returns how many keys there have been, and the events since the last call.
+func (p *Pty) News() (keys uint64, events []lifecycle.Event) {
+	typed, _ := p.keys.state()
+	p.events.mu.Lock()
+	defer p.events.mu.Unlock()
+	events, p.events.list = p.events.list, nil
+	return typed.count, events
+}
+
+// View is what the terminal tells of the session.
+type View struct {
+	Work lifecycle.Work
+	tui.Session
+	// count is the number of keys that the view includes.
+	count uint64
+}
+
+// View reads the screen. Only an input box that is seen to be empty counts as no work.
+func (p *Pty) View() View {
+	typed, waiting := p.keys.state()
+	ui, outputAt := p.display.ui()
+	view := View{Session: tui.Session{UI: ui, Keys: p.keys.keyLog(), Bindings: p.bindings}, count: typed.count}
+	switch {
+	case waiting || time.Since(typed.at) < drawTime:
+		view.Work = lifecycle.WorkTyping
+	case ui.HasBox:
+		view.Work = lifecycle.WorkUnsent.When(ui.Unsent || typed.textAt.After(outputAt))
+	case p.hasNoUI():
+		view.Work = lifecycle.WorkUnsent.When(typed.count > 0 && !typed.last.IsEnter())
+	default:
+		view.Work = lifecycle.WorkDialog
+	}
+	return view
+}
+
+// hasNoUI is true of a program that leaves the editing of a line to the kernel.
+func (p *Pty) hasNoUI() bool {
+	var hadUI bool
+	p.display.update(func() { hadUI = p.display.screen.hadUI })
+	return !hadUI && p.lineModes().canonical
+}
+
+type lineModes struct{ canonical, echo bool }
+
+func (p *Pty) lineModes() lineModes {
+	modes, err := unix.IoctlGetTermios(p.slave, proc.GetTermios)
+	if err != nil {
+		return lineModes{}
+	}
+	return lineModes{canonical: modes.Lflag&unix.ICANON != 0, echo: modes.Lflag&unix.ECHO != 0}
+}
