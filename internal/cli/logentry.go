@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"claude-leash/internal/cli/history"
+	"claude-leash/internal/control"
 	"claude-leash/internal/state"
 	"claude-leash/internal/text"
+	"claude-leash/lifecycle/ownership"
 )
 
 func printEntry(out io.Writer, e history.Entry) {
@@ -20,7 +22,9 @@ func printEntry(out io.Writer, e history.Entry) {
 	others := e.Processes
 	for _, p := range e.Listed {
 		line := fmt.Sprintf("%s %s (pid %d)", strings.Replace(string(p.Event), "unkillable", "could not kill", 1), p.Program, p.PID)
-		if p.Why != "" {
+		if p.Event == state.EventServer {
+			line = serverInWords(control.MCPServer{Name: p.Server, Trimmed: p.Why == "", Why: ownership.Stay(p.Why), Memory: p.Memory})
+		} else if p.Why != "" {
 			line += ": " + p.Why
 		}
 		if p.Event == state.EventKilled {
@@ -52,6 +56,13 @@ func headline(e history.Entry) string {
 		return fmt.Sprintf("Ended a command that held %s, as max_command_memory is %s.", text.Size(e.Memory), text.Size(e.Limit))
 	case history.DeadServer:
 		return "Ended an MCP server whose client was gone."
+	case history.Trimmed:
+		if e.Processes == 0 {
+			return "Found no MCP server to trim."
+		}
+		return "Trimmed, as " + demandInWords(e.Demand) + "."
+	case history.ServerLost:
+		return fmt.Sprintf("The trimmed MCP server %s did not come back. Nothing is trimmed on claude %s from now on.", e.Server, e.Version)
 	case history.LateTeardown:
 		return "The teardown went on after the end."
 	}

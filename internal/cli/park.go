@@ -35,10 +35,13 @@ func runPark(scope inventory.Scope, ids []string) (err error) {
 func parkAll(scope inventory.Scope, sessions []inventory.Session, named bool) (failure error) {
 	var total control.Freed
 	for i, outcome := range bounded.Map(sessions, scope.Park) {
-		switch name := nameOf(sessions[i]); {
+		name := nameOf(sessions[i])
+		if outcome.Result == lifecycle.ParkRefused && outcome.Processes > 0 {
+			fmt.Printf("Trimmed %s: freed %s.\n", name, cost(outcome.Processes, outcome.Memory))
+		}
+		switch {
 		case outcome.Result == lifecycle.ParkDone:
 			fmt.Printf("Parked %s: freed %s.\n", name, cost(outcome.Processes, outcome.Memory))
-			total = total.Plus(outcome.Freed)
 		case outcome.Result == lifecycle.ParkAlready:
 			fmt.Printf("Already parked: %s.\n", name)
 		case named:
@@ -47,6 +50,10 @@ func parkAll(scope inventory.Scope, sessions []inventory.Session, named bool) (f
 		default:
 			fmt.Printf("Left %s awake: %s.\n", name, text.Printable(outcome.Why))
 		}
+		for _, server := range outcome.Servers {
+			fmt.Println(" ", serverInWords(server))
+		}
+		total = total.Plus(outcome.Freed)
 	}
 	if len(sessions) > 1 && total.Processes > 0 {
 		fmt.Printf("Total: freed %s.\n", cost(total.Processes, total.Memory))

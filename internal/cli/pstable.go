@@ -33,6 +33,11 @@ func printSessions(out io.Writer, s screen, rows []sessionRow) {
 		for _, line := range append([]string{row.details(s.width - 2)}, wrap(row.aboutParking(), s.width-2)...) {
 			fmt.Fprintln(out, "  "+s.paint(dim, line))
 		}
+		for _, server := range row.Servers {
+			for _, line := range wrap(serverInWords(server), s.width-2) {
+				fmt.Fprintln(out, "  "+s.paint(dim, line))
+			}
+		}
 		printTree(out, s, row.Tree)
 		processes, memory = processes+row.Processes, memory+row.Memory
 	}

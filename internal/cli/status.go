@@ -13,7 +13,10 @@ import (
 func defineStatus(flags *flag.FlagSet) action {
 	asJSON := flags.Bool("json", false, "print one JSON object")
 	return withScope(func(scope inventory.Scope, _ []string) (err error) {
-		report := statusReport{Hosts: []setup.Host{}, Sessions: groupsOf(scope.Sessions()), MaxAwake: scope.Policy.MaxAwake, Memory: memoryRows(scope.Policy)}
+		sessions := scope.Sessions()
+		report := statusReport{
+			Hosts: []setup.Host{}, Sessions: groupsOf(sessions), Servers: serversOf(sessions), MaxAwake: scope.Policy.MaxAwake, Memory: memoryRows(scope.Policy),
+		}
 		// Each part is of use without the others.
 		if places, err := setup.Locate(); err != nil {
 			complain("cannot tell which hosts are protected: " + err.Error())

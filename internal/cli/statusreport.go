@@ -10,6 +10,7 @@ import (
 	"claude-leash/internal/state"
 	"claude-leash/internal/sys/sysmem"
 	"claude-leash/lifecycle"
+	"claude-leash/lifecycle/ownership"
 )
 
 const statusDays = 7
@@ -18,6 +19,7 @@ const statusDays = 7
 type statusReport struct {
 	Hosts    []setup.Host  `json:"hosts"`
 	Sessions sessionGroups `json:"sessions"`
+	Servers  serverGroups  `json:"servers"`
 	MaxAwake int           `json:"max_awake,omitempty"`
 	Memory   []memoryRow   `json:"memory"`
 	Freed    []history.Day `json:"freed"`
@@ -38,6 +40,26 @@ type sessionGroups struct {
 type group struct {
 	Count  int    `json:"count"`
 	Memory uint64 `json:"memory_bytes"`
+}
+
+// serverGroups counts the MCP servers of awake sessions that a trim has looked at.
+type serverGroups struct {
+	Trimmed group                  `json:"trimmed"`
+	Stayed  map[ownership.Stay]int `json:"stayed"`
+}
+
+func serversOf(sessions []inventory.Session) serverGroups {
+	groups := serverGroups{Stayed: map[ownership.Stay]int{}}
+	for _, session := range sessions {
+		for _, server := range session.Servers {
+			if server.Trimmed {
+				groups.Trimmed = group{groups.Trimmed.Count + 1, groups.Trimmed.Memory + server.Memory}
+			} else {
+				groups.Stayed[server.Why]++
+			}
+		}
+	}
+	return groups
 }
 
 type memoryRow struct {

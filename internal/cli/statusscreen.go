@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -71,6 +72,12 @@ func (r statusReport) printSessions(out io.Writer, s screen) {
 		line(r.Sessions.Unresponsive, "not answering", s.paint(red, "see: claude-leash ps"))
 	}
 	line(all, "in all", "")
+	if trimmed := r.Servers.Trimmed; trimmed.Count > 0 {
+		fmt.Fprintf(out, "  Trimming has freed %s in %s.\n", text.Size(trimmed.Memory), text.Count(trimmed.Count, "unused MCP server", "unused MCP servers"))
+	}
+	for _, why := range slices.Sorted(maps.Keys(r.Servers.Stayed)) {
+		fmt.Fprintf(out, "  %s: %s.\n", text.Count(r.Servers.Stayed[why], "MCP server stays", "MCP servers stay"), text.Printable(string(why)))
+	}
 	if r.MaxAwake > 0 {
 		fmt.Fprintf(out, "  Quiet sessions park early while more than %d are awake.\n", r.MaxAwake)
 	}
@@ -96,12 +103,16 @@ func printDays(out io.Writer, s screen, days []history.Day) {
 	most := slices.MaxFunc(days, func(a, b history.Day) int { return cmp.Compare(a.Memory, b.Memory) }).Memory
 	for _, day := range days {
 		fmt.Fprintf(out, "  %.3s %s  ", day.Weekday, day.Date[len("2006-"):])
-		if day.Parks+day.Endings == 0 {
+		if day.Parks+day.Trims+day.Endings == 0 {
 			fmt.Fprintln(out, "-")
 			continue
 		}
 		length := max(int(barWidth*float64(day.Memory)/float64(max(most, 1))), 1)
 		bar := s.paint(green, strings.Repeat("█", length)) + strings.Repeat(" ", barWidth-length)
-		fmt.Fprintf(out, "%s  %7s  %s, %s\n", bar, text.Size(day.Memory), text.Count(day.Parks, "park", "parks"), text.Count(day.Endings, "ending", "endings"))
+		counts := text.Count(day.Parks, "park", "parks") + ", " + text.Count(day.Endings, "ending", "endings")
+		if day.Trims > 0 {
+			counts += ", " + text.Count(day.Trims, "trim", "trims")
+		}
+		fmt.Fprintf(out, "%s  %7s  %s\n", bar, text.Size(day.Memory), counts)
 	}
 }

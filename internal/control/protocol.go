@@ -59,6 +59,8 @@ type Response struct {
 	// Park is what came of a park, or of a stop with IfIdle. Why explains a refusal.
 	Park lifecycle.ParkResult `json:"park,omitempty"`
 	Why  string               `json:"why,omitempty"`
+	// Servers is what a trim did in place of the park. Freed sums it up.
+	Servers []MCPServer `json:"servers,omitempty"`
 }
 
 // Status describes a run.
@@ -96,6 +98,8 @@ type Status struct {
 	ParkedFor lifecycle.Demand `json:"parked_for,omitzero"`
 	// OnlyWaiting is true if an open question is all its work.
 	OnlyWaiting bool `json:"only_waiting,omitempty"`
+	// Servers are the stdio MCP servers, once a trim has looked at them.
+	Servers []MCPServer `json:"servers,omitempty"`
 }
 
 // Holder is what the conflict table needs to know.
@@ -124,6 +128,17 @@ func MembersOf(classified []proctree.Member) []Member {
 		members = append(members, Member{PID: member.PID, Parent: member.Parent, Name: member.Name, Spared: member.SpareReason})
 	}
 	return members
+}
+
+// MCPServer is a stdio MCP server that was trimmed, with what that freed, or the reason why it stayed.
+type MCPServer struct {
+	Name      string         `json:"name"`
+	Trimmed   bool           `json:"trimmed"`
+	Why       ownership.Stay `json:"why,omitempty"`
+	Processes int            `json:"freed_processes,omitempty"`
+	Memory    uint64         `json:"freed_bytes,omitempty"`
+	// PID is that of its topmost process, where one is known.
+	PID int `json:"pid,omitempty"`
 }
 
 // Freed is what a stop or a park has achieved.

@@ -71,14 +71,19 @@ func (t *Tree) ServerObstacle(members []Member, claudePID int) lifecycle.Obstacl
 		args, env, _, _ := proc.Image(claudePID)
 		folder, _ := proc.WorkingDir(claudePID)
 		configured := children.ConfiguredServers(args, env, folder.Path)
-		launches := make([]ownership.Launch, len(servers))
-		for i, server := range servers {
-			launches[i].Args = server.Top().Args
-			launches[i].Env, _ = proc.Environ(server.Top().ID.PID)
-		}
-		return ownership.ServerName(configured, ownership.MatchServers(configured, launches)[at])
+		return ownership.ServerName(configured, ownership.MatchServers(configured, launchesOf(servers))[at])
 	})
 	// A command line may hold a secret, and the obstacle goes into the log.
 	info, _ := proc.Stat(top.ID.PID)
 	return obstacle.About(cmp.Or(name, info.Name))
+}
+
+// launchesOf can block.
+func launchesOf(servers []ownership.RunningServer) []ownership.Launch {
+	launches := make([]ownership.Launch, len(servers))
+	for i, server := range servers {
+		launches[i].Args = server.Top().Args
+		launches[i].Env, _ = proc.Environ(server.Top().ID.PID)
+	}
+	return launches
 }

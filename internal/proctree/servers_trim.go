@@ -89,3 +89,19 @@ func (t *Tree) endServer(claudes []proc.ID, server ownership.RunningServer, pati
 	d.hurried = func() bool { return !patient() }
 	return d.finish(ownership.DescendantGrace, nil)
 }
+
+// FindServers returns the pid of each server in a scan, or zero. Of servers that cannot be told apart, any can get any pid.
+func FindServers(members []Member, servers []ownership.Server) []int {
+	if len(servers) == 0 {
+		return nil
+	}
+	pids := make([]int, len(servers))
+	running := slices.DeleteFunc(ownership.RunningServers(evidenceOf(members)), func(server ownership.RunningServer) bool { return server.Orphan })
+	matches, _ := bounded.Call(readTimeout, func() [][]int { return ownership.MatchServers(servers, launchesOf(running)) })
+	for i, match := range matches {
+		if at := slices.IndexFunc(match, func(server int) bool { return pids[server] == 0 }); at >= 0 {
+			pids[match[at]] = running[i].Top().ID.PID
+		}
+	}
+	return pids
+}

@@ -35,6 +35,11 @@ const (
 	// EventRunaway and EventDeadServer sum up the records of what was killed in a session that lives on.
 	EventRunaway    Event = "runaway"
 	EventDeadServer Event = "dead-server"
+	// EventTrim sums up the EventServer records before it. Each of those is a server that was ended, or has a Why.
+	EventTrim   Event = "trim"
+	EventServer Event = "server"
+	// EventServerLost is a trimmed server that did not come back.
+	EventServerLost Event = "server-lost"
 )
 
 // Record is one line of the log. It has no field for a prompt, an environment value or a command line.
@@ -62,6 +67,9 @@ type Record struct {
 	// Demand is why a session was parked, and WokenBy what woke it.
 	lifecycle.Demand
 	WokenBy string `json:"woken_by"`
+	// Server names an MCP server, and Version a release of claude.
+	Server  string `json:"server"`
+	Version string `json:"claude_version"`
 }
 
 // Log writes the records of one run.
@@ -83,7 +91,7 @@ func (l Log) Write(records ...Record) error {
 		for _, field := range [...][2]string{
 			{"session", string(l.Session)}, {"program", record.Program}, {"why", record.Why}, {"mode", string(record.Mode)},
 			{"cwd", record.Folder}, {"state", string(record.State)}, {"reason", string(record.Reason)},
-			{"cause", string(record.Cause)}, {"woken_by", record.WokenBy},
+			{"cause", string(record.Cause)}, {"woken_by", record.WokenBy}, {"server", record.Server}, {"claude_version", record.Version},
 		} {
 			if field[1] != "" {
 				line.Str(field[0], field[1])

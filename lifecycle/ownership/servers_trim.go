@@ -9,16 +9,21 @@ import (
 type Stay string
 
 const (
-	StayUsed      Stay = "used"
-	StayChannel   Stay = "named in --channels"
-	StayRestarted Stay = "started again after a trim"
-	StayStarting  Stay = "still starting"
-	StayBusy      Stay = "busy"
-	StaySpared    Stay = "spared"
-	StayOutside   Stay = "runs outside the session"
-	StayFilesGone Stay = "its files are gone"
-	StayLookalike Stay = "cannot be told from one that must stay"
-	StayUnmatched Stay = "no process matches it"
+	// StayEnded is for a server that an earlier trim has ended.
+	StayEnded Stay = "already trimmed"
+
+	StayUntested   Stay = "this claude is too old to be trimmed"
+	StayDistrusted Stay = "a trimmed server has failed to come back on this version of claude"
+	StayUsed       Stay = "used"
+	StayChannel    Stay = "named in --channels"
+	StayRestarted  Stay = "started again after a trim"
+	StayStarting   Stay = "still starting"
+	StayBusy       Stay = "busy"
+	StaySpared     Stay = "spared"
+	StayOutside    Stay = "runs outside the session"
+	StayFilesGone  Stay = "its files are gone"
+	StayLookalike  Stay = "cannot be told from one that must stay"
+	StayUnmatched  Stay = "no process matches it"
 )
 
 // clientPrograms only connect to a server in a container or on another machine, which may outlive them.
@@ -72,6 +77,9 @@ func PlanTrim(servers []Server, candidates []TrimCandidate) []Verdict {
 	verdicts := make([]Verdict, len(servers))
 	for s, server := range servers {
 		verdicts[s].Stay = cmp.Or(server.Keep, StayUnmatched)
+		if server.Trimmed {
+			verdicts[s].Stay = StayEnded
+		}
 	}
 	disguised := mayBeDisguised(servers, matches)
 	for _, alike := range groupAlike(matches) {

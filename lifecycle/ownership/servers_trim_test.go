@@ -74,7 +74,7 @@ func TestWhatATrimEnds(t *testing.T) {
 			[]Server{wrapper(`exec $SERVER`, StayUsed), server("node a.js", "")}, []TrimCandidate{running("node z.js"), running("node a.js")}, []Verdict{used, ends(1)},
 		},
 		"a trimmed server is not missed": {
-			[]Server{trimmed, server("node a.js", "")}, []TrimCandidate{running("node a.js")}, []Verdict{{Stay: StayRestarted}, ends(0)},
+			[]Server{trimmed, server("node a.js", "")}, []TrimCandidate{running("node a.js")}, []Verdict{{Stay: StayEnded}, ends(0)},
 		},
 		"a language server is no crashed server": {
 			[]Server{server("some-server --stdio", "")}, []TrimCandidate{running("node /bin/language-server --stdio")}, []Verdict{unmatched},

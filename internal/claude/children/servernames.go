@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"claude-leash/internal/claude/cmdline"
+	"claude-leash/internal/claude/session"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle/ownership"
 )
@@ -84,24 +85,23 @@ func serverOf(name string, config gjson.Result, expand func(string) string) owne
 	return server
 }
 
-// ReportedServers reads the running stdio servers from the mcpServers array of claude's reply to mcp_status.
-// That has no environment, which is taken from the files where they agree with it. It can block.
-func ReportedServers(status string, argv []string, env proc.Env, folder string) (servers []ownership.Server) {
+// ReportedServers picks the running stdio servers from those that claude has reported. Claude leaves out
+// their environment, which is taken from the files where those agree with it. It can block.
+func ReportedServers(reported []session.Server, argv []string, env proc.Env, folder string) (servers []ownership.Server) {
 	configured := ConfiguredServers(argv, env, folder)
-	for _, entry := range gjson.Parse(status).Array() {
-		server := serverOf(entry.Get("name").Str, entry.Get("config"), strings.Clone)
-		state := entry.Get("status").Str
-		if server.Command == "" || state == "failed" || state == "disabled" {
+	for _, entry := range reported {
+		server := serverOf(entry.Name, gjson.ParseBytes(entry.Config), strings.Clone)
+		if server.Command == "" || entry.Status == "failed" || entry.Status == "disabled" {
 			continue
 		}
-		if state != "connected" {
+		if entry.Status != "connected" {
 			server.Keep = ownership.StayStarting
 		}
 		same := slices.DeleteFunc(slices.Clone(configured), func(other ownership.Server) bool {
 			return other.Name != server.Name || other.Command != server.Command || !slices.Equal(other.Args, server.Args)
 		})
-		if plugin := entry.Get("pluginDir").Str; plugin != "" {
-			server.Env = []string{"CLAUDE_PLUGIN_ROOT=" + plugin}
+		if entry.PluginFolder != "" {
+			server.Env = []string{"CLAUDE_PLUGIN_ROOT=" + entry.PluginFolder}
 		} else if len(same) == 1 {
 			server.Env = same[0].Env
 		}

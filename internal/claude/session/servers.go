@@ -15,6 +15,8 @@ type Server struct {
 	Config []byte
 	// Status is "connected", "pending", "failed" and so on.
 	Status string
+	// PluginFolder is set for a plugin's server.
+	PluginFolder string
 	// InProcess is true of a server that lives in the host, and so outlasts claude.
 	InProcess bool
 }
@@ -83,6 +85,15 @@ func (u *Uses) add(list *[]string, name string) {
 
 // namedBy allows for the ways in which claude writes a server's name into that of a tool.
 func (s Server) namedBy(use string) bool { return strings.HasPrefix(nameKey(use), nameKey(s.Name)) }
+
+// ServerOfTool picks the name of the server that has a tool, or returns "".
+func ServerOfTool(tool string, names []string) string {
+	server, _, _ := strings.Cut(strings.TrimPrefix(tool, toolPrefix), "__")
+	if at := slices.IndexFunc(names, func(name string) bool { return nameKey(name) == nameKey(server) }); at >= 0 {
+		return names[at]
+	}
+	return ""
+}
 
 func nameKey(name string) string {
 	words := strings.FieldsFunc(name, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) })

@@ -68,7 +68,7 @@ func reportHooks(listing jsonl.Message, state *session.State) {
 func serversIn(status jsonl.Message) (servers []session.Server) {
 	for _, entry := range status.Items("mcpServers") {
 		servers = append(servers, session.Server{
-			Name: entry.Text("name"), Config: entry.At("config").JSON(), Status: entry.Text("status"),
+			Name: entry.Text("name"), Config: entry.At("config").JSON(), Status: entry.Text("status"), PluginFolder: entry.Text("pluginDir"),
 			InProcess: entry.Get("config.type").Str == "sdk" || entry.Get("source").Str == "sdk",
 		})
 	}

@@ -46,6 +46,7 @@ type Conversation struct {
 	record   record
 	commands commandList
 	injector injector
+	trimmed  trimmedServers
 
 	replies replyCache
 	// stamp is that of the settings files for which the replies hold.
@@ -107,6 +108,7 @@ func (c *Conversation) Gone() {
 	c.turn, c.tasks, c.signingIn, c.schedules = turn{}, false, false, session.Schedules{}
 	c.asked, c.requests, c.requestBytes = pending[claudeRequest]{}, pending[hostRequest]{}, 0
 	c.injector = injector{serial: c.injector.serial, muted: c.injector.muted}
+	c.trimmed = trimmedServers{}
 }
 
 // Injected is the lines that the leash itself has to send.
@@ -133,7 +135,9 @@ func (c *Conversation) Mute() { c.injector.muted = true }
 func (c *Conversation) Muted() bool { return c.injector.muted }
 
 // MayHide reports whether claude's next line could be one that the host must not get.
-func (c *Conversation) MayHide() bool { return c.injector.muted || c.injector.unanswered > 0 }
+func (c *Conversation) MayHide() bool {
+	return c.injector.muted || c.injector.unanswered > 0 || len(c.trimmed.calls) > 0
+}
 
 // NoteStamp takes the stamp of the settings files, at each start of claude and before a poll is answered in its place.
 func (c *Conversation) NoteStamp(stamp uint64) {

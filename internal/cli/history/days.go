@@ -11,6 +11,7 @@ type Day struct {
 	Date    string `json:"date"`
 	Memory  uint64 `json:"memory_bytes"`
 	Parks   int    `json:"parks"`
+	Trims   int    `json:"trims"`
 	Endings int    `json:"endings"`
 
 	Weekday time.Weekday `json:"-"`
@@ -32,9 +33,13 @@ func Days(entries []Entry, now time.Time, count int) []Day {
 		if day == nil || entry.Processes == 0 || entry.Reason == lifecycle.Signal || entry.Reason == lifecycle.Hangup {
 			continue
 		}
-		if day.Memory += entry.Memory; entry.Kind == Parked {
+		day.Memory += entry.Memory
+		switch entry.Kind {
+		case Parked:
 			day.Parks++
-		} else {
+		case Trimmed:
+			day.Trims++
+		default:
 			day.Endings++
 		}
 	}

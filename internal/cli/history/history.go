@@ -23,6 +23,8 @@ const (
 	Notice
 	Runaway
 	DeadServer
+	Trimmed
+	ServerLost
 	// LateTeardown lists the processes that were logged after the run's Ended entry was taken.
 	LateTeardown
 )
@@ -104,6 +106,12 @@ func (h *History) Add(record state.Record) *Run {
 	switch record.Event {
 	case state.EventKilled, state.EventSpared, state.EventUnkillable:
 		h.addProcess(run, record)
+	case state.EventServer:
+		run.listed = append(run.listed, record)
+	case state.EventTrim:
+		h.entries = append(h.entries, run.entry(Trimmed, record))
+	case state.EventServerLost:
+		h.entries = append(h.entries, run.entry(ServerLost, record))
 	case state.EventState:
 		h.addState(run, record)
 	case state.EventEnd:

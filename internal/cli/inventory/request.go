@@ -33,7 +33,7 @@ func (s Scope) End(session Session, reason lifecycle.Reason, ifIdle bool) (Outco
 		response, err := s.ask(address, control.Request{Op: control.OpStop, IfIdle: ifIdle})
 		switch {
 		case err == nil && !response.Accepted:
-			return Outcome{response.Park, response.Why, response.Freed}, nil
+			return Outcome{response.Park, response.Why, response.Freed, response.Servers}, nil
 		case err == nil:
 			// The run counts neither of its own two processes.
 			freed.Processes, freed.Left = response.Freed.Processes+2, response.Freed.Left
@@ -76,6 +76,8 @@ type Outcome struct {
 	// Why explains a result other than the one asked for.
 	Why string
 	control.Freed
+	// Servers is what a trim did in place of a park.
+	Servers []control.MCPServer
 }
 
 // Stopped is the outcome of an ending that freed this much.
@@ -102,5 +104,5 @@ func (s Scope) Park(session Session) Outcome {
 	case err != nil:
 		return refused(noAnswer)
 	}
-	return Outcome{response.Park, response.Why, response.Freed}
+	return Outcome{response.Park, response.Why, response.Freed, response.Servers}
 }

@@ -120,5 +120,11 @@ func (s Session) Parts() map[int]Part {
 	for i, matches := range ownership.MatchServers(configured, launches) {
 		parts[servers[i].PID] = Part{RoleMCPServer, ownership.ServerName(configured, matches)}
 	}
+	// A trim has asked claude, which also knows the servers of plugins and of the host.
+	for _, server := range s.Servers {
+		if part := parts[server.PID]; part.Role == RoleMCPServer && part.Server == "" {
+			parts[server.PID] = Part{RoleMCPServer, server.Name}
+		}
+	}
 	return parts
 }

@@ -78,6 +78,7 @@ func (s *Stream) takeInput(chunk []byte) {
 		}
 	}
 	run.finish()
+	s.sendInjected()
 }
 
 // awaitDelivery stops reading when no more can be held, and has a claude woken to take it.
@@ -126,6 +127,7 @@ func (s *Stream) endInput() {
 
 func (s *Stream) closeInput() {
 	s.inputClosed = true
+	s.talk.NoteInputClosed()
 	s.toClaude.addEnd()
 }
 

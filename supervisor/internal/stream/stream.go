@@ -38,8 +38,9 @@ type Stream struct {
 }
 
 type summary struct {
-	wire    lifecycle.Wire
-	session claude.SessionID
+	wire       lifecycle.Wire
+	session    claude.SessionID
+	lostServer string
 }
 
 // News is what the event loop has to know.
@@ -50,13 +51,15 @@ type News struct {
 	Events []lifecycle.Event
 	// Snapshot is the result of a checkpoint that has just ended.
 	Snapshot *session.State
+	// LostServer names a trimmed MCP server that has not come back.
+	LostServer string
 }
 
 func (s *Stream) summary() summary {
 	news := s.talk.Wire()
 	news.InputClosed, news.ChangeLost = s.inputClosed, news.ChangeLost || s.heldChange
 	news.Work |= lifecycle.WorkQueued.When(s.partial.begun() && !s.holding) | lifecycle.WorkUnseen.When(s.output.oversized)
-	return summary{news, s.talk.Session()}
+	return summary{news, s.talk.Session(), s.talk.LostServer()}
 }
 
 // News returns the state of the wire, and hands over the events.
@@ -64,7 +67,7 @@ func (s *Stream) News() News {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.told = s.summary()
-	news := News{s.told.wire, s.told.session, s.events, s.snapshot}
+	news := News{s.told.wire, s.told.session, s.events, s.snapshot, s.told.lostServer}
 	s.events, s.snapshot = nil, nil
 	return news
 }
@@ -112,7 +115,18 @@ func (s *Stream) Restore(replay session.Replay, failed func(error)) {
 	s.sendInjected()
 }
 
+// NoteTrimmed says that these MCP servers have been ended.
+func (s *Stream) NoteTrimmed(names []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.talk.NoteTrimmed(names)
+}
+
 func (s *Stream) sendInjected() {
+	// A line of the leash's must not get into one of the host's.
+	if s.partial.begun() && !s.partial.withheld {
+		return
+	}
 	injected, toClaude := s.talk.TakeInjected(), s.toClaude
 	s.toHost.add(injected.ForHost)
 	switch {
