@@ -91,7 +91,7 @@ func TestLeftoversDecidesWhatOutlivesAStep(t *testing.T) {
 			} else {
 				box.WantOnly()
 			}
-			if setting == "auto" {
+			if outlives {
 				wantNotice(t, result.Stderr, "left running", "lingerer")
 			} else {
 				wantNoNotice(t, result.Stderr)

@@ -73,6 +73,7 @@ func TestASessionParksAroundDaemonsThatWipeTheirEnvironment(t *testing.T) {
 	withEach(t, everyRealClaude[:2], func(t *testing.T, box *rig.Sandbox) {
 		box.Set("idle_timeout", "100ms")
 		box.Set("max_silence", "200ms")
+		box.Set("leftovers", "auto")
 		daemons, gate := newWipers(t, box), box.API.NewGate()
 		host := box.Open(rig.Launch{Args: []string{hidingMCP(box)}}, gate.Prompt)
 		box.Child("hidden")
@@ -127,6 +128,7 @@ func TestACIStepLeavesDaemonsThatWipeTheirEnvironment(t *testing.T) {
 func TestEOFToAParkedSessionTreatsLeftoversAsClaudesOwnExitDoes(t *testing.T) {
 	t.Parallel()
 	box := parkingBox(t, rig.StandIn)
+	box.Set("leftovers", "auto")
 	host := box.Open(rig.Launch{SDK: true}, rig.Bash(box.Linger(rig.Linger{Name: "server", Detach: true})))
 	server := box.Child("server")
 	awaitParked(t, box)
@@ -140,6 +142,7 @@ func TestARunExitsForInactivityOnlyOnceItsDetachedProcessHasEnded(t *testing.T) 
 	t.Parallel()
 	box := rig.New(t, rig.StandIn)
 	exitWhenIdle(box, "200ms")
+	box.Set("leftovers", "auto")
 	host := box.Open(rig.Launch{}, rig.Nohup(box.Linger(rig.Linger{Name: "server"})))
 	host.Result()
 	server := box.Child("server")

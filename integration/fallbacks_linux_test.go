@@ -64,6 +64,7 @@ func TestOnlyASubreaperCatchesAHiderThatWasNeverSeen(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			box := newBoxWithout(t, features)
+			killHiders(box)
 			hides := box.Linger(rig.Linger{Name: "hider", Detach: true, ClearEnv: true})
 			host := box.Open(rig.Launch{}, rig.SpawnFrom(spec.FromMCP, box.Linger(rig.Linger{Name: "gate"})+"; exec "+hides))
 			host.Result()

@@ -150,6 +150,10 @@ func tracksHiders() bool {
 	return runtime.GOOS == "linux" && !strings.Contains(os.Getenv("LEASH_TEST_WITHOUT"), "subreaper")
 }
 
+// killHiders is for a process that the stand-in starts during a tool call, and that wipes its environment.
+// That counts as the Bash tool's, and would by default be kept.
+func killHiders(box *rig.Sandbox) { box.Set("leftovers", "kill") }
+
 func awaitFile(t *testing.T, path string) string {
 	t.Helper()
 	var content []byte

@@ -45,8 +45,10 @@ func TestLeftoversDecidesWhatTheBashToolDetached(t *testing.T) {
 					}
 					box.AwaitOnly(server)
 					wantLogged(t, box, "spared", server)
-					if setting == "auto" {
+					if c.launch.SDK {
 						wantNotice(t, host.Stderr(), "devserver", strconv.Itoa(server.PID))
+					} else {
+						wantNoNotice(t, host.Stderr())
 					}
 				})
 			}

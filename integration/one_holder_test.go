@@ -237,6 +237,7 @@ func TestTheLockHoldsThroughTheTeardownWhicheverLeashProcessIsKilled(t *testing.
 		"guardian": (*rig.Host).Guardian,
 	} {
 		inParallel(t, name, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+			box.Set("leftovers", "kill")
 			holder := box.Open(rig.Launch{Env: slowToExit})
 			session := holder.Ask(rig.Nohup(box.Linger(rig.Linger{Name: "stubborn", IgnoreTerm: true}))).SessionID()
 			stubborn := box.Child("stubborn")

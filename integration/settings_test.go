@@ -45,7 +45,7 @@ idle_action = "exit"
 on_conflict = "refuse"
 grace = "500ms"
 spare = ["*a,b*", "c"]
-leftovers = "keep"
+leftovers = "auto"
 claude_debug = "file"
 pty = false
 `,

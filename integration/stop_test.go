@@ -12,6 +12,7 @@ func TestStopEndsTheWholeTreeAndSaysWhatItFreed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			withEach(t, newClaudes, func(t *testing.T, box *rig.Sandbox) {
+				box.Set("leftovers", "auto")
 				host, session, _ := openWithTask(box, launch)
 				host.Ask(rig.Nohup(box.Linger(rig.Linger{Name: "server", IgnoreTerm: true})))
 				host.Ask(rig.Nohup("env CLAUDE_LEASH_KEEP=1 " + box.Linger(rig.Linger{Name: "kept"})))
@@ -52,7 +53,7 @@ func TestStopIdleTouchesOnlyWhatIsProvablyIdle(t *testing.T) {
 	idle, blank := box.Open(rig.Launch{}, "hello"), box.Open(rig.Launch{})
 	parked := box.Open(rig.Launch{Env: rig.Setting("idle_timeout", "200ms")}, "hello")
 	turn, question := box.Open(rig.Launch{}, gate.Prompt), box.Open(rig.Launch{}, box.NeedsPermission())
-	server := box.Open(rig.Launch{}, rig.Nohup(box.Linger(rig.Linger{Name: "server"})))
+	server := box.Open(rig.Launch{Env: rig.Setting("leftovers", "auto")}, rig.Nohup(box.Linger(rig.Linger{Name: "server"})))
 	bare := box.Open(rig.Launch{Bare: true}, "hello")
 	unknown := box.Spawn(rig.Program{Argv: []string{box.Leash, "-p", "hello"}, Env: rig.WithQuirks(rig.Quirks{NoRegistry: true, IgnoreEOF: true})})
 	gate.AwaitRequest()

@@ -126,7 +126,7 @@ func TestSweepLeavesAloneAllThatIsNotProvablyAbandoned(t *testing.T) {
 	halfClosed.CloseInput()
 	folder := box.NewProject("deleted")
 	busy := box.Open(rig.Launch{Bare: true, Dir: folder})
-	busy.Ask(rig.Nohup(linger(rig.Linger{Name: "work in a deleted folder"})))
+	busy.Ask(rig.Background(linger(rig.Linger{Name: "work in a deleted folder"})))
 	leashed := box.Open(rig.Launch{})
 	leashed.Ask(rig.SpawnFrom(spec.FromMCP, linger(rig.Linger{Name: "of a leashed claude", Detach: true})))
 	box.Exec(rig.Program{Argv: []string{"/bin/sh", "-c", "env CLAUDECODE=1 " + linger(rig.Linger{Name: "lookalike", Detach: true, Argv: []string{"mcp-server"}})}})

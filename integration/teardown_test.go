@@ -56,17 +56,21 @@ func TestEveryEndingLeavesNothing(t *testing.T) {
 	for _, ending := range forcedEndings {
 		for _, claude := range newClaudes {
 			inParallel(t, ending.name+"/"+string(claude), claude, func(t *testing.T, box *rig.Sandbox) {
+				if claude == rig.StandIn {
+					killHiders(box)
+				}
 				host, _, _ := openWithTask(box, rig.Launch{})
 				host.Ask(rig.Nohup(box.Linger(rig.Linger{Name: "server"})))
-				box.Child("server")
+				leftovers := []rig.Process{box.Child("server")}
 				if claude == rig.StandIn {
+					leftovers = nil
 					growEscapers(box, host)
 				}
 				ending.cause(host)
 				if exit := host.Wait(); ending.exit != nil && exit != *ending.exit {
 					t.Errorf("ended with %v, want %v", exit, *ending.exit)
 				}
-				box.AwaitOnly()
+				box.AwaitOnly(leftovers...)
 				box.AwaitEnd(ending.reason)
 				wantEmptyRegistry(t, box)
 			})
@@ -77,6 +81,7 @@ func TestEveryEndingLeavesNothing(t *testing.T) {
 func TestTheTreeIsGoneWhenTheHostSeesTheExit(t *testing.T) {
 	t.Parallel()
 	box := rig.New(t, rig.StandIn)
+	killHiders(box)
 	host := box.Open(withMCP(box, rig.Launch{}))
 	growEscapers(box, host)
 	host.Prompt(rig.ExitWith(42))

@@ -19,6 +19,7 @@ func newBoxWithout(t *testing.T, features string) *rig.Sandbox {
 func TestTheTrackerRemembersAHiderThatItSawDuringATurn(t *testing.T) {
 	t.Parallel()
 	box := newBoxWithout(t, "subreaper")
+	killHiders(box)
 	hides := box.Linger(rig.Linger{Name: "hider", ClearEnv: true})
 	host := box.Open(rig.Launch{}, "hello")
 	host.Result()

@@ -54,7 +54,7 @@ func (c Acquirer) leashedHolder(id claude.SessionID, address control.Address) (*
 	self, _ := c.Self.Front.Stat()
 	// Parent 0 is any process outside this PID namespace.
 	holder.SameHost = front.Parent != 0 && front.Parent == self.Parent
-	response, err := address.Send(c.Folder, control.Request{Op: control.OpStatus}, answerTimeout)
+	response, err := address.Send(c.Folder, control.Request{Op: control.OpStatus, Session: id}, answerTimeout)
 	status := response.Status
 	if err == nil {
 		holder.Mode, holder.State, holder.OnlyWaiting = status.Mode, status.State, status.OnlyWaiting
@@ -136,7 +136,9 @@ func (c Acquirer) orphanedHolder(id claude.SessionID, lock *Lock) *Holder {
 func (c Acquirer) evict(holder *Holder, newcomer lifecycle.Newcomer) {
 	switch {
 	case holder.bare.PID != 0:
-		result := proctree.Unleashed(holder.bare, c.Policy, c.Config).End([]proc.Info{holder.bare}, c.Policy.TearDown(c.Mode, lifecycle.Replaced, lifecycle.Status{}))
+		tree := proctree.Unleashed(holder.bare, c.Policy, c.Config)
+		tree.Contested = true
+		result := tree.End([]proc.Info{holder.bare}, c.Policy.TearDown(c.Mode, lifecycle.Replaced, lifecycle.Status{}))
 		state.Log{Folder: c.Folder, Run: strconv.Itoa(holder.pid), Session: holder.session}.WriteEnding(holder.pid, lifecycle.Replaced, result)
 	case holder.unresponsive:
 		holder.address.Force(c.Folder)

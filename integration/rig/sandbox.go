@@ -132,12 +132,16 @@ type Hook struct {
 	Event   string
 	Command string
 	Async   bool
+	Timeout int // in seconds; claude's own if zero
 }
 
 // AddHook adds a hook to the user's settings.
 func (s *Sandbox) AddHook(hook Hook) {
 	s.t.Helper()
 	command := Object{"type": "command", "command": hook.Command, "async": hook.Async}
+	if hook.Timeout != 0 {
+		command["timeout"] = hook.Timeout
+	}
 	s.hooks[hook.Event] = append(s.hooks[hook.Event], Object{"hooks": []Object{command}})
 	s.writeClaudeSettings()
 }

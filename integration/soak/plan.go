@@ -35,6 +35,9 @@ const (
 
 // A role is one leashed run, and what its host does.
 type role struct {
+	// KeepsLeftovers is true if the run has the default setting, and not one that ends what the Bash tool left.
+	KeepsLeftovers bool `json:",omitempty"`
+
 	Mode    mode
 	Session sessionChoice
 	// A newcomer starts Delay after the primary has taken After steps.
@@ -134,6 +137,7 @@ func (p *plan) drawRole(d dice, session sessionChoice, steps int) role {
 	}
 	if d.percent(steps * 11) {
 		r.Tree = drawTree(d)
+		r.KeepsLeftovers = r.IgnoreEOF && p.Bare == "" && keepLeftovers(r.Tree)
 	}
 	closings := []closing{terminate, closeStreams, stopVerb}
 	if r.OwnHost {

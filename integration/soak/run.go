@@ -68,7 +68,7 @@ func (r *run) program(session string) rig.Program {
 	program.Argv = append(program.Argv, map[sessionChoice][]string{resumed: {"--resume=" + session}, continued: {"--continue"}}[r.Session]...)
 	env := s.environment().With(rig.WithQuirks(rig.Quirks{IgnoreEOF: r.IgnoreEOF, IgnoreTerm: r.IgnoreTerm, SlowExit: r.SlowExit}))
 	env[runVariable] = r.name
-	// What the Bash tool left is then killed in every ending, as it is by default in an editor.
+	// What the Bash tool left is then killed in every ending, as it is with "auto" in an editor.
 	settings := map[string]string{
 		"grace": s.plan.Grace.String(), "idle_timeout": s.plan.IdleTimeout.String(), "idle_action": s.plan.IdleAction,
 		"on_conflict": s.plan.OnConflict, "spare": "*" + spareSuffix + " *", "leftovers": "kill",
@@ -82,6 +82,9 @@ func (r *run) program(session string) rig.Program {
 	case commandMode:
 		// The prompt comes on stdin, because the stand-in's journal entry has to fit one atomic write.
 		program.Argv = append(program.Argv, "-p")
+	}
+	if r.KeepsLeftovers {
+		delete(settings, "leftovers")
 	}
 	if r == s.neighbour {
 		program.Dir, settings["idle_timeout"] = s.path("elsewhere"), "off"

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -92,6 +93,27 @@ func (n *node) grow(d dice, belowSpared, tied bool, depth int) {
 		child.grow(d, n.Spared, tied, depth+1)
 		n.Children = append(n.Children, child)
 	}
+}
+
+// keepLeftovers marks all that the Bash tool started as spared, unless that leaves a node's fate open.
+// A wiped process of unknown origin may count as the Bash tool's, and a habit would go on for ever.
+func keepLeftovers(roots []*node) bool {
+	var leftovers []*node
+	var unsettled func(n *node, origin spec.Origin) bool
+	unsettled = func(n *node, origin spec.Origin) bool {
+		if origin == spec.FromBash {
+			leftovers = append(leftovers, n)
+		}
+		return origin == spec.FromBash && n.Habit != "" || origin != spec.FromBash && n.ClearEnv && !n.Spared ||
+			slices.ContainsFunc(n.Children, func(child *node) bool { return unsettled(child, origin) })
+	}
+	if slices.ContainsFunc(roots, func(root *node) bool { return unsettled(root, root.Origin) }) {
+		return false
+	}
+	for _, n := range leftovers {
+		n.Spared = true
+	}
+	return true
 }
 
 // isWork is true of a process of the Bash tool's that stays. It lives through a park, and its run never exits for being quiet.

@@ -23,6 +23,7 @@ const (
 	kindClaude    findingKind = "claude"
 	kindOrphan    findingKind = "orphan"
 	kindLeftover  findingKind = "leftover"
+	kindHookJob   findingKind = "hook-job"
 	kindClosedTab findingKind = "maybe-closed-tab"
 )
 
@@ -96,8 +97,11 @@ func find(scope inventory.Scope) ([]findingRow, error) {
 			Processes: o.Processes, Memory: o.Memory, Sweepable: ownership.Sweeps(scope.Policy, o.Origin), id: o.ID,
 			kill: func() (control.Freed, error) { return scope.Kill(o, lifecycle.Swept), nil },
 		}
-		if o.Origin == ownership.OriginBash {
+		switch o.Origin {
+		case ownership.OriginBash:
 			finding.Kind = kindLeftover
+		case ownership.OriginHook:
+			finding.Kind = kindHookJob
 		}
 		findings = append(findings, finding)
 	}
@@ -139,6 +143,8 @@ func printFindings(findings []findingRow) {
 		switch {
 		case f.Kind == kindClosedTab:
 			fmt.Printf("  not killed: %s\n  to end it: claude-leash stop %d\n", f.Evidence, f.PID)
+		case f.Kind == kindHookJob:
+			fmt.Printf("  not killed: %s, but a hook may have left it on purpose\n  to end it: claude-leash stop %d\n", f.Evidence, f.PID)
 		case f.Sweepable:
 			fmt.Printf("  abandoned: %s\n", f.Evidence)
 		default:

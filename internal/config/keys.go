@@ -30,7 +30,7 @@ func (s *Settings) keys() []key {
 			setList: s.setSpare,
 			show:    func() string { return cmp.Or(strings.Join(s.Spare, ", "), "(none)") },
 		},
-		choice("leftovers", &s.Leftovers, lifecycle.LeftoversAuto, lifecycle.LeftoversKill, lifecycle.LeftoversKeep),
+		choice("leftovers", &s.Leftovers, lifecycle.LeftoversKeep, lifecycle.LeftoversAuto, lifecycle.LeftoversKill),
 		choice("claude_debug", &s.ClaudeDebug, cmdline.DebugOff, cmdline.DebugFile, cmdline.DebugStderr),
 		boolean("pty", false, &s.Pty),
 		boolean("park_terminals", false, &s.ParkTerminals),

@@ -43,7 +43,7 @@ type Request struct {
 	// IfNeeded makes a park depend on the run's own settings, given its own memory and this number of Awake sessions.
 	IfNeeded bool `json:"if_needed,omitempty"`
 	Awake    int  `json:"awake,omitempty"`
-	// Session and Newcomer belong to a yield.
+	// Session and Newcomer belong to a yield. With Session, a status request comes from a run that waits for it.
 	Session  claude.SessionID   `json:"session,omitempty"`
 	Newcomer lifecycle.Newcomer `json:"newcomer,omitzero"`
 }

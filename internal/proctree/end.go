@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 
@@ -24,24 +25,6 @@ const (
 	// unregisterTimeout gives up on a registry that is on a dead mount.
 	unregisterTimeout = 2 * time.Second
 )
-
-// Result is what a teardown did.
-type Result struct {
-	// Killed are the processes that were signalled; others went when claude did.
-	Killed     []Member
-	Spared     []Member
-	Unkillable []Member
-	// Processes and Memory count all that is gone.
-	Processes int
-	Memory    uint64
-	// Incomplete is true if the tree could not be read to the end.
-	Incomplete bool
-}
-
-// KeptLeftovers reports whether something lives on only because the Bash tool detached it.
-func (r Result) KeptLeftovers() bool {
-	return slices.ContainsFunc(r.Spared, func(member Member) bool { return member.SpareReason == ownership.SpareLeftover })
-}
 
 // Kill is what was ended in a session that lives on.
 type Kill struct {
@@ -90,6 +73,7 @@ type teardown struct {
 	targets     map[proc.ID]*target
 	spared      []Member
 	signalledAt time.Time
+	entries     bounded.Group[struct{}, bool]
 }
 
 func (t *Tree) newTeardown(claudes []proc.ID, keepLeftovers bool) *teardown {
@@ -105,7 +89,7 @@ func (t *Tree) End(claudes []proc.Info, plan lifecycle.TearDown) Result {
 	}
 	if living := slices.DeleteFunc(slices.Clone(claudes), func(info proc.Info) bool { return !info.Alive() }); len(living) > 0 {
 		d.signalClaudes(living, plan.First)
-		repeat(t.Policy.Grace, func() progress { return doneIf(!slices.ContainsFunc(d.claudes, proc.ID.Alive)) })
+		d.awaitClaudes()
 		// A hook that has finished meanwhile has detached what it left.
 		maps.DeleteFunc(d.attached, func(_ ownership.ProcessID, origin ownership.Origin) bool { return origin == ownership.OriginHook })
 	} else {
@@ -115,6 +99,8 @@ func (t *Tree) End(claudes []proc.Info, plan lifecycle.TearDown) Result {
 		}
 		t.mu.Unlock()
 	}
+	signalledAt := d.signalledAt
+	d.shutdownAt = sync.OnceValue(func() time.Time { return d.shutdownStart(signalledAt) })
 	return d.finish(ownership.DescendantGrace, d.claudes)
 }
 
@@ -137,13 +123,13 @@ func (d *teardown) signalClaudes(claudes []proc.Info, first syscall.Signal) {
 		}
 	}()
 	bounded.Run(headStart, func() { <-read })
-	for _, info := range claudes {
-		d.send(d.target(Member{Info: info}), first)
-	}
 	signalledAt := time.Now()
+	for _, info := range claudes {
+		d.target(Member{Info: info}).send(first)
+	}
 	<-read
 	for _, other := range d.sort(members) {
-		if other.signal == 0 && slices.ContainsFunc(claudes, func(info proc.Info) bool { return info.Group == other.Group }) {
+		if other.Stopped && slices.ContainsFunc(claudes, func(info proc.Info) bool { return info.Group == other.Group }) {
 			_ = other.Signal(syscall.SIGCONT)
 		}
 	}
@@ -211,12 +197,18 @@ func (d *teardown) signalAll(sig syscall.Signal) progress {
 		return waiting
 	}
 	targets, left := d.sort(members), 0
+	if d.inUse == nil && d.findDaemonsInUse(targets) {
+		return d.signalAll(sig)
+	}
 	if d.signalledAt.IsZero() {
 		d.signalledAt = time.Now()
 	}
 	for _, one := range targets {
 		if one.needs(sig) {
-			d.send(one, sig)
+			one.send(sig)
+			if sig != syscall.SIGKILL {
+				_ = one.Signal(syscall.SIGCONT)
+			}
 		}
 		if !one.unkillable {
 			left++
@@ -227,6 +219,17 @@ func (d *teardown) signalAll(sig syscall.Signal) progress {
 		return unsettled
 	}
 	return doneIf(settled && left == 0)
+}
+
+// findDaemonsInUse looks once, when claude has gone and before anything else is signalled.
+func (d *teardown) findDaemonsInUse(targets []*target) (found bool) {
+	members := make([]Member, len(targets))
+	for i, one := range targets {
+		members[i] = one.Member
+	}
+	d.inUse = map[ownership.ProcessID]bool{}
+	maps.Copy(d.inUse, DaemonsInUse(members))
+	return len(d.inUse) > 0
 }
 
 func (t *target) needs(sig syscall.Signal) bool {
@@ -240,17 +243,15 @@ func (t *target) needs(sig syscall.Signal) bool {
 	return t.signal == 0 && !t.cleanup
 }
 
-func (d *teardown) send(to *target, sig syscall.Signal) {
-	err := to.Signal(sig)
+func (t *target) send(sig syscall.Signal) {
+	err := t.Signal(sig)
 	if err == nil {
-		to.signal = sig
+		t.signal = sig
 	}
-	if sig != syscall.SIGKILL {
-		_ = to.Signal(syscall.SIGCONT)
-	} else if to.killedAt.IsZero() {
-		to.killedAt = time.Now()
+	if sig == syscall.SIGKILL && t.killedAt.IsZero() {
+		t.killedAt = time.Now()
 	}
-	to.unkillable = errors.Is(err, syscall.EPERM) || sig == syscall.SIGKILL && time.Since(to.killedAt) > ownership.KillTimeout
+	t.unkillable = errors.Is(err, syscall.EPERM) || sig == syscall.SIGKILL && time.Since(t.killedAt) > ownership.KillTimeout
 }
 
 func (d *teardown) result(complete bool) Result {

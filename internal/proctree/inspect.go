@@ -68,6 +68,12 @@ func readImage(info proc.Info, inherited proc.Env, config claude.ConfigFolder) i
 		read.Background = read.Background || children.MovedToBackground(config, info, env)
 		read.Output = taskOutput(info.PID)
 	}
+	if read.Origin == ownership.OriginHook && children.IsStatusLine(env, inherited) {
+		read.Origin = ownership.OriginStatusLine
+	}
+	if read.Origin == ownership.OriginServer {
+		read.Input = proc.PipeID(info.PID, syscall.Stdin)
+	}
 	read.FilterChanged = read.Origin == ownership.OriginOther && filterChanged(info.PID)
 	return read
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"claude-leash/internal/bounded"
@@ -34,6 +35,13 @@ type Tree struct {
 	Inherited proc.Env
 	// Calls has to be told of each session of the run.
 	Calls transcript.CallLog
+	// EndHookJobs stops sparing what a hook detached. It is for a user who asks about such a process, or names it.
+	EndHookJobs bool
+	// Contested is true if the caller itself waits for the session.
+	Contested bool
+
+	// contestedAt is when a newcomer last asked for the session.
+	contestedAt atomic.Pointer[time.Time]
 
 	// imageOf stands in for the system in tests.
 	imageOf func(proc.Info) image
@@ -126,6 +134,8 @@ type scanOptions struct {
 	claudes       []proc.ID
 	keepLeftovers bool
 	attached      map[ownership.ProcessID]ownership.Origin
+	inUse         map[ownership.ProcessID]bool
+	shutdownAt    func() time.Time
 	// cached allows what an earlier scan has read of a process. That is good enough to watch it, and not to end it.
 	cached bool
 }
@@ -133,7 +143,10 @@ type scanOptions struct {
 func (t *Tree) classify(options scanOptions) (members []Member, settled bool, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	scan := ownership.Scan{At: time.Now(), KeepLeftovers: options.keepLeftovers, Attached: options.attached, History: sync.OnceValues(t.readHistory)}
+	scan := ownership.Scan{
+		At: time.Now(), History: sync.OnceValues(t.readHistory), EndHookJobs: t.EndHookJobs,
+		KeepLeftovers: options.keepLeftovers, Attached: options.attached, InUse: options.inUse, ShutdownAt: options.shutdownAt,
+	}
 	snapshot, err := t.Container.Members()
 	if err != nil {
 		return nil, false, err

@@ -52,6 +52,8 @@ type Record struct {
 
 	PID     int    `json:"pid"`
 	Program string `json:"program"`
+	// Start is that of a spared process, in the system's own unit. With PID it identifies the process.
+	Start uint64 `json:"start"`
 	// Why is a reason, or what keeps a session awake.
 	Why    string           `json:"why"`
 	Mode   lifecycle.Mode   `json:"mode"`
@@ -100,6 +102,9 @@ func (l Log) Write(records ...Record) error {
 		if record.PID != 0 {
 			line.Int("pid", record.PID)
 		}
+		if record.Start != 0 {
+			line.Uint64("start", record.Start)
+		}
 		if record.Status != nil {
 			line.Int("status", *record.Status)
 		}
@@ -144,7 +149,11 @@ func Records(result proctree.Result) []Record {
 	var records []Record
 	list := func(event Event, members []proctree.Member) {
 		for _, member := range members[:min(len(members), maxListed)] {
-			records = append(records, Record{Event: event, PID: member.PID, Program: member.Name, Why: string(member.SpareReason), Memory: member.Memory})
+			record := Record{Event: event, PID: member.PID, Program: member.Name, Why: string(member.SpareReason), Memory: member.Memory}
+			if event == EventSpared {
+				record.Start = member.Start
+			}
+			records = append(records, record)
 		}
 	}
 	list(EventKilled, result.Killed)

@@ -61,7 +61,10 @@ func (o Orphan) Evidence() Evidence {
 	return EvidenceStarterDead
 }
 
-// Sweeps reports whether sweep kills an abandoned orphan. What the Bash tool left may be there on purpose.
+// Sweeps reports whether sweep kills an abandoned orphan. What a hook or the Bash tool left may be there on purpose.
 func Sweeps(p lifecycle.Policy, origin Origin) bool {
-	return origin != OriginBash || p.Leftovers == lifecycle.LeftoversKill
+	if origin == OriginBash {
+		return p.Leftovers == lifecycle.LeftoversKill
+	}
+	return origin != OriginHook
 }

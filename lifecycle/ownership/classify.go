@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -14,6 +15,12 @@ type Scan struct {
 	// Descendants has each parent before its children.
 	Descendants   []Descendant
 	KeepLeftovers bool
+	// EndHookJobs is for a user who has asked about, or has named, what a hook detached.
+	EndHookJobs bool
+	// InUse has what DaemonsInUse has found.
+	InUse map[ProcessID]bool
+	// ShutdownAt tells when a dead claude began to shut down, or zero. It is nil outside a teardown.
+	ShutdownAt func() time.Time
 	// History is called only for an orphan that nothing else explains.
 	History History
 	// Attached remembers, through one teardown, the hooks and tasks whose parent that teardown has ended.
@@ -45,6 +52,8 @@ type lineage struct {
 	origin  Origin
 	spared  SpareReason
 	command ProcessID
+	// server and task are true of the very process that claude started as one. Children do not inherit them.
+	server, task bool
 	// tentative is true of an origin that later evidence may correct.
 	tentative bool
 }
@@ -79,7 +88,8 @@ func (c *Classifier) Classify(policy lifecycle.Policy, scan Scan, alive func(Pro
 	claudeSession, claudeLives := -1, false
 	for i := range scan.Descendants {
 		d := &scan.Descendants[i]
-		if byPID[d.ID.PID] = d; d.Claude {
+		byPID[d.ID.PID] = d
+		if d.Claude {
 			c.NoteClaude(*d)
 			claudeSession, claudeLives = d.Session, true
 		}
@@ -97,28 +107,38 @@ func (c *Classifier) Classify(policy lifecycle.Policy, scan Scan, alive func(Pro
 		own := c.known[d.ID]
 		own.origin, own.tentative = c.originOf(d, parent, claudeSession, scan.History)
 		d.Origin = own.origin
-		if d.Command = c.commandOf(d, parent); !own.tentative {
-			own.command = d.Command
+		d.Command = c.commandOf(d, parent)
+		d.Server = c.isServer(d, parent)
+		if !own.tentative {
+			own.command, own.server, own.task = d.Command, d.Server, c.isTask(d, parent, claudeLives)
 		}
 
 		_, wasAttached := scan.Attached[d.ID]
-		d.Attached = wasAttached || parent != nil && parent.Attached && parent.Session == d.Session || d.leadsHookOrTask(parent, claudeLives)
+		d.Attached = wasAttached || c.isPartOfTask(d, byPID, claudeLives) || d.isPartOfHook(parent, claudeLives, scan.ShutdownAt)
 		if d.Attached && scan.Attached != nil {
 			scan.Attached[d.ID] = d.Origin
 		}
 		if parent != nil {
 			d.Parent = parent.Spared
 		}
-		if d.Spared = own.spared; d.Spared == NotSpared {
-			d.Spared = WhySpared(policy, d.Process, scan.KeepLeftovers)
-		}
-		// A leftover is kept through a park, and still ends with the run.
-		if d.Spared != SpareLeftover {
+		d.Spared = cmp.Or(own.spared, scan.whySpared(policy, d))
+		if d.Spared.Lasts() {
 			own.spared = d.Spared
 		}
 		c.known[d.ID] = own
 		c.noteTies(d, own)
 	}
+}
+
+func (s Scan) whySpared(policy lifecycle.Policy, d *Descendant) SpareReason {
+	reason := WhySpared(policy, d.Process, s.KeepLeftovers)
+	switch {
+	case reason == SpareHook && s.EndHookJobs:
+		return NotSpared
+	case reason == NotSpared && s.InUse[d.ID]:
+		return SpareInUse
+	}
+	return reason
 }
 
 func (c *Classifier) forgetTheDead(now time.Time, alive func(ProcessID) bool) {
@@ -205,18 +225,6 @@ func (c *Classifier) commandOf(d, parent *Descendant) ProcessID {
 		return d.ID
 	}
 	return none
-}
-
-// leadsHookOrTask recognises what claude itself started. Once claude is dead, only the command line and the streams tell.
-func (d *Descendant) leadsHookOrTask(parent *Descendant, claudeLives bool) bool {
-	childOfClaude := parent != nil && parent.Claude
-	switch {
-	case d.Session != d.ID.PID || !childOfClaude && (parent != nil || claudeLives):
-		return false
-	case d.Origin == OriginBash:
-		return childOfClaude || d.TaskShell
-	}
-	return d.Origin == OriginHook && d.Piped
 }
 
 // originByBirth is for an orphan that has left its session, and whose environment says nothing.

@@ -13,6 +13,8 @@ type Process struct {
 	Origin Origin
 	// Attached is true of a hook or task that claude was still running, and of what it runs in turn.
 	Attached bool
+	// Server is true of an MCP server itself and of its launchers, and false of their helpers.
+	Server bool
 	// Keep is true if it was started with CLAUDE_LEASH_KEEP=1.
 	Keep bool
 	// Background is true of claude's background service, and of all that belongs to a session there.
@@ -33,9 +35,13 @@ const (
 	SpareBackground SpareReason = "background service"
 	SpareDaemon     SpareReason = "shared daemon"
 	SpareDesktop    SpareReason = "desktop program"
+	SpareInUse      SpareReason = "in use outside the run"
 	SpareHook       SpareReason = "detached by a hook"
 	SpareLeftover   SpareReason = "leftover"
 )
+
+// Lasts is false for a reason that holds through a park, and has to be found again when the run ends.
+func (r SpareReason) Lasts() bool { return r != SpareLeftover && r != SpareInUse }
 
 // ProcessID is a pid with its start time, which together name one process for ever.
 type ProcessID struct {
@@ -60,6 +66,8 @@ type Descendant struct {
 	TaskShell bool
 	// Piped is true if stdin and stdout are pipes or sockets, as those of a running hook are.
 	Piped bool
+	// Input identifies the pipe or socket on stdin, or is zero. It is read only for OriginServer.
+	Input uint64
 	// Output is the file in which the Bash tool collects a command's output, if the process writes there.
 	Output string
 	// FilterChanged is true if its core dump filter is not the leash's. A claude that changes its own
@@ -91,5 +99,5 @@ func (d *Descendant) Work() lifecycle.Work {
 // It then gets the rest of DescendantGrace, and no SIGTERM. signalledAt is zero before the teardown's first signal.
 func (d *Descendant) CleansUp(signalledAt time.Time) bool {
 	// A hook that claude starts as it exits has had claude's grace.
-	return !signalledAt.IsZero() && !d.Born.To.Before(signalledAt) && d.Origin != OriginHook
+	return d.bornSince(signalledAt) && d.Origin != OriginHook
 }

@@ -12,6 +12,8 @@ const (
 	OriginBash
 	// OriginServer is an MCP server, or what one has started.
 	OriginServer
+	// OriginStatusLine is the command that draws the status line, or what it has started.
+	OriginStatusLine
 )
 
 // forkDelay is how long after a command has returned its daemon may still be forking.

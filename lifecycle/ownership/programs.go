@@ -46,6 +46,8 @@ var sharedPrograms = [...]sharedProgram{
 		"code", "code-insiders", "codium", "cursor", "windsurf", "zed", "zed-editor", "sublime_text",
 		"gedit", "gnome-text-editor", "kate", "gvim", "idea", "goland", "pycharm", "webstorm",
 	}},
+	// On X11 and Wayland, copied text lasts only as long as the program that copied it.
+	{reason: SpareDesktop, names: []string{"xclip", "xsel", "wl-copy"}, without: []string{"-o", "-out", "--output"}},
 }
 
 // builtInSpareReason goes by the program and its arguments, never by a word elsewhere in the line.

@@ -8,8 +8,12 @@ import (
 	"claude-leash/lifecycle"
 )
 
-// The waits of a teardown, after claude's own grace.
+// The waits of a teardown, besides claude's own grace.
 const (
+	// SessionEndTimeout is the longest that claude itself waits for a SessionEnd hook.
+	SessionEndTimeout = time.Minute
+	// ContestedSessionEndTimeout applies while a newcomer waits. It is below lifecycle.HandOverTimeout, so the newcomer is not refused.
+	ContestedSessionEndTimeout = 25 * time.Second
 	// DescendantGrace lies between SIGTERM and SIGKILL.
 	DescendantGrace = time.Second
 	// KillTimeout is how long a process may outlast SIGKILL before it counts as unkillable.
@@ -19,7 +23,8 @@ const (
 // WhySpared is the spare list.
 func WhySpared(p lifecycle.Policy, process Process, keepLeftovers bool) SpareReason {
 	line := strings.Join(process.Args, " ")
-	switch builtIn := builtInSpareReason(process.Args); {
+	builtIn := builtInSpareReason(process.Args)
+	switch {
 	case process.Parent != NotSpared:
 		return process.Parent
 	case process.Keep:
@@ -28,7 +33,7 @@ func WhySpared(p lifecycle.Policy, process Process, keepLeftovers bool) SpareRea
 		return SparePattern
 	case process.Background:
 		return SpareBackground
-	case builtIn != NotSpared:
+	case builtIn != NotSpared && !process.Server:
 		return builtIn
 	case process.Multiplexed:
 		return SpareDaemon

@@ -179,6 +179,15 @@ func EntriesFor(config claude.ConfigFolder, id claude.SessionID) []Entry {
 	return slices.DeleteFunc(entries, func(entry Entry) bool { return !entry.Session.Is(id) })
 }
 
+// ChangedAt is when a claude last entered or left the registry, or zero.
+func ChangedAt(config claude.ConfigFolder) time.Time {
+	folder, err := os.Stat(config.Join("sessions"))
+	if err != nil {
+		return time.Time{}
+	}
+	return folder.ModTime()
+}
+
 // Unregister removes the files that a dead claude has left in the registry.
 func Unregister(config claude.ConfigFolder, id proc.ID) {
 	path := EntryPath(config, id.PID)

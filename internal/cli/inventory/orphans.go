@@ -42,10 +42,12 @@ type machine struct {
 	byPID   map[int]process
 	claudes []process
 	dead    []registry.Entry
+	// logged has what a leash has left running. A daemon that wipes its environment is known only from there.
+	logged map[proc.ID]loggedJob
 }
 
 func (s Scope) readMachine() (machine, error) {
-	m := machine{Scope: s, byPID: map[int]process{}}
+	m := machine{Scope: s, byPID: map[int]process{}, logged: s.loggedJobs()}
 	if _, err := proc.Self(); err != nil {
 		return m, err
 	}
@@ -86,23 +88,30 @@ func (s Scope) Orphans() ([]Orphan, error) {
 }
 
 func (m machine) classify(p process) (Orphan, bool) {
-	starter, started := children.StarterOf(p.env)
+	starter, started := m.starterOf(p)
 	ownStarter, _ := children.StarterOf(os.Environ())
-	if !started || starter.Session == ownStarter.Session || claude.ConfigFolderOf(p.env) != m.Config || !proc.Mine(p.PID) || m.hasKeeper(p) {
+	if !started || starter.Session == ownStarter.Session || !proc.Mine(p.PID) || m.hasKeeper(p) {
 		return Orphan{}, false
 	}
-	orphan := Orphan{Session: starter.Session, Evidence: m.facts(p, starter).Evidence(), inherited: m.inherited(p, starter)}
+	orphan := Orphan{Session: starter.Session, Evidence: ownership.EvidenceStarterDead, inherited: m.inherited(p, starter)}
+	job, logged := m.logged[p.ID]
+	if !logged {
+		orphan.Evidence = m.facts(p, starter).Evidence()
+	}
 	if orphan.Evidence == ownership.NoEvidence {
 		return Orphan{}, false
 	}
-	// Leftovers are listed whatever the setting says.
+	// What a hook or the Bash tool left is listed, whether or not it would be spared.
 	policy := m.Policy
 	policy.Leftovers = lifecycle.LeftoversKill
-	members, _ := (&proctree.Tree{Container: lineage{p.Info}, Policy: policy, Config: m.Config, Inherited: orphan.inherited}).Scan(nil)
-	if len(members) == 0 || members[0].ID != p.ID || members[0].SpareReason != ownership.NotSpared {
+	members, _ := (&proctree.Tree{Container: lineage{p.Info}, Policy: policy, Config: m.Config, Inherited: orphan.inherited, EndHookJobs: true}).Scan(nil)
+	if len(members) == 0 || members[0].ID != p.ID || members[0].SpareReason != ownership.NotSpared || proctree.DaemonsInUse(members)[ownership.ProcessID(p.ID)] {
 		return Orphan{}, false
 	}
 	orphan.Member = members[0]
+	if logged {
+		orphan.Origin = job.origin
+	}
 	for _, member := range members {
 		if m.byPID[member.PID].isClaude || member.PID == os.Getpid() {
 			return Orphan{}, false
@@ -115,12 +124,24 @@ func (m machine) classify(p process) (Orphan, bool) {
 	return orphan, true
 }
 
+// starterOf returns false for a process that no claude of this config folder has started.
+func (m machine) starterOf(p process) (children.Starter, bool) {
+	starter, started := children.StarterOf(p.env)
+	if job, logged := m.logged[p.ID]; logged && !started {
+		return children.Starter{Session: job.session}, true
+	}
+	return starter, started && claude.ConfigFolderOf(p.env) == m.Config
+}
+
 // hasKeeper reports whether something above p answers for it: a claude, a leash, a spared program, or a bigger orphan.
 func (m machine) hasKeeper(p process) bool {
 	for _, info := range proc.Ancestors(p.PID) {
 		above := m.byPID[info.PID]
 		starter, _ := children.StarterOf(above.env)
-		own, _ := children.StarterOf(p.env)
+		if job, logged := m.logged[info.ID]; logged {
+			starter.Session = job.session
+		}
+		own, _ := m.starterOf(p)
 		spared := info.PID == p.Parent && ownership.WhySpared(m.Policy, ownership.Process{Args: above.args}, false) != ownership.NotSpared
 		if above.isClaude || starter.Session == own.Session || spared {
 			return true

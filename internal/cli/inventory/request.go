@@ -13,6 +13,7 @@ import (
 	"claude-leash/internal/state"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
+	"claude-leash/lifecycle/ownership"
 )
 
 // End tears a session down, and returns when that is done. With ifIdle its leash may refuse, or park it instead.
@@ -44,7 +45,7 @@ func (s Scope) End(session Session, reason lifecycle.Reason, ifIdle bool) (Outco
 			address.Force(s.folder())
 		}
 	}
-	for deadline := time.Now().Add(s.Policy.Grace + lifecycle.HandOverTimeout); session.Process.Alive(); time.Sleep(exitPause) {
+	for deadline := time.Now().Add(s.Policy.Grace + ownership.SessionEndTimeout + lifecycle.HandOverTimeout); session.Process.Alive(); time.Sleep(exitPause) {
 		if time.Now().After(deadline) {
 			return Outcome{}, fmt.Errorf("its leash does not end; try: kill %d", session.Process.PID)
 		}
@@ -57,7 +58,7 @@ func (s Scope) Kill(orphan Orphan, reason lifecycle.Reason) control.Freed {
 	// The caller has chosen this one, whatever the setting says of leftovers in general.
 	s.Policy.Leftovers = lifecycle.LeftoversKill
 	family := contain.Track(orphan.Info, func(proc.Info, proc.Env) bool { return false })
-	tree := &proctree.Tree{Container: family, Policy: s.Policy, Config: s.Config, Inherited: orphan.inherited}
+	tree := &proctree.Tree{Container: family, Policy: s.Policy, Config: s.Config, Inherited: orphan.inherited, EndHookJobs: orphan.Origin == ownership.OriginHook}
 	return s.tearDown(tree, orphan.Info, nil, state.Log{Session: orphan.Session}, reason)
 }
 

@@ -72,3 +72,6 @@ func OfAnotherUser(pid int) bool {
 	user, _, err := userOf(pid)
 	return err == nil && user != os.Getuid()
 }
+
+// Piped reports whether a process's descriptor is a pipe or a socket.
+func Piped(pid, fd int) bool { return PipeID(pid, fd) != 0 }

@@ -1,15 +1,32 @@
 package proc
 
 import (
+	"cmp"
 	"slices"
 
 	"golang.org/x/sys/unix"
 )
 
-// Piped reports whether a process's descriptor is a pipe or a socket.
-func Piped(pid, fd int) bool {
+// PipeID identifies the pipe or socket behind a process's descriptor. It is zero for anything else.
+func PipeID(pid, fd int) uint64 {
 	// proc_pidfdinfo (bsd/kern/proc_info.c) refuses a descriptor of another type.
-	return len(descriptorInfo(pid, fd, pipeFlavor)) > 0 || len(descriptorInfo(pid, fd, socketFlavor)) > 0
+	return cmp.Or(parsePipeID(descriptorInfo(pid, fd, pipeFlavor)), parsePipeID(descriptorInfo(pid, fd, socketFlavor)))
+}
+
+// HasSockets is a quick test of whether [Endpoints] can find anything.
+func HasSockets(pid int) bool { return len(parseSocketList(descriptorList(pid))) > 0 }
+
+// Endpoints lists the unix and TCP sockets of each process.
+func Endpoints(pids []int) map[int][]Endpoint {
+	endpoints := map[int][]Endpoint{}
+	for _, pid := range pids {
+		for _, fd := range parseSocketList(descriptorList(pid)) {
+			if endpoint, open := parseEndpoint(descriptorInfo(pid, fd, socketFlavor)); open {
+				endpoints[pid] = append(endpoints[pid], endpoint)
+			}
+		}
+	}
+	return endpoints
 }
 
 // FileOf returns the path of the file behind a process's descriptor, or "".

@@ -1,9 +1,9 @@
 package proc
 
 import (
+	"cmp"
 	"encoding/binary"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -11,17 +11,28 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Piped reports whether a process's descriptor is a pipe or a socket.
-func Piped(pid, fd int) bool {
-	target, _ := os.Readlink(descriptorPath(pid, fd))
-	return strings.HasPrefix(target, "pipe:[") || strings.HasPrefix(target, "socket:[")
+// PipeID identifies the pipe or socket behind a process's descriptor. It is zero for anything else.
+func PipeID(pid, fd int) uint64 {
+	target := descriptorTarget(pid, fd)
+	return cmp.Or(inodeIn(target, "pipe"), inodeIn(target, "socket"))
 }
 
-func descriptorPath(pid, fd int) string { return procPath(pid, "fd/"+strconv.Itoa(fd)) }
+func readLink(pid int, name string) string {
+	target, _ := os.Readlink(procPath(pid, name))
+	return target
+}
+
+func descriptorTarget(pid, fd int) string { return readLink(pid, "fd/"+strconv.Itoa(fd)) }
+
+// inodeIn returns the number in a link such as "pipe:[123]", or zero if the link is of another kind.
+func inodeIn(target, kind string) uint64 {
+	inode, _ := strconv.ParseUint(strings.TrimSuffix(strings.TrimPrefix(target, kind+":["), "]"), 10, 64)
+	return inode
+}
 
 // FileOf returns the path of the file behind a process's descriptor, or "".
 func FileOf(pid, fd int) string {
-	target, _ := os.Readlink(descriptorPath(pid, fd))
+	target := descriptorTarget(pid, fd)
 	if !strings.HasPrefix(target, "/") {
 		return ""
 	}
@@ -30,12 +41,8 @@ func FileOf(pid, fd int) string {
 
 // HoldsSocket reports whether a process has the socket with this [Socket.ID] open.
 func HoldsSocket(pid int, id uint64) bool {
-	names, _ := folderNames(procPath(pid, "fd"))
-	want := "socket:[" + strconv.FormatUint(id, 10) + "]"
-	return slices.ContainsFunc(names, func(name string) bool {
-		target, _ := os.Readlink(procPath(pid, "fd/"+name))
-		return target == want
-	})
+	_, held := socketsOf(pid)[id]
+	return held
 }
 
 // PeerUser returns the user at the other end of a unix socket.
@@ -93,10 +100,8 @@ type diagRequest struct {
 
 // SocketOf asks the kernel's sock_diag, which tells a closed peer from a half-closed one.
 func SocketOf(pid, descriptor int) Socket {
-	target, _ := os.Readlink(descriptorPath(pid, descriptor))
-	number, isSocket := strings.CutPrefix(target, "socket:[")
-	inode, err := strconv.ParseUint(strings.TrimSuffix(number, "]"), 10, 32)
-	if !isSocket || err != nil {
+	inode := inodeIn(descriptorTarget(pid, descriptor), "socket")
+	if inode == 0 {
 		return Socket{}
 	}
 	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_RAW|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)

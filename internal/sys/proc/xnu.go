@@ -161,6 +161,38 @@ func parseSocket(record []byte) Socket {
 	return Socket{xnuOrder.Uint64(record[own:]), xnuOrder.Uint64(record[peer:]), xnuOrder.Uint16(record[state:])&disconnected != 0}
 }
 
+// parseEndpoint decodes struct socket_fdinfo, for a unix or TCP socket that listens or is connected.
+func parseEndpoint(record []byte) (Endpoint, bool) {
+	const options, state, kind = 188, 192, 256        // soi_options, soi_state, soi_kind
+	const remotePort, localPort = 264, 268            // insi_fport, insi_lport
+	const path, pathSize = 282, 104                   // unsi_addr.sun_path
+	const tcp, local = 2, 3                           // SOCKINFO_TCP, SOCKINFO_UN
+	const accepting, connected, peerDone = 2, 2, 0x20 // SO_ACCEPTCONN, SOI_S_ISCONNECTED, SOI_S_CANTRCVMORE
+	if !socketFlavor.fits(record) {
+		return Endpoint{}, false
+	}
+	listens := xnuOrder.Uint16(record[options:])&accepting != 0
+	flags := xnuOrder.Uint16(record[state:])
+	switch int32At(record, kind) {
+	case tcp:
+		endpoint := tcpEndpoint(binary.BigEndian.Uint16(record[localPort:]), binary.BigEndian.Uint16(record[remotePort:]), listens)
+		return endpoint, listens || flags&(connected|peerDone) == connected
+	case local:
+		socket := parseSocket(record)
+		return unixEndpoint(cString(record[path:][:pathSize]), socket, listens), listens || socket.Peer != 0
+	}
+	return Endpoint{}, false
+}
+
+// parsePipeID returns pipe_handle of struct pipe_fdinfo or soi_so of struct socket_fdinfo, or 0.
+func parsePipeID(record []byte) uint64 {
+	const handle = 160
+	if !pipeFlavor.fits(record) && !socketFlavor.fits(record) {
+		return 0
+	}
+	return xnuOrder.Uint64(record[handle:])
+}
+
 // parseSocketList returns the descriptors that are sockets in an array of struct proc_fdinfo.
 func parseSocketList(list []byte) (descriptors []int) {
 	const size, kind, socket = 8, 4, 2 // PROX_FDTYPE_SOCKET

@@ -9,6 +9,7 @@ import (
 	"claude-leash/internal/proctree"
 	"claude-leash/internal/state"
 	"claude-leash/internal/sys/proc"
+	"claude-leash/internal/text"
 	"claude-leash/lifecycle"
 	"claude-leash/sessionlock"
 	"claude-leash/supervisor/internal/child"
@@ -63,6 +64,9 @@ func (b *backup) cleanUp(guardianKilled bool, children <-chan os.Signal) {
 	if guardianKilled {
 		result := b.tearDown(b.tree.Policy.TearDown(b.mode, lifecycle.LeashKilled, lifecycle.Status{}), children)
 		log.WriteEnding(os.Getpid(), lifecycle.LeashKilled, result)
+		if line := result.Notice(b.mode, ""); line != "" {
+			text.Notice(line)
+		}
 	} else {
 		// The guardian has logged the end, and the spared.
 		result := b.tearDown(*b.unfinished, children)

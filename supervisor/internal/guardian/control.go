@@ -13,6 +13,9 @@ import (
 func (g *guardian) answer(request control.Request) control.Response {
 	responses := make(chan control.Response, 1)
 	g.queue.post(func() {
+		if request.Session != "" && request.Session.Is(g.session.id) {
+			g.child.Tree.NoteNewcomer()
+		}
 		if request.Op == control.OpStatus && request.Brief {
 			g.queue.push(lifecycle.Tick{})
 			g.queue.whenSettled(func() { g.respond(request, g.status(nil), responses) })

@@ -85,9 +85,11 @@ func (g *guardian) flush(timeout time.Duration) {
 func (g *guardian) exit(outcome lifecycle.Outcome) {
 	code, last := outcome.Status.ShellCode(), g.ending.last
 	g.records.write(state.Record{Event: state.EventEnd, PID: g.front.PID, Reason: outcome.Reason, Status: &code, Processes: last.Processes, Memory: last.Memory})
+	var explanation string
 	if outcome.Explain {
-		text.Notice(g.explain(outcome, g.session.id, g.child.Folder(), cmp.Or(g.session.refusal, g.ending.failure)))
-	} else if line := describeLeftovers(last, g.settings.Leftovers); line != "" {
+		explanation = g.explain(outcome, g.session.id, g.child.Folder(), cmp.Or(g.session.refusal, g.ending.failure))
+	}
+	if line := last.Notice(g.mode, explanation); line != "" {
 		text.Notice(line)
 	}
 	g.records.close()

@@ -3,16 +3,11 @@ package guardian
 import (
 	"fmt"
 	"os"
-	"strings"
 
 	"claude-leash/internal/claude"
-	"claude-leash/internal/proctree"
 	"claude-leash/internal/text"
 	"claude-leash/lifecycle"
-	"claude-leash/lifecycle/ownership"
 )
-
-const maxNamedLeftovers = 5
 
 // explain words an ending that was the leash's own choice.
 func (r run) explain(outcome lifecycle.Outcome, session claude.SessionID, folder string, failure error) string {
@@ -50,21 +45,4 @@ func (r run) resumeCommand(session claude.SessionID) string {
 		command += " --resume " + string(session)
 	}
 	return command
-}
-
-// describeLeftovers names what the default setting has left running. Whoever chose "keep" knows.
-func describeLeftovers(result proctree.Result, setting lifecycle.Leftovers) string {
-	var names []string
-	for _, member := range result.Spared {
-		if member.SpareReason == ownership.SpareLeftover {
-			names = append(names, fmt.Sprintf("%s (pid %d)", member.Name, member.PID))
-		}
-	}
-	if len(names) == 0 || setting != lifecycle.LeftoversAuto {
-		return ""
-	}
-	if len(names) > maxNamedLeftovers {
-		names = append(names[:maxNamedLeftovers], fmt.Sprintf("and %d more", len(names)-maxNamedLeftovers))
-	}
-	return "left running: " + strings.Join(names, ", ") + `; leftovers = "kill" would end what the Bash tool detached`
 }

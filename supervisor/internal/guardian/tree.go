@@ -7,7 +7,6 @@ import (
 	"claude-leash/internal/state"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/internal/sys/sysmem"
-	"claude-leash/lifecycle"
 	"claude-leash/lifecycle/ownership"
 	"claude-leash/supervisor/internal/ipc"
 )
@@ -37,7 +36,7 @@ func (g *guardian) startMonitor(tree *proctree.Tree) {
 func (g *guardian) shareSpared(spared []proctree.Member, parking bool) {
 	byReason := map[ownership.SpareReason][]proc.ID{}
 	for _, member := range spared {
-		if member.SpareReason != ownership.SpareLeftover || !parking || g.settings.Leftovers == lifecycle.LeftoversKeep {
+		if member.SpareReason.Lasts() || !parking {
 			byReason[member.SpareReason] = append(byReason[member.SpareReason], member.ID)
 		}
 	}
