@@ -31,10 +31,10 @@ var (
 	}
 )
 
-// reader reads each file into one buffer, for a quiet leash does this all day and is to make no garbage.
+// reader reads each file into one buffer, because a quiet leash does this all day and should make no garbage.
 type reader struct {
 	root   string
-	buffer [4096]byte
+	buffer [8192]byte
 }
 
 func poolsBelow(root string) []lifecycle.Pool {
@@ -66,7 +66,31 @@ func (r *reader) machine() (lifecycle.Pool, bool) {
 		available, hasAvailable = field(meminfo, "MemFree:")
 		available += sum(meminfo, "Buffers:", "Cached:")
 	}
-	return lifecycle.Pool{Total: total << 10, Available: available << 10}, hasTotal && hasAvailable && total > 0
+	pool := lifecycle.Pool{Total: total << 10}
+	pool.Available = min(available<<10+r.reclaimableZFS(pool.Total), pool.Total)
+	return pool, hasTotal && hasAvailable && total > 0
+}
+
+// reclaimableZFS is the part of ZFS's cache that it gives back under pressure. MemAvailable counts none of it.
+func (r *reader) reclaimableZFS(total uint64) uint64 {
+	arcstats := r.read("/proc/spl/kstat/zfs/arcstats")
+	// An LXC container sees its own limit in meminfo, and the host's cache, which cannot make room in that limit.
+	if arcStat(arcstats, "memory_all_bytes ") > total+total/100 {
+		return 0
+	}
+	size := arcStat(arcstats, "size ")
+	return size - min(arcStat(arcstats, "c_min "), size)
+}
+
+// arcStat reads a row of arcstats, which has a name, a type and a value.
+func arcStat(arcstats []byte, label string) uint64 {
+	for line := range bytes.Lines(arcstats) {
+		if bytes.HasPrefix(line, []byte(label)) {
+			value, _ := field(line[bytes.LastIndexByte(line, ' '):], "")
+			return value
+		}
+	}
+	return 0
 }
 
 // ownCgroup prefers version 1, because a system that mounts both gives the memory controller to that.
@@ -109,8 +133,14 @@ func (r *reader) read(name string) []byte {
 		return nil
 	}
 	defer syscall.Close(fd)
-	n, _ := syscall.Read(fd, r.buffer[:])
-	return r.buffer[:max(n, 0)]
+	// A file of /proc can come one page at a time.
+	for size := 0; ; {
+		n, _ := syscall.Read(fd, r.buffer[size:])
+		if n <= 0 {
+			return r.buffer[:size]
+		}
+		size += n
+	}
 }
 
 // field returns the number on the first line that starts with label.

@@ -1,13 +1,30 @@
 package sysmem
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"claude-leash/lifecycle"
 )
+
+// The total, c_min and the largest cache size below are the published figures of one 32 GB machine.
+const (
+	zfsTotal     = 33534132224
+	zfsMinimum   = 1047941632
+	zfsMeminfo   = "MemTotal: 32748176 kB\nMemAvailable: 1048576 kB\n"
+	arcstatsPath = "proc/spl/kstat/zfs/arcstats"
+)
+
+// arcstats is as long as the kernel's file, which has the total beyond its first page.
+func arcstats(size uint64) string {
+	row := func(name string, value uint64) string { return fmt.Sprintf("%-32s4    %d\n", name, value) }
+	others := strings.Repeat(row("l2_hdr_size", 12345), 55)
+	return "name                            type data\n" + others + row("c_min", zfsMinimum) + row("size", size) + others + row("memory_all_bytes", zfsTotal)
+}
 
 func TestPoolsAreReadFromMeminfoAndCgroups(t *testing.T) {
 	const meminfo = "MemTotal:  8000 kB\nMemFree:  100 kB\nMemAvailable:  5000 kB\nBuffers: 10 kB\nCached: 20 kB\n"
@@ -43,7 +60,18 @@ func TestPoolsAreReadFromMeminfoAndCgroups(t *testing.T) {
 			"proc/self/cgroup":                           "5:memory:/\n",
 			"sys/fs/cgroup/memory/memory.limit_in_bytes": "9223372036854771712\n", "sys/fs/cgroup/memory/memory.usage_in_bytes": "900\n",
 		}, []lifecycle.Pool{machine}},
-		"a limit whose usage cannot be read": {files{"proc/self/cgroup": "0::/\n", "sys/fs/cgroup/memory.max": "1000\n"}, []lifecycle.Pool{machine}},
+		"ZFS, whose cache is available above c_min": {
+			files{"proc/meminfo": zfsMeminfo, arcstatsPath: arcstats(16791717984)}, []lifecycle.Pool{{Total: zfsTotal, Available: 1<<30 + 16791717984 - zfsMinimum}},
+		},
+		"ZFS, below c_min": {
+			files{"proc/meminfo": zfsMeminfo, arcstatsPath: arcstats(1 << 20)}, []lifecycle.Pool{{Total: zfsTotal, Available: 1 << 30}},
+		},
+		"ZFS, which makes no room in a cgroup": {files{
+			"proc/meminfo": zfsMeminfo, arcstatsPath: arcstats(zfsMinimum + 5),
+			"proc/self/cgroup": "0::/\n", "sys/fs/cgroup/memory.max": "1000\n", "sys/fs/cgroup/memory.current": "990\n",
+		}, []lifecycle.Pool{{Total: zfsTotal, Available: 1<<30 + 5}, limit(1000, 10)}},
+		"ZFS on the host of an LXC container": {files{arcstatsPath: arcstats(16791717984)}, []lifecycle.Pool{machine}},
+		"a limit whose usage cannot be read":  {files{"proc/self/cgroup": "0::/\n", "sys/fs/cgroup/memory.max": "1000\n"}, []lifecycle.Pool{machine}},
 	} {
 		root := t.TempDir()
 		for _, set := range []files{{"proc/meminfo": meminfo}, test.files} {

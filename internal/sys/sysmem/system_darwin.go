@@ -6,9 +6,6 @@ import (
 	"claude-leash/lifecycle"
 )
 
-// pressureWarning is NOTE_MEMORYSTATUS_PRESSURE_WARN, the yellow of Activity Monitor.
-const pressureWarning = 2
-
 func systemPools() []lifecycle.Pool {
 	total, err := unix.SysctlUint64("hw.memsize")
 	if err != nil {
@@ -20,5 +17,5 @@ func systemPools() []lifecycle.Pool {
 		return nil
 	}
 	pressure, _ := unix.SysctlUint32("kern.memorystatus_vm_pressure_level")
-	return []lifecycle.Pool{{Total: total, Available: total / 100 * uint64(percent), Pressure: pressure >= pressureWarning}}
+	return []lifecycle.Pool{xnuPool(total, percent, pressure)}
 }
