@@ -45,7 +45,7 @@ func TestASessionEndHookFinishesAfterTheTerminalCloses(t *testing.T) {
 
 func TestASessionEndHookFinishesThoughTheHostKeepsSignalling(t *testing.T) {
 	t.Parallel()
-	withEach(t, newClaudes, func(t *testing.T, box *rig.Sandbox) {
+	withEach(t, []rig.Claude{rig.Real, rig.Old}, func(t *testing.T, box *rig.Sandbox) {
 		finished := addSlowSessionEnd(box, rig.Hook{Timeout: 60})
 		host := box.Open(rig.Launch{}, "hello")
 		host.Result()

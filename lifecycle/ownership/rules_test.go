@@ -19,11 +19,12 @@ func TestTheBuiltInListGoesByProgramAndArguments(t *testing.T) {
 		SpareDesktop: {
 			"/usr/lib/firefox/firefox|https://example.com", "/opt/google/chrome/chrome --no-first-run https://example.com",
 			"/bin/sh|/usr/bin/xdg-open|https://example.com", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome", "/usr/share/code/code|.",
+			"xclip|-selection|clipboard", "xsel|--clipboard|--input", "/usr/bin/wl-copy",
 		},
 		NotSpared: {
 			"", "node|tmux-mcp.js", "sh|-c|tmux new", "grep|ssh-agent", "/opt/tmux/server", "ssh|host|make", "ssh|-oMACs=x|host", "zellij|attach",
 			"java|-jar|app.jar", "git|status", "sccache|gcc|a.c", "chrome|--headless=new", "chrome --remote-debugging-pipe --no-first-run",
-			"chrome|--type=renderer", "firefox|-marionette", "chromedriver", "python|code",
+			"chrome|--type=renderer", "firefox|-marionette", "chromedriver", "python|code", "xclip|-o", "xsel|--output", "wl-paste",
 		},
 	} {
 		for _, line := range lines {
