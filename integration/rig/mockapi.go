@@ -99,6 +99,10 @@ func (api *MockAPI) serveMessages(w http.ResponseWriter, r *http.Request) {
 	api.requests = append(api.requests, request)
 	api.mu.Unlock()
 
+	if newestPrompt(request) == string(HitLimit) {
+		refuseForLimit(w)
+		return
+	}
 	var blocks []block
 	for line := range strings.SplitSeq(newestPrompt(request), "\n") {
 		if text, ok := strings.CutPrefix(line, sayDirective); ok {

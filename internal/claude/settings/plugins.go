@@ -16,9 +16,21 @@ import (
 	"claude-leash/lifecycle"
 )
 
+const pluginFoldersVariable = "CLAUDE_CODE_PLUGIN_DIRS"
+
 // reportPlugins adds the hooks of each plugin that may be enabled.
 func (s Sources) reportPlugins(files []jsonl.Message, state *session.State) {
 	for _, path := range s.Options.Values("--plugin-dir", "--plugin-dir-no-mcp") {
+		reportPlugin(s.resolve(path), state)
+	}
+	lists := []string{s.Env.Get(pluginFoldersVariable)}
+	for _, file := range files {
+		lists = append(lists, file.Get("env."+pluginFoldersVariable).Str)
+	}
+	for _, path := range filepath.SplitList(strings.Join(slices.DeleteFunc(lists, func(list string) bool { return list == "" }), ":")) {
+		if below, inHome := strings.CutPrefix(path, "~/"); inHome {
+			path = filepath.Join(s.Env.Get("HOME"), below)
+		}
 		reportPlugin(s.resolve(path), state)
 	}
 	if s.Options.Has("--plugin-url") {

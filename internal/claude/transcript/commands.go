@@ -21,9 +21,9 @@ type commands struct {
 	obstacle      lifecycle.Obstacle
 	model, effort choice
 	// saved are the flags that would override a choice that a command has saved.
-	saved   []string
-	renamed bool
-	skills  []string
+	saved              []string
+	renamed, ultracode bool
+	skills             []string
 
 	// last is the built-in command whose output comes next.
 	last command
@@ -45,6 +45,9 @@ func (c *commands) note(record jsonl.Message, at time.Time) {
 			c.effort.answered(record.ID("effort"), c.promptedAt)
 		}
 		return
+	}
+	if kind := record.Get("attachment.type").Str; kind == "ultra_effort_enter" || kind == "ultra_effort_exit" {
+		c.ultracode = kind == "ultra_effort_enter"
 	}
 	text := cmp.Or(record.Get("message.content").Str, record.Get("message.content.0.text").Str, record.Get("content").Str)
 	skill, isSkill := strings.CutPrefix(text, "Base directory for this skill: ")
@@ -118,6 +121,7 @@ func (c *commands) report(state *session.State) {
 	state.PromptedAt, state.AnsweredAt = c.promptedAt, c.answeredAt
 	state.Prompted, state.Renamed = !c.promptedAt.IsZero(), c.renamed
 	state.Block(c.obstacle)
+	state.Block(lifecycle.OnlyInMemory.About("setting ultracode").When(c.ultracode))
 	state.Block(lifecycle.AddedHooks.When(slices.ContainsFunc(c.skills, hasHooks)))
 	c.model.report("--model", state)
 	c.effort.report("--effort", state)

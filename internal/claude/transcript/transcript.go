@@ -20,6 +20,7 @@ const writeDelay = time.Second
 
 // A Reader follows what one run's claudes append to their transcripts. It is safe for concurrent use.
 type Reader struct {
+	config claude.ConfigFolder
 	// since is the start of the run. Older records are another claude's.
 	since time.Time
 
@@ -42,7 +43,7 @@ type Reader struct {
 
 // NewReader returns a reader that has read nothing yet.
 func NewReader(config claude.ConfigFolder) *Reader {
-	return &Reader{tail: tail{config: config}, since: time.Now().Truncate(time.Millisecond), subagents: map[string]*tail{}}
+	return &Reader{config: config, tail: tail{config: config}, since: time.Now().Truncate(time.Millisecond), subagents: map[string]*tail{}}
 }
 
 // Used reports whether a record of the current session has been read. It does not block.
@@ -76,6 +77,7 @@ func (r *Reader) Report(state *session.State) {
 		complete = r.update(state.ID)
 	}
 	state.Block(lifecycle.TranscriptIncomplete.When(!complete || r.lacksAnswer(state.LastAnswer)))
+	state.Block(lifecycle.OnlyInMemory.About("command /btw").When(state.Terminal != nil && askedSideQuestion(r.config, state.ID, r.since)))
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
