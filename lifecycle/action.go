@@ -9,8 +9,12 @@ import (
 type Action interface{ action() }
 
 type (
-	// Claim takes the session's lock, and is answered by Granted or Refused.
-	Claim struct{}
+	// Claim takes the lock of Session or, if that is empty, of the run's present one. Granted or Refused answers it.
+	Claim struct {
+		Session SessionID
+		// MayAsk allows a question at the terminal.
+		MayAsk bool
+	}
 	// Start runs claude for the first time.
 	Start struct{}
 	// Wake runs claude again and restores its state, and is answered by Restored or RestoreFailed.
@@ -26,53 +30,82 @@ type (
 	// CheckFolder examines the working directory. On a dead mount it is never answered.
 	CheckFolder struct{}
 
-	// Checkpoint starts to hold the host's messages, and asks claude for its state.
+	// Checkpoint starts to hold the host's input, and takes a snapshot of the session. Checkpointed answers it.
 	Checkpoint struct{}
-	// Deliver passes all held messages on in order, and holds no more.
-	Deliver struct{}
+	// Trim ends the MCP servers that the snapshot shows to be unused, and is answered by Trimmed.
+	Trim struct{ Cause Demand }
+	// Release passes all held input on in order, and holds no more.
+	Release struct{}
 	// Dismiss takes the oldest held message out of the queue: a poll is answered from the record, a keep-alive dropped.
 	Dismiss struct{}
 
-	// AnswerPark says what came of a ParkRequest.
+	// AnswerPark says what came of the ParkRequest with that ID.
 	AnswerPark struct {
+		ID     RequestID
 		Result ParkResult
-		// Why is given where the result is not the one that was asked for.
-		Why string
+		// Why explains a refusal, or why a session was parked and not stopped.
+		Why     string
+		Trimmed bool
 	}
+	// AnswerWake answers every open WakeRequest.
+	AnswerWake struct{ Awake bool }
+	// AnswerInspect says that the Report is as complete as it gets.
+	AnswerInspect struct{}
+
 	// CheckMemory is answered by MemoryChecked.
 	CheckMemory struct{}
-	// Relieve parks the config folder's sessions in ParkOrder while there is a Demand, and is answered by Relieved.
-	Relieve struct{}
+	// Balance parks or trims the config folder's sessions in ParkOrder while there is a Demand. Balanced answers it.
+	Balance struct{}
+
+	// Log records a change of state.
+	Log struct {
+		Phase    Phase
+		Obstacle Obstacle
+		WokenBy  string
+	}
 
 	// TearDown ends claude and its tree, beginning with the signal First.
 	TearDown struct {
 		First         syscall.Signal
 		KeepLeftovers bool
+		// Parks is true if the host is not to notice.
+		Parks bool
 	}
 	// Flush releases the lock and passes on claude's last output. It gives up once the host
-	// has read nothing for Patience, unless that is zero.
-	Flush struct{ Patience time.Duration }
-	// Exit is the last action.
-	Exit struct{ Outcome Outcome }
+	// has read nothing for Timeout, unless that is zero.
+	Flush struct {
+		Timeout time.Duration
+		// CloseInput makes the host's further writes fail.
+		CloseInput bool
+	}
+	// Exit is the last action. MarkUsed is true if a parked session has been closed, and so is the one that was used last.
+	Exit struct {
+		Outcome  Outcome
+		MarkUsed bool
+	}
 )
 
-func (Claim) action()       {}
-func (Start) action()       {}
-func (Wake) action()        {}
-func (Forward) action()     {}
-func (Freeze) action()      {}
-func (Thaw) action()        {}
-func (Probe) action()       {}
-func (CheckFolder) action() {}
-func (Checkpoint) action()  {}
-func (Deliver) action()     {}
-func (Dismiss) action()     {}
-func (AnswerPark) action()  {}
-func (CheckMemory) action() {}
-func (Relieve) action()     {}
-func (TearDown) action()    {}
-func (Flush) action()       {}
-func (Exit) action()        {}
+func (Claim) action()         {}
+func (Start) action()         {}
+func (Wake) action()          {}
+func (Forward) action()       {}
+func (Freeze) action()        {}
+func (Thaw) action()          {}
+func (Probe) action()         {}
+func (CheckFolder) action()   {}
+func (Checkpoint) action()    {}
+func (Trim) action()          {}
+func (Release) action()       {}
+func (Dismiss) action()       {}
+func (AnswerPark) action()    {}
+func (AnswerWake) action()    {}
+func (AnswerInspect) action() {}
+func (CheckMemory) action()   {}
+func (Balance) action()       {}
+func (Log) action()           {}
+func (TearDown) action()      {}
+func (Flush) action()         {}
+func (Exit) action()          {}
 
 // ParkResult is what came of a ParkRequest.
 type ParkResult string

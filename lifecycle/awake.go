@@ -11,6 +11,7 @@ const (
 	// WorkBusy is claude's own word for what follows a result: bookkeeping, or waiting for subagents.
 	WorkBusy
 	WorkTask
+	WorkSubagent
 	WorkProcess
 	WorkHook
 	WorkSchedule
@@ -41,6 +42,7 @@ var workNames = [...]struct {
 	{WorkQueued, "prompt queued"},
 	{WorkBusy, "claude busy"},
 	{WorkTask, "background task"},
+	{WorkSubagent, "subagent running"},
 	{WorkProcess, "Bash process alive"},
 	{WorkHook, "hook running"},
 	{WorkSchedule, "scheduled"},
@@ -61,6 +63,7 @@ var workNames = [...]struct {
 // The obstacles. Obstacle.About fills in the %s.
 var (
 	// The kind of run.
+	Pinned             = Obstacle{words: "it is pinned by claude-leash keep"}
 	OneOffCommand      = Obstacle{words: "a one-off command does not park"}
 	TerminalParkingOff = Obstacle{words: "parking is off for this terminal; see park_terminals"}
 	NoInput            = Obstacle{words: "its input is closed, so nothing could wake it"}

@@ -5,16 +5,29 @@ import (
 	"time"
 )
 
+// Event is something that happened to a run.
+type Event interface{ applyTo(*Machine) }
+
+// SessionID names a conversation.
+type SessionID string
+
+// RequestID ties an answer to its request.
+type RequestID int
+
 type (
 	// Tick says only that time has passed.
 	Tick struct{}
 
 	// Granted says that this run holds its session, if it knows one. With LateID, claude is yet to pick an existing one.
 	Granted struct{ LateID bool }
+	// SessionChanged says that claude has taken up a session whose lock this run does not hold.
+	SessionChanged struct{ Session SessionID }
 	// Contested says that claude has taken up a session that another claude holds.
 	Contested struct{}
 	// Refused says that the other holder keeps the session.
 	Refused struct{}
+	// LockLost says that the lock's file was deleted, and that another run has the new one.
+	LockLost struct{}
 	// Evicted is the request of a newcomer (Replaced) or of the stop verb (Stopped).
 	Evicted struct{ Reason Reason }
 
@@ -32,8 +45,8 @@ type (
 	// Wire sums up the messages between the host and claude so far.
 	Wire struct {
 		Work Work
-		// Stirs counts messages that reset the idle clock; Spoken, the host's prompts and answers among them.
-		Stirs, Spoken uint64
+		// ActivityCount counts the messages that restart the clocks; InputCount, the host's prompts and answers among them.
+		ActivityCount, InputCount uint64
 		// Started is true once claude has written a message.
 		Started     bool
 		Blank       bool
@@ -59,6 +72,8 @@ type (
 		Folder Folder
 		// ProgramGone is true if claude itself has been deleted.
 		ProgramGone bool
+		// Scheduled is true if the project has a saved cron.
+		Scheduled bool
 	}
 
 	// Held says that a message of the host's has joined the queue of those not delivered yet.
@@ -67,28 +82,37 @@ type (
 	Checkpointed struct {
 		// Interrupted is true if a message was under way, so that nothing was asked.
 		Interrupted bool
-		// Restorable is true if a new claude can be given all of the session's state.
-		Restorable bool
-		// Obstacle says in words why it is not.
-		Obstacle string
+		// Obstacle is what a restart would lose.
+		Obstacle Obstacle
+		// Trimmable is true if it has a server that a trim may end.
+		Trimmable bool
 		// Restricted is true in plan mode, or with limits that a resume by the host would drop.
 		Restricted bool
 	}
+	// Trimmed answers Trim. Again is true if a server has stayed for a reason that can pass.
+	Trimmed struct{ Again bool }
 	// Restored says that the woken claude is ready for the held messages.
 	Restored struct{}
 	// RestoreFailed says that the woken claude cannot be trusted with them.
 	RestoreFailed struct{}
 
-	// ParkRequest asks to park now, and is answered by AnswerPark. One may be open at a time.
+	// ParkRequest asks to park now, or else to trim. With CauseStopIdle it ends the run, unless that would cost the session something.
 	ParkRequest struct {
-		Cause ParkCause
-		// OrStop ends the run instead, unless that would cost the session something.
-		OrStop bool
+		ID     RequestID
+		Demand Demand
+		// Named is true if the user has named this session, which overrides a pin.
+		Named bool
 	}
+	// WakeRequest asks for a claude and a fresh clock, and is answered by AnswerWake.
+	WakeRequest struct{}
+	// Inspect asks to find out whether the session could park, and is answered by AnswerInspect.
+	Inspect struct{}
+	// Pin keeps the session from being trimmed, parked or ended for being quiet, or releases it.
+	Pin struct{ On bool }
 	// MemoryChecked carries the pools that this run draws on.
 	MemoryChecked struct{ Pools []Pool }
-	// Relieved is Busy if another leash was doing the same, so that nothing was done.
-	Relieved struct{ Busy bool }
+	// Balanced is Busy if another leash was doing the same, so that nothing was done.
+	Balanced struct{ Busy bool }
 
 	// TornDown answers TearDown.
 	TornDown struct {

@@ -1,12 +1,12 @@
-// Package lifecycle decides. Every rule by which the leash ends or spares a process is here,
-// as pure code: events and the time go in, actions come out.
+// Package lifecycle is the state machine of one run. It is pure: events and the time go in, actions come out.
 package lifecycle
 
-import "time"
+import "syscall"
 
-// Phase is where a run stands.
+// Phase is where a run stands. Its values are words of the log.
 //
-//	Claiming → Running ⇄ Checkpointing → Parking → Parked → Reclaiming → Restoring → Running
+//	Claiming → Running → Checkpointing → Parking → Parked → Reclaiming → Restoring → Running
+//	                     Checkpointing → Trimming → Running
 //	any of these → Ending → Flushing → Done
 type Phase string
 
@@ -14,6 +14,7 @@ const (
 	Claiming      Phase = "claiming"
 	Running       Phase = "running"
 	Checkpointing Phase = "surveying"
+	Trimming      Phase = "trimming"
 	Parking       Phase = "parking"
 	Parked        Phase = "parked"
 	Reclaiming    Phase = "reclaiming"
@@ -23,134 +24,149 @@ const (
 	Done          Phase = "done"
 )
 
-// Machine is the state of one run.
+// Machine is the state of one run. transitions.go says what each event does in each phase, and timers.go what time does.
 type Machine struct {
-	policy Policy
-	mode   Mode
-
+	rules      rules
 	now        Instant
 	phase      Phase
 	phaseSince Instant
 	actions    []Action
 
-	// started is false while the first claim is under way, when nothing reads what the host writes.
-	started, contested, suspended bool
-	// shown is the state that users see, and shownSince when it began.
-	shown      State
-	shownSince Instant
-
-	activity
-	watch
-	parking
-	early
-	ending
+	activity activity
+	probes   probeSchedule
+	folder   folderWatch
+	inbox    inbox
+	parking  parking
+	requests requests
+	shortage shortageWatch
+	ending   ending
+	shown    shownState
 }
 
-// Phase is where the run stands.
-func (m *Machine) Phase() Phase { return m.phase }
-
-func (m *Machine) enter(phase Phase) {
-	m.phase, m.phaseSince = phase, m.now
-	m.request.notePhase(phase)
+// New returns the machine of a run that has not started claude yet, and its first actions.
+func New(policy Policy, mode Mode) (*Machine, []Action) {
+	return &Machine{rules: rulesFor(policy, mode), phase: Claiming}, []Action{Claim{MayAsk: true}}
 }
+
+// Step takes one event, and returns what to do about it and about the time that has passed.
+func (m *Machine) Step(now Instant, event Event) []Action {
+	m.now, m.actions = now, nil
+	m.runClocks()
+	event.applyTo(m)
+	m.runClocks()
+	for _, timer := range timers {
+		if timer.due(m) <= now {
+			timer.fire(m)
+		}
+	}
+	m.shown.note(m.state(), m.work(), now)
+	return m.actions
+}
+
+// Deadline is when the machine next needs a Tick.
+func (m *Machine) Deadline() Instant {
+	earliest := Never
+	for _, timer := range timers {
+		earliest = min(earliest, timer.due(m))
+	}
+	return earliest
+}
+
+func (m *Machine) enter(phase Phase) { m.phase, m.phaseSince = phase, m.now }
 
 func (m *Machine) do(action Action) { m.actions = append(m.actions, action) }
 
+func (m *Machine) runClocks() { m.activity.runClocks(m.work(), m.rules.outlastsInput, m.now) }
+
 // hasClaude is true while a claude serves the session, and no teardown has begun.
-func (m *Machine) hasClaude() bool {
-	return m.phase == Running || m.phase == Checkpointing || m.phase == Restoring
+func (p Phase) hasClaude() bool {
+	return p == Running || p == Checkpointing || p == Trimming || p == Restoring
 }
 
-func (m *Machine) over() bool { return m.phase == Ending || m.phase == Flushing || m.phase == Done }
+func (p Phase) over() bool { return p == Ending || p == Flushing || p == Done }
 
-// Event is something that happened to a run.
-type Event interface{ applyTo(*Machine) }
-
-// activity is what is known of the session's work, and the clocks that run without it.
-type activity struct {
-	wire     Wire
-	observed Observation
-	// detached is true while a process lives that the Bash tool detached, and that the end of the run would kill.
-	detached bool
-
-	// quietSince is the last moment of work, and spokeAt that of the host's last prompt or answer.
-	quietSince, spokeAt Instant
-	// askedAt is when claude began to wait for an answer.
-	askedAt Instant
-	// expectedAt is the last moment at which the host still had input to give or an answer to get.
-	expectedAt Instant
+// work is everything that keeps the session from being idle. When in doubt, it is at work.
+func (m *Machine) work() Work {
+	switch m.phase {
+	case Claiming, Reclaiming, Restoring:
+		return WorkStarting | WorkQueued.When(m.inbox.hasPrompt)
+	case Parking, Parked:
+		return WorkQueued.When(m.inbox.hasPrompt) | WorkRequest.When(m.inbox.count > 0)
+	case Running, Checkpointing, Trimming, Ending, Flushing, Done:
+	}
+	return m.activity.work(m.rules)
 }
 
-type watch struct {
-	startedAt       Instant
-	startupInterval time.Duration
-
-	nextProbe Instant
-	probing   bool
-	// The last reading of the process tree began at treeReadAt and arrived at treeSeenAt. treeUnseen says that it may have changed since.
-	treeReadAt, treeSeenAt Instant
-	treeUnseen             bool
-	// nextDetachedProbe is when to see again whether a detached process still lives.
-	nextDetachedProbe Instant
-
-	nextFolderCheck Instant
-	checkingFolder  bool
-	folderWasGone   bool
+// checkpoint holds the host's input and asks for the session's state. Only one that is confirmed may lead to more.
+func (m *Machine) checkpoint(confirmed bool) {
+	m.parking.confirmed = confirmed
+	if confirmed {
+		m.requests.noteTried()
+	}
+	m.enter(Checkpointing)
+	m.do(Checkpoint{})
 }
 
-type parking struct {
-	// held counts the host's messages that wait for a claude.
-	held       int
-	promptHeld bool
-	checkpoint Checkpointed
-	backoff    time.Duration
-	// awakeUntil spaces the attempts to free a session that has to stay awake.
-	awakeUntil Instant
+// release lets the host's messages reach claude again.
+func (m *Machine) release() {
+	if m.inbox.count > 0 {
+		// They show as work only with the next Wire event.
+		m.parking.postpone(m.now + shortestInterval)
+	}
+	m.inbox = inbox{}
+	m.enter(Running)
+	m.do(Release{})
 }
 
-// early is the state of parking before the timeout.
-//
-// Only a session that could park itself watches the memory, so a shortage that parking cannot cure
-// makes nobody ask the others again and again. Awake sessions are counted only when the answer can
-// have changed: when one starts or wakes, and when one becomes a candidate.
-type early struct {
-	request parkRequest
-	// quietFor is zero until a quick wake has raised it above minQuiet.
-	quietFor  time.Duration
-	parkedFor ParkCause
-
-	refusedAt, blockedAt Instant
-	blockedBy            string
-
-	nextMemoryCheck, relievedAt, retryReliefAt Instant
-	relieving                                  bool
+func (m *Machine) park(cause Demand) {
+	m.parking.cause = cause
+	m.requests.noteParked()
+	m.enter(Parking)
+	// What the Bash tool detached does not need claude. The session parks around it.
+	m.do(TearDown{First: syscall.SIGTERM, KeepLeftovers: true, Parks: true})
 }
 
-// parkRequest is an open ParkRequest. It takes the path of a timeout: a reading of the tree, a checkpoint, a teardown.
-type parkRequest struct {
-	ParkRequest
-	at Instant
-	// checkpointed and tornDown say how far it has come.
-	checkpointed, tornDown bool
+func (m *Machine) trim(cause Demand) {
+	m.enter(Trimming)
+	m.do(Trim{cause})
 }
 
-func (r parkRequest) open() bool { return r.Cause != "" }
-
-func (r *parkRequest) notePhase(phase Phase) {
-	r.checkpointed = r.checkpointed || phase == Checkpointing
-	r.tornDown = r.tornDown || phase == Parking
+func (m *Machine) wake() {
+	parkedFor := m.now - m.phaseSince
+	m.parking.noteWake(parkedFor, m.rules.quietTimeout(m.activity.wire.Blank))
+	m.shortage.noteWake(m.parking.cause.Cause, parkedFor)
+	m.enter(Reclaiming)
+	m.do(Claim{})
 }
 
-type ending struct {
-	reason Reason
-	// status is claude's own, unless statusFixed says that the ending has set it.
-	status      Status
-	statusFixed bool
+func (m *Machine) end(reason Reason) { m.endBy(reason, syscall.SIGTERM) }
 
-	turnCut, promptLost bool
-	hurried             bool
-	// afterPark is true if the run ended during a park's teardown.
-	afterPark bool
-	// cutOffAt is when a command that has lost its reader is ended, or zero.
-	cutOffAt Instant
+// endWith is for an ending whose status is not claude's.
+func (m *Machine) endWith(reason Reason, status Status) {
+	if !m.phase.over() {
+		m.ending.fixStatus(status)
+		m.end(reason)
+	}
+}
+
+// endBy starts the ending, with first as claude's signal. The first reason stands.
+func (m *Machine) endBy(reason Reason, first syscall.Signal) {
+	before := m.phase
+	if before.over() {
+		return
+	}
+	m.ending.begin(reason, before, m.activity.wire.Work, m.inbox.hasPrompt)
+	m.activity.contested = false
+	m.enter(Ending)
+	// A park's teardown is under way, and serves for the ending too.
+	if before != Parking {
+		m.do(m.ending.tearDown(m.rules, first))
+	}
+}
+
+// limitFlush ends the endless wait for a host that does not read claude's last output.
+func (m *Machine) limitFlush() {
+	if m.ending.limitFlush() && m.phase == Flushing {
+		m.do(m.ending.flush(m.rules))
+	}
 }

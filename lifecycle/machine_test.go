@@ -33,10 +33,13 @@ type world struct {
 	exit      *Outcome
 	answers   []AnswerPark
 	reliefs   []Instant
+	trims     []Instant
+	// woken has the answers to requests to wake.
+	woken []AnswerWake
 }
 
 func newWorld(policy Policy, mode Mode) *world {
-	w := &world{registry: Observation{Registered: true, HasStatus: true}, state: Checkpointed{Restorable: true}, dies: Status{Code: 143}}
+	w := &world{registry: Observation{Registered: true, HasStatus: true}, state: Checkpointed{}, dies: Status{Code: 143}}
 	var first []Action
 	w.Machine, first = New(policy, mode)
 	w.answer(first)
@@ -78,16 +81,21 @@ func (w *world) answer(actions []Action) {
 				w.send(ClaudeExited{w.dies})
 			}
 			w.send(TornDown{})
+		case Trim:
+			w.trims = append(w.trims, w.clock)
+			w.send(Trimmed{})
+		case AnswerWake:
+			w.woken = append(w.woken, action)
 		case AnswerPark:
 			w.answers = append(w.answers, action)
 		case CheckMemory:
 			w.send(MemoryChecked{w.pools})
-		case Relieve:
+		case Balance:
 			w.reliefs = append(w.reliefs, w.clock)
-			if demand := w.policy.Demand(w.pools, 1); !w.busy && demand.Cause != "" {
-				w.send(ParkRequest{Cause: demand.Cause})
+			if demand := w.rules.Demand(w.pools, 1); !w.busy && demand.Cause != "" {
+				w.send(ParkRequest{Demand: Demand{Cause: demand.Cause}})
 			}
-			w.send(Relieved{w.busy})
+			w.send(Balanced{w.busy})
 		case Flush:
 			w.send(Flushed{})
 		case Exit:
@@ -129,8 +137,8 @@ func (w *world) wantUntouched(t *testing.T) {
 }
 
 var (
-	quiet  = Wire{Started: true, Spoken: 1}
-	inTurn = Wire{Started: true, Spoken: 1, Work: WorkTurn}
+	quiet  = Wire{Started: true, InputCount: 1}
+	inTurn = Wire{Started: true, InputCount: 1, Work: WorkTurn}
 )
 
 func TestEachEndingHasItsStatus(t *testing.T) {
@@ -294,7 +302,7 @@ func TestADeadlineThatMovesIntoThePastNeedsANewReading(t *testing.T) {
 	w.send(Observation{Registered: true, HasStatus: true, Deep: true})
 	w.pass(time.Minute)
 	w.registry.Work = WorkProcess
-	w.send(Wire{Started: true, Spoken: 1, Blank: true})
+	w.send(Wire{Started: true, InputCount: 1, Blank: true})
 	w.wantUntouched(t)
 }
 

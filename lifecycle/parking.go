@@ -2,160 +2,94 @@ package lifecycle
 
 import (
 	"cmp"
-	"syscall"
 	"time"
 )
 
 const (
 	checkpointTimeout = 20 * time.Second
-	// restoreTimeout is the extension's own limit for a start.
-	restoreTimeout = time.Minute
 
 	// A session woken by anything but a prompt parks again after a backoff. The backoff doubles
 	// while the wakes come in quick succession, so that no poll restarts claude over and over.
 	firstBackoff   = 10 * time.Second
 	longestBackoff = time.Hour
 	quickWake      = 2 * time.Minute
+
+	// obstacleRetry spaces the checkpoints of a session that has to stay awake, where no timeout does.
+	obstacleRetry = 5 * time.Minute
 )
 
-func (e Held) applyTo(m *Machine) {
-	if m.phase == Running {
-		// It has been delivered since, with the message that ended the checkpoint.
-		return
-	}
-	first := m.held == 0
-	switch {
-	case first && (e.Message == MessageKeepAlive || e.Message == MessagePoll):
-		m.do(Dismiss{})
-		return
-	case first && e.Message == MessageEOF && (m.phase == Parking || m.phase == Parked):
-		// A request to end the session has a reply on record.
-		m.do(Dismiss{})
-		m.endWith(InputClosed, Status{})
-		return
-	}
-	m.held++
-	if e.Message == MessagePrompt {
-		m.promptHeld, m.promptLost = true, m.promptLost || m.over()
-	}
-	switch m.phase {
-	case Checkpointing:
-		m.deliver()
-	case Parked:
-		m.wake()
-	}
+// inbox counts the host's messages that wait for a claude.
+type inbox struct {
+	count     int
+	hasPrompt bool
 }
 
-func (m *Machine) deliver() {
-	m.held, m.promptHeld = 0, false
-	m.enter(Running)
-	// What is delivered shows as work only with the next Wire event.
-	m.awakeUntil = m.now + shortestInterval
-	m.do(Deliver{})
+func (i *inbox) add(message Message) {
+	i.count++
+	i.hasPrompt = i.hasPrompt || message == MessagePrompt
 }
 
-func (m *Machine) onCheckpointTimeout() {
-	m.noteObstacle("claude does not answer when asked for its state")
-	m.stayAwake()
+// parking is what the checkpoints have found, and when to try the next.
+type parking struct {
+	// pinned is true of a session that its user has asked to keep.
+	pinned bool
+	// confirmed is true if a reading of the process tree has led to the checkpoint that is under way.
+	confirmed bool
+
+	// found is the result of the last checkpoint, which ended at foundAt. triedAt is the end of the last confirmed one.
+	found            Checkpointed
+	foundAt, triedAt Instant
+	// logged is the last obstacle that the log has named.
+	logged    Obstacle
+	notBefore Instant
+	// trimmedAt is the end of the last trim, and trimAgain true if a server may have stayed only for now.
+	trimmedAt Instant
+	trimAgain bool
+
+	backoff time.Duration
+	// cause is that of the latest park.
+	cause Demand
 }
 
-func (m *Machine) stayAwake() {
-	// A request that fails does not put the timeout off.
-	earlier := m.awakeUntil
-	if m.deliver(); m.request.open() {
-		m.awakeUntil = max(m.awakeUntil, earlier)
+func (p *parking) postpone(until Instant) { p.notBefore = max(p.notBefore, until) }
+
+// note takes the result of a checkpoint, and reports whether its obstacle is news for the log.
+func (p *parking) note(found Checkpointed, now Instant) (news bool) {
+	p.found, p.foundAt = found, now
+	if !p.confirmed || !found.Obstacle.Exists() || found.Obstacle == p.logged {
+		return false
+	}
+	p.logged = found.Obstacle
+	return true
+}
+
+// obstacleSince is what a checkpoint has found since the session last did something.
+func (p *parking) obstacleSince(quietSince Instant) Obstacle {
+	return p.found.Obstacle.When(p.foundAt >= quietSince)
+}
+
+// retried moves a deadline that has been tried in vain to the next try.
+func (p *parking) retried(deadline Instant, interval time.Duration) Instant {
+	if p.triedAt >= deadline {
+		deadline = after(p.triedAt, max(cmp.Or(interval, obstacleRetry), time.Second))
+	}
+	return max(deadline, p.notBefore)
+}
+
+// trimDue is for a session whose last turn was at turnAt. A quiet spell has one trim, so that no server is ended in a loop.
+func (p *parking) trimDue(turnAt Instant, timeout time.Duration) Instant {
+	if p.trimmedSince(turnAt) {
+		return onlyIf(p.trimAgain, max(p.trimmedAt+unclearRetry, after(turnAt, timeout)))
+	}
+	return after(turnAt, timeout)
+}
+
+func (p *parking) trimmedSince(turnAt Instant) bool { return p.trimmedAt > turnAt }
+
+func (p *parking) noteWake(parkedFor, quietTimeout time.Duration) {
+	if p.backoff > 0 && parkedFor < quickWake {
+		p.backoff = min(2*p.backoff, longestBackoff)
 	} else {
-		m.awakeUntil = m.now + max(m.idleTimeout(), time.Second)
-	}
-}
-
-func (e Checkpointed) applyTo(m *Machine) {
-	if m.phase != Checkpointing {
-		return
-	}
-	if m.checkpoint = e; !e.Interrupted {
-		m.noteObstacle(e.Obstacle)
-	}
-	switch {
-	case e.Interrupted || m.quietDeadline() > m.now:
-		m.deliver()
-	case m.work().has(WorkQuestion):
-		if e.Restricted {
-			m.stayAwake()
-		} else {
-			m.end(Idle)
-		}
-	case m.stopsOnRequest():
-		m.end(Stopped)
-	case m.parks() || m.exitsWhenIdle():
-		m.parkedFor = cmp.Or(m.request.Cause, CauseIdle)
-		m.enter(Parking)
-		m.do(m.parkTearDown())
-	default:
-		m.stayAwake()
-	}
-}
-
-// parked follows the teardown of a quiet session.
-func (m *Machine) parked() {
-	m.enter(Parked)
-	m.observed, m.suspended = Observation{}, false
-	switch {
-	case m.held > 0 && m.checkpoint.Restorable:
-		m.wake()
-	case !m.parks():
-		m.end(Idle)
-	}
-}
-
-func (m *Machine) wake() {
-	if m.backoff > 0 && m.now-m.phaseSince < quickWake {
-		m.backoff = min(2*m.backoff, longestBackoff)
-	} else {
-		m.backoff = 0 // or idleTimeout would return the last backoff
-		m.backoff = min(m.idleTimeout(), firstBackoff)
-	}
-	m.noteWake()
-	m.enter(Reclaiming)
-	m.do(Claim{})
-}
-
-func (Restored) applyTo(m *Machine) {
-	if m.phase == Restoring {
-		m.quietSince = m.now
-		// A key counts as a prompt does, though it came before the wake.
-		if m.mode == Terminal && m.promptHeld {
-			m.noteActivity()
-		}
-		m.deliver()
-	}
-}
-
-func (RestoreFailed) applyTo(m *Machine) {
-	if m.phase == Restoring {
-		m.end(WakeFailed)
-	}
-}
-
-func (e TornDown) applyTo(m *Machine) {
-	switch {
-	case m.phase == Parking:
-		m.noteDetached(e.Remains && m.policy.Leftovers != LeftoversKeep)
-		m.parked()
-	case m.phase == Ending && m.afterPark && e.Remains:
-		m.afterPark = false
-		m.tearDown(syscall.SIGTERM)
-	case m.phase == Ending:
-		m.enter(Flushing)
-		m.flush()
-	}
-}
-
-// noteWake lengthens the quiet that it takes to park a session early, if the last early park was in vain.
-func (m *Machine) noteWake() {
-	if m.parkedFor.automatic() && m.now-m.phaseSince < quickWake {
-		m.quietFor = min(2*max(m.quietFor, minQuiet), longestBackoff)
-	} else {
-		m.quietFor = 0
+		p.backoff = min(quietTimeout, firstBackoff)
 	}
 }

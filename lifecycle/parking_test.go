@@ -56,13 +56,19 @@ func (r *relayModel) perform(action Action) {
 		r.later(FolderChecked{})
 	case Checkpoint:
 		r.holding = true
-		r.later(Checkpointed{Restorable: rapid.IntRange(0, 9).Draw(r.t, "obstacle") < 9, Restricted: rapid.Bool().Draw(r.t, "restricted")})
+		r.later(Checkpointed{Trimmable: true, Obstacle: ShellMoved.When(!(rapid.IntRange(0, 9).Draw(r.t, "obstacle") < 9)), Restricted: rapid.Bool().Draw(r.t, "restricted")})
+	case Trim:
+		r.ready = false
+		r.answers = append(r.answers, func() Event {
+			r.ready = r.phase == Trimming
+			return Trimmed{}
+		})
 	case Dismiss:
 		if len(r.held) == 0 || r.held[0].kind != MessagePoll && r.held[0].kind != MessageKeepAlive {
 			r.t.Fatalf("dismissed the first of %v", r.held)
 		}
 		r.served, r.held = append(r.served, r.held[0]), r.held[1:]
-	case Deliver:
+	case Release:
 		for _, message := range r.held {
 			r.deliver(message)
 		}
@@ -83,7 +89,7 @@ func (r *relayModel) deliver(message post) {
 	}
 	r.served = append(r.served, message)
 	if message.kind == MessagePrompt {
-		r.wire.Spoken++
+		r.wire.InputCount++
 		r.wire.Work = WorkTurn
 	}
 }
@@ -98,7 +104,7 @@ func (r *relayModel) hostSends(kind Message) {
 	}
 }
 
-// hearNews is the start of each round of the event loop. A Deliver can make the rest of a batch stale.
+// hearNews is the start of each round of the event loop. A Release can make the rest of a batch stale.
 func (r *relayModel) hearNews() {
 	batch := r.news
 	r.news = nil
@@ -127,12 +133,13 @@ func TestNoMessageIsLostDoubledOrReordered(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		policy := defaults
 		policy.IdleTimeout, policy.IdleAction = 200*time.Millisecond, rapid.SampledFrom([]IdleAction{IdlePark, IdleExit}).Draw(t, "action")
+		policy.ServerTimeout = policy.IdleTimeout / 2
 		r := &relayModel{t: t, wire: Wire{Started: true}}
 		r.Machine, _ = New(policy, rapid.SampledFrom([]Mode{Editor, Stream}).Draw(t, "mode"))
 		r.step(Granted{})
 		for round := 0; round < 60 && r.exit == nil; round++ {
 			r.wire.Work = 0
-			until := rapid.SampledFrom([]Phase{Running, Checkpointing, Parking, Parked, Reclaiming, Restoring, Ending}).Draw(t, "until")
+			until := rapid.SampledFrom([]Phase{Running, Checkpointing, Trimming, Parking, Parked, Reclaiming, Restoring, Ending}).Draw(t, "until")
 			for steps := 0; steps < 40 && r.phase != until && r.exit == nil; steps++ {
 				r.advance()
 			}
@@ -158,7 +165,7 @@ func TestNoMessageIsLostDoubledOrReordered(t *testing.T) {
 			t.Fatalf("a prompt was lost in silence: %+v", r.exit)
 		}
 	})
-	for _, phase := range []Phase{Running, Checkpointing, Parking, Parked, Reclaiming, Restoring, Ending} {
+	for _, phase := range []Phase{Running, Checkpointing, Trimming, Parking, Parked, Reclaiming, Restoring, Ending} {
 		if arrivals[phase] == 0 && !t.Failed() {
 			t.Errorf("no message arrived in phase %s", phase)
 		}
@@ -199,7 +206,7 @@ func TestOnlyAPromptBuysTheWholeTimeout(t *testing.T) {
 	if w.pass(firstBackoff + time.Second); w.phase != Parked {
 		t.Fatalf("after a request and a backoff the run is %s", w.phase)
 	}
-	w.send(Held{MessagePrompt}, Wire{Started: true, Spoken: 2})
+	w.send(Held{MessagePrompt}, Wire{Started: true, InputCount: 2})
 	if w.pass(defaults.IdleTimeout - time.Second); w.phase != Running {
 		t.Fatalf("before the timeout the run is %s", w.phase)
 	}
@@ -210,6 +217,6 @@ func TestAWakeThatHangsEnds(t *testing.T) {
 	w.Step(w.clock, Held{MessagePrompt})
 	w.Step(w.clock, Granted{})
 	w.running = true
-	w.pass(restoreTimeout)
+	w.pass(streamRestoreTimeout)
 	w.wantOutcome(t, Outcome{Reason: WakeFailed, Status: Status{Code: 143}, Explain: true, PromptLost: true})
 }

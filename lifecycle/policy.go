@@ -6,6 +6,7 @@ import "time"
 type Policy struct {
 	IdleTimeout         time.Duration
 	BlankTimeout        time.Duration
+	ServerTimeout       time.Duration
 	TerminalIdleTimeout time.Duration
 	MaxSilence          time.Duration
 	MaxRuntime          time.Duration

@@ -17,6 +17,7 @@ func drawPolicy(t *rapid.T) Policy {
 	policy := defaults
 	policy.IdleTimeout, policy.BlankTimeout = timeout.Draw(t, "idle"), timeout.Draw(t, "blank")
 	policy.TerminalIdleTimeout, policy.MaxSilence = timeout.Draw(t, "terminal"), timeout.Draw(t, "silence")
+	policy.ServerTimeout = timeout.Draw(t, "server")
 	policy.IdleAction = rapid.SampledFrom([]IdleAction{IdlePark, IdleExit}).Draw(t, "action")
 	return policy
 }
@@ -60,25 +61,26 @@ func (s *scenario) move() {
 		s.pass(min(max(s.Deadline()-s.clock, 0), longestTimeout), false)
 	case move == "hidden work" && serving:
 		s.hidden, s.hiddenSince = rapid.SampledFrom([]Work{0, 0, WorkProcess, WorkSchedule, WorkRemote}).Draw(t, "work"), s.clock
-	case move == "wire work" && serving && s.mode.HasWire():
+	case move == "wire work" && serving && s.rules.mode.HasWire():
 		before := s.onWire.Work
 		s.onWire.Work = rapid.SampledFrom([]Work{0, 0, 0, WorkTurn, WorkTask, WorkTurn | WorkQuestion, WorkTask | WorkQuestion}).Draw(t, "work")
-		if s.onWire.Stirs++; !before.has(WorkQuestion) {
+		if s.onWire.ActivityCount++; !before.has(WorkQuestion) {
 			s.askedAt = s.clock
 		}
 		s.readWire()
 	case move == "daemon" && s.daemon:
 		s.daemon = false
-	case move == "daemon" && serving && s.mode.HasWire() && s.onWire.Work == WorkTurn:
+	case move == "daemon" && serving && s.rules.mode.HasWire() && s.onWire.Work == WorkTurn:
 		s.daemon = true
-	case move == "message" && s.mode.HasWire() && s.phase != Flushing:
+	case move == "message" && s.rules.mode.HasWire() && s.phase != Flushing:
 		s.hostSends(rapid.SampledFrom([]Message{MessagePrompt, MessageOther, MessagePoll}).Draw(t, "message"))
 	case move == "verb":
 		s.probe(true)
+		s.send(Inspect{})
 	case move == "park" && s.parkRequests == 0:
 		s.parkRequests++
-		request := rapid.SampledFrom([]ParkRequest{{Cause: CauseVerb}, {Cause: CauseShortage}, {Cause: CauseStopIdle, OrStop: true}}).Draw(t, "request")
-		s.stopped = request.OrStop
+		request := rapid.SampledFrom([]ParkRequest{{Demand: Demand{Cause: CauseVerb}}, {Demand: Demand{Cause: CauseShortage}}, {Demand: Demand{Cause: CauseStopIdle}}}).Draw(t, "request")
+		s.stopped = request.stops()
 		s.send(request)
 	case move == "contest" && serving:
 		s.ask(always(Granted{}), s.untilTearDown())
@@ -87,33 +89,33 @@ func (s *scenario) move() {
 }
 
 func (s *scenario) checkStep(before Machine, actions []Action) {
-	if before.phase == Running && (s.phase == Checkpointing || s.over() && s.reason == Idle) {
-		due := before.nextTimeout()
+	if before.phase == Running && (s.phase == Checkpointing && s.parking.confirmed || s.phase.over() && s.ending.reason == Idle) {
+		due := min(before.checkpointAt(), before.endAt())
 		s.workCut = s.hidden.When(s.hiddenSince < due && due <= s.clock)
 	}
-	quietEnd := !before.over() && s.over() && (s.reason == Idle || s.reason == Stopped && s.stopped)
+	quietEnd := !before.phase.over() && s.phase.over() && (s.ending.reason == Idle || s.ending.reason == Stopped && s.stopped)
 	if parks := before.phase != Parking && s.phase == Parking; !parks && !quietEnd {
 		return
 	}
-	silent := s.mode == Editor && s.policy.MaxSilence > 0 && s.clock >= s.lastSpoke+s.policy.MaxSilence
+	silent := s.rules.mode == Editor && s.rules.MaxSilence > 0 && s.clock >= s.lastSpoke+s.rules.MaxSilence
 	work := s.onWire.Work | s.workCut&s.hidden
 	switch {
-	case work != 0 && !(work == WorkTurn|WorkQuestion && silent && quietEnd && s.clock >= s.askedAt+s.policy.MaxSilence):
+	case work != 0 && !(work == WorkTurn|WorkQuestion && silent && quietEnd && s.clock >= s.askedAt+s.rules.MaxSilence):
 		s.t.Fatalf("torn down during %v", work)
 	case quietEnd && s.daemon:
-		s.t.Fatalf("a session with a daemon ends as %s", s.reason)
-	case quietEnd && s.restricted && s.mode.HasWire():
-		s.t.Fatalf("a restricted session ends as %s", s.reason)
-	case quietEnd && s.reason == Idle && before.phase == Parked && s.policy.IdleAction == IdlePark && !silent:
+		s.t.Fatalf("a session with a daemon ends as %s", s.ending.reason)
+	case quietEnd && s.restricted && s.rules.mode.HasWire():
+		s.t.Fatalf("a restricted session ends as %s", s.ending.reason)
+	case quietEnd && s.ending.reason == Idle && before.phase == Parked && s.rules.IdleAction == IdlePark && !silent:
 		s.t.Fatalf("a parked session ends before max_silence")
-	case quietEnd && s.reason == Idle && before.request.open() && before.request.checkpointed && !before.request.OrStop && !silent:
+	case quietEnd && s.ending.reason == Idle && len(before.requests.parks) > 0 && before.requests.parks[0].tried && !before.requests.parks[0].stops() && !silent:
 		s.t.Fatalf("a request to park has ended the run")
 	}
 }
 
 // wantNoSilentLoss is for a run that has ended by the leash's own choice.
 func (s *scenario) wantNoSilentLoss() {
-	if lost := slices.Contains(s.queue, MessagePrompt); (lost || s.mode != Editor) && (s.exit.Status == Status{} || !s.exit.Explain || lost && !s.exit.PromptLost) {
+	if lost := slices.Contains(s.queue, MessagePrompt); (lost || s.rules.mode != Editor) && (s.exit.Status == Status{} || !s.exit.Explain || lost && !s.exit.PromptLost) {
 		s.t.Fatalf("the leash's own choice looks like success: %+v, with %v undelivered", s.exit, s.queue)
 	}
 }
@@ -127,9 +129,9 @@ func TestQuietEndsNoWorkAndFreesEverySessionThatCanBeFreed(t *testing.T) {
 			s.send(Tick{})
 		}
 		s.pass(5*longestTimeout, true)
-		timeout := s.policy.IdleTimeout
-		if s.mode == Terminal {
-			timeout = s.policy.TerminalIdleTimeout
+		timeout := s.rules.IdleTimeout
+		if s.rules.mode == Terminal {
+			timeout = s.rules.TerminalIdleTimeout
 		}
 		switch {
 		case s.exit != nil && s.exit.Reason != WakeFailed:
@@ -137,9 +139,9 @@ func TestQuietEndsNoWorkAndFreesEverySessionThatCanBeFreed(t *testing.T) {
 		case s.exit != nil:
 		case len(s.queue) > 0 || s.parkRequests > 0 || s.frozen:
 			t.Fatalf("in phase %s, %v are held, %d requests are open, and frozen is %v", s.phase, s.queue, s.parkRequests, s.frozen)
-		case s.phase != Parked && timeout > 0 && s.backoff <= longestTimeout && (s.restorable || !s.mode.HasWire()):
+		case s.phase != Parked && timeout > 0 && s.parking.backoff <= longestTimeout && (s.restorable || !s.rules.mode.HasWire()):
 			t.Fatalf("a quiet session is still %s", s.phase)
-		case s.phase == Parked && s.mode == Editor && s.policy.MaxSilence > 0 && !s.restricted:
+		case s.phase == Parked && s.rules.mode == Editor && s.rules.MaxSilence > 0 && !s.restricted:
 			t.Fatalf("a parked editor run outlives max_silence")
 		}
 	})
@@ -155,7 +157,7 @@ func TestEveryCauseEndsTheRunOnceAndTheFirstReasonStands(t *testing.T) {
 		s := drawScenario(t)
 		first := reasons.Draw(t, "first")
 		// A command outlives its reader for a moment, in which anything may end it.
-		if s.send(Tick{}); s.over() || first == PeerLost && s.mode == Command {
+		if s.send(Tick{}); s.phase.over() || first == PeerLost && s.rules.mode == Command {
 			return
 		}
 		s.stopped = false

@@ -10,74 +10,129 @@ type Report struct {
 	OnlyWaiting bool
 	// Contested is true while the run waits for another holder of its session.
 	Contested bool
+	Pinned    bool
 	Idle      time.Duration
-	// FreedIn is how long until inactivity parks or ends the run, or Never.
-	FreedIn time.Duration
-	// Parks is true if it will then park, as far as is known, and Ends if it will end unless it parks.
-	Parks, Ends bool
 	// InState is how long State has held.
 	InState time.Duration
+
+	// FreedIn is how long until inactivity parks or ends the run, and TrimIn until it trims it. Either can be Never.
+	FreedIn, TrimIn time.Duration
+	// Parks is true if it will then park, as far as is known, and Ends if it will end unless it parks.
+	Parks, Ends bool
 	// Obstacle is why an awake session cannot park, where that is known.
-	Obstacle string
-	// Candidate is true if a shortage may park it now.
-	Candidate bool
+	Obstacle Obstacle
+	// Candidate is true if a shortage may take it now, and Parking if it has begun to park.
+	Candidate, Parking bool
+	// ParkedFor is the cause of the latest park.
+	ParkedFor Demand
+}
+
+// shownState is the state that users see, and when it began.
+type shownState struct {
+	state State
+	since Instant
+}
+
+// note passes over the instants in which a host's poll is open.
+func (s *shownState) note(state State, work Work, now Instant) {
+	if state != s.state && work != WorkRequest {
+		s.state, s.since = state, now
+	}
 }
 
 func (m *Machine) state() State {
 	switch work := m.work(); {
-	case m.over():
+	case m.phase.over():
 		return StateEnding
 	case work != 0:
 		return work.State()
 	case m.phase == Parked:
 		return StateParked
-	case m.wire.Blank:
+	case m.activity.wire.Blank:
 		return StateBlank
 	}
 	return StateIdle
 }
 
-// noteState passes over the instants in which a host's poll is open.
-func (m *Machine) noteState() {
-	if state := m.state(); state != m.shown && m.work() != WorkRequest {
-		m.shown, m.shownSince = state, m.now
-	}
-}
-
 // Report describes the run as of the last Step.
 func (m *Machine) Report() Report {
+	work := m.work()
 	report := Report{
-		State: m.state(), Why: m.work().String(), Contested: m.contested, Idle: m.now - m.quietSince, FreedIn: Never,
-		Candidate: m.candidate(), OnlyWaiting: m.work().OnlyWaiting(),
+		State: m.state(), Why: work.String(), OnlyWaiting: work.OnlyWaiting(), Contested: m.activity.contested, Pinned: m.parking.pinned,
+		Idle: m.now - m.activity.quietSince, Candidate: m.candidate(), Parking: m.phase == Parking, ParkedFor: m.parking.cause,
 	}
-	if report.State == m.shown {
-		report.InState = m.now - m.shownSince
+	if report.State == m.shown.state {
+		report.InState = m.now - m.shown.since
 	}
-	if m.hasClaude() {
+	parkAt, endAt, trimAt := Never, Never, Never
+	switch m.phase {
+	case Running, Checkpointing, Trimming, Parking:
 		report.Obstacle = m.obstacle()
+		endAt = min(m.endAt(), m.inputClosedAt(), onlyIf(m.mayEnd(), m.exitAt()))
+		parkAt = onlyIf(!report.Obstacle.Exists() && m.parkAt() < endAt, m.parkAt())
+		trimAt = onlyIf(m.parking.found.Trimmable || m.parking.foundAt == 0, m.trimAt())
+		if report.Obstacle.Exists() && m.parking.triedAt >= m.parkAt() {
+			report.Why = "cannot be parked"
+		}
+	case Parked:
+		endAt = m.parkedEndAt()
+	case Ending, Flushing, Done:
+		report.Why = string(m.ending.reason)
+	case Claiming, Reclaiming, Restoring:
 	}
-	switch due := m.nextTimeout(); {
-	case m.over():
-		report.Why = string(m.reason)
-	case m.work() == 0 && m.phase != Parked && m.awakeUntil > m.now+shortestInterval:
-		report.State, report.Why = StateIdle, "cannot be parked"
-	case due != Never:
-		report.FreedIn = max(due-m.now, 0)
-		report.Parks = m.hasClaude() && m.work() == 0 && report.Obstacle == "" && m.policy.IdleAction == IdlePark && due < m.terminalDeadline()
-		report.Ends = !m.parkable() || m.wire.InputClosed || m.phase == Parked || due >= m.terminalDeadline() || m.exitsWhenIdle()
-	}
+	report.FreedIn, report.TrimIn = m.until(min(parkAt, endAt)), m.until(onlyIf(trimAt < min(parkAt, endAt), trimAt))
+	report.Parks, report.Ends = parkAt != Never, parkAt == Never && endAt != Never
 	return report
 }
 
-// WokenBy says what a session is being woken for, and is empty at any other time.
-func (m *Machine) WokenBy() string {
+func (m *Machine) until(deadline Instant) time.Duration {
+	return onlyIf(deadline != Never, max(deadline-m.now, 0))
+}
+
+func (m *Machine) wokenBy() string {
 	switch {
-	case m.phase != Restoring:
-		return ""
-	case m.mode == Terminal:
+	case m.inbox.count == 0 && m.requests.wake:
+		return "claude-leash wake"
+	case m.inbox.count == 0:
+		return "a saved schedule"
+	case m.rules.hasUser:
 		return "the terminal"
-	case m.promptHeld:
+	case m.inbox.hasPrompt:
 		return "a prompt"
 	}
 	return "a request of the host's"
 }
+
+// Activity tells those who watch the process tree when there may be something to see.
+type Activity struct {
+	// Busy is true while claude may start a command, or drop an MCP server, without notice.
+	Busy bool
+	// Unannounced is true where a turn can begin some seconds before Busy shows it.
+	Unannounced bool
+	// Ending is true during a teardown, which has the tree to itself.
+	Ending bool
+	// stamp changes whenever the session does something.
+	stamp uint64
+}
+
+// Activity describes the run as of the last Step.
+func (m *Machine) Activity() Activity {
+	work, a := m.work(), &m.activity
+	busy := work.has(WorkTask|WorkSubagent|WorkProcess|WorkUnseen|WorkTyping) || work.has(WorkTurn|WorkBusy) && !work.has(WorkQuestion)
+	return Activity{
+		Busy:        m.phase.hasClaude() && busy,
+		Unannounced: m.phase.hasClaude() && m.rules.oneOff,
+		Ending:      m.phase == Parking || m.phase.over(),
+		stamp:       a.wire.ActivityCount + a.wire.InputCount + uint64(a.observed.Stamp),
+	}
+}
+
+// Spawning reports whether claude is likely to start processes now: as it starts, and in a turn that waits for nobody.
+func (m *Machine) Spawning() bool {
+	work := m.work()
+	starting := work.has(WorkStarting|WorkUnseen) && m.now-m.probes.startedAt < longestInterval
+	return m.phase.hasClaude() && (starting || work.has(WorkTurn) && !work.has(WorkQuestion|WorkSuspended))
+}
+
+// MayTrim reports whether a trim that has begun may still end a server. Claude can start a turn by itself.
+func (m *Machine) MayTrim() bool { return m.phase == Trimming && m.mayTrim() }

@@ -8,25 +8,123 @@ import (
 // requestTimeout is how long a park request waits for work that passes by itself, such as a poll.
 const requestTimeout = 2 * time.Second
 
-func (e ParkRequest) applyTo(m *Machine) {
-	switch quiet := m.work() == 0; {
-	case m.over():
-		m.do(AnswerPark{ParkRefused, "it is ending"})
-	case e.OrStop && quiet && (!m.mode.HasWire() || m.wire.InputClosed) && !m.mustNotStop():
-		// No host will resume it.
-		m.end(Stopped)
-		m.do(AnswerPark{Result: ParkStopped})
-	case e.Cause.automatic() && m.phase != Parked && !m.candidate():
-		m.do(AnswerPark{ParkRefused, "it has not been quiet for long enough"})
-	default:
-		m.request = parkRequest{ParkRequest: e, at: m.now}
-		m.request.notePhase(m.phase)
+// requests is what verbs and other leashes are waiting for.
+type requests struct {
+	// parks are answered in order. Each takes the path of a timeout: a reading of the tree, a checkpoint, a teardown.
+	parks []parkRequest
+	// wake and inspect are true from such a request until its answer.
+	wake, inspect bool
+}
+
+type parkRequest struct {
+	ParkRequest
+	at Instant
+	// tried, parked and trimmed say how far it has come.
+	tried, parked, trimmed bool
+}
+
+func (r ParkRequest) stops() bool { return r.Demand.Cause == CauseStopIdle }
+
+func (r *requests) current() (request parkRequest, open bool) {
+	if len(r.parks) == 0 {
+		return parkRequest{}, false
 	}
+	return r.parks[0], true
+}
+
+func (r *requests) noteTried() {
+	if len(r.parks) > 0 {
+		r.parks[0].tried = true
+	}
+}
+
+func (r *requests) noteParked() {
+	if len(r.parks) > 0 {
+		r.parks[0].parked = true
+	}
+}
+
+func (r *requests) noteTrimmed() {
+	if len(r.parks) > 0 {
+		r.parks[0].trimmed = true
+	}
+}
+
+func (r *requests) close(now Instant) {
+	r.parks = r.parks[1:]
+	if len(r.parks) > 0 {
+		r.parks[0].at = now
+	}
+}
+
+// refusal is why a request is not taken up at all.
+func (m *Machine) refusal(request ParkRequest) string {
+	switch {
+	case request.Demand.Cause == "":
+		return "its own settings give no cause"
+	case m.parking.pinned && !request.Named:
+		return Pinned.String()
+	case request.Demand.Cause.automatic() && m.phase != Parked && !m.candidate():
+		return "it has not been quiet for long enough"
+	}
+	return ""
+}
+
+func (m *Machine) parkAnswerDue() Instant {
+	request, open := m.requests.current()
+	if !open {
+		return Never
+	}
+	switch m.phase {
+	case Checkpointing, Trimming, Parking:
+		return Never
+	case Running:
+		work := m.work()
+		if m.requestAt() != Never {
+			return Never
+		} else if !request.tried && work != 0 && work&^(WorkRequest|WorkBusy) == 0 {
+			return request.at + requestTimeout
+		}
+	case Claiming, Parked, Reclaiming, Restoring, Ending, Flushing, Done:
+	}
+	return m.now
+}
+
+func (m *Machine) answerPark() {
+	request, _ := m.requests.current()
+	// A parked run has had its checkpoint, and one that cannot park has no host that would resume it.
+	if request.stops() && m.work() == 0 && m.mayEnd() && (m.phase == Parked || m.neverParks().Exists()) {
+		m.end(Stopped)
+	}
+	answer := AnswerPark{ID: request.ID, Result: ParkRefused}
+	switch work := m.work(); {
+	case request.stops() && m.ending.reason == Stopped:
+		answer.Result = ParkStopped
+	case m.phase.over():
+		answer.Why = "it is ending"
+	case request.parked:
+		answer.Result = ParkDone
+	case m.phase == Parked:
+		answer.Result = ParkAlready
+	case work != 0:
+		answer.Why = "it is at work (" + work.String() + ")"
+	default:
+		answer.Why = cmp.Or(m.obstacle().String(), "a message came at that moment")
+	}
+	answer.Trimmed = request.trimmed
+	if answer.Result == ParkRefused {
+		m.shortage.refusedAt = m.now
+	}
+	if request.stops() && !m.mayEnd() && !m.phase.over() {
+		answer.Why = m.whyNotStopped(answer)
+	}
+	m.requests.close(m.now)
+	m.do(answer)
 }
 
 func (m *Machine) whyNotStopped(answer AnswerPark) string {
 	why := "its host would resume it more permissive"
-	if m.detached {
+	if m.activity.detached {
 		why = "a process that its Bash tool detached would end with it"
 	}
 	switch {
@@ -36,43 +134,4 @@ func (m *Machine) whyNotStopped(answer AnswerPark) string {
 		return answer.Why
 	}
 	return why + ", and it cannot park: " + answer.Why
-}
-
-func (m *Machine) answerDue() Instant {
-	switch work := m.work(); {
-	case !m.request.open(), m.phase == Checkpointing, m.phase == Parking, m.requestDeadline() != Never:
-		return Never
-	case m.phase == Running && !m.request.checkpointed && work != 0 && work&^(WorkRequest|WorkBusy) == 0:
-		return m.request.at + requestTimeout
-	}
-	return m.now
-}
-
-func (m *Machine) answerRequest() {
-	if m.phase == Parked && m.stopsOnRequest() {
-		m.end(Stopped)
-	}
-	answer := AnswerPark{Result: ParkRefused}
-	switch work := m.work(); {
-	case m.over() && m.reason == Stopped && m.request.OrStop:
-		answer.Result = ParkStopped
-	case m.over():
-		answer.Why = "it is ending"
-	case m.request.tornDown:
-		answer.Result = ParkDone
-	case m.phase == Parked:
-		answer.Result = ParkAlready
-	case work != 0:
-		answer.Why = "it is at work (" + work.String() + ")"
-	default:
-		answer.Why = cmp.Or(m.obstacle(), "a message came at that moment")
-	}
-	if answer.Result == ParkRefused {
-		m.refusedAt = m.now
-	}
-	if m.request.OrStop && m.mustNotStop() && !m.over() {
-		answer.Why = m.whyNotStopped(answer)
-	}
-	m.request = parkRequest{}
-	m.do(answer)
 }

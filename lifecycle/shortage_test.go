@@ -27,8 +27,8 @@ func startedWorld(mode Mode, pools []Pool, change func(*Policy)) *world {
 
 // turn wakes the session if need be, and has it answer a prompt.
 func (w *world) turn() {
-	w.send(Held{MessagePrompt}, Wire{Started: true, Work: WorkTurn, Spoken: w.wire.Spoken + 1})
-	w.send(Wire{Started: true, Spoken: w.wire.Spoken})
+	w.send(Held{MessagePrompt}, Wire{Started: true, Work: WorkTurn, InputCount: w.activity.wire.InputCount + 1})
+	w.send(Wire{Started: true, InputCount: w.activity.wire.InputCount})
 }
 
 func TestDemandFollowsTheTightestPoolAndThenTheCount(t *testing.T) {
@@ -104,13 +104,11 @@ func TestASessionThatIsWokenAtOnceWaitsLongerEachTime(t *testing.T) {
 
 func TestAShortageRarelyTroublesASessionThatCannotPark(t *testing.T) {
 	w := startedWorld(Editor, scarce, nil)
-	w.state = Checkpointed{Obstacle: "a reason"}
+	w.state = Checkpointed{Obstacle: ShellMoved}
 	w.pass(29 * time.Minute)
-	if w.wantUntouched(t); len(w.reliefs) != 6 || w.Report().Obstacle != "a reason" {
+	if w.wantUntouched(t); len(w.reliefs) != 6 || w.Report().Obstacle != ShellMoved {
 		t.Errorf("tried at %v, and reports %+v", w.reliefs, w.Report())
 	}
-	w.pass(time.Minute)
-	w.wantOutcome(t, Outcome{Reason: Idle})
 }
 
 func TestAwakeSessionsAreCountedOnlyWhenTheAnswerCanHaveChanged(t *testing.T) {
@@ -121,7 +119,7 @@ func TestAwakeSessionsAreCountedOnlyWhenTheAnswerCanHaveChanged(t *testing.T) {
 	w.pass(minQuiet)
 	w.busy = false
 	w.pass(20 * time.Minute)
-	if want := []Instant{countDelay, minQuiet, 20*time.Minute + minQuiet, 20*time.Minute + minQuiet + reliefRetry}; !slices.Equal(w.reliefs, want) {
+	if want := []Instant{countDelay, minQuiet, 20*time.Minute + minQuiet, 20*time.Minute + minQuiet + balanceRetry}; !slices.Equal(w.reliefs, want) {
 		t.Errorf("counted at %v, want %v", w.reliefs, want)
 	}
 }
@@ -133,14 +131,14 @@ func TestARequestOrAShortageEndsNoRunAndNoWork(t *testing.T) {
 			p.IdleTimeout, p.MaxSilence = 0, 0
 			p.IdleAction = rapid.SampledFrom([]IdleAction{IdlePark, IdleExit}).Draw(t, "action")
 		})
-		w.state = Checkpointed{Restorable: rapid.Bool().Draw(t, "restorable"), Restricted: rapid.Bool().Draw(t, "restricted")}
+		w.state = Checkpointed{Obstacle: ShellMoved.When(!(rapid.Bool().Draw(t, "restorable"))), Restricted: rapid.Bool().Draw(t, "restricted")}
 		w.registry.Work = drawWork(t)
 		w.pass(time.Millisecond)
 		w.pass(drawSpan(t))
 		before := len(w.answers)
-		w.send(ParkRequest{Cause: CauseVerb})
+		w.send(ParkRequest{Demand: Demand{Cause: CauseVerb}})
 		w.pass(requestTimeout)
-		parks := w.registry.Work&^WorkDetached == 0 && w.state.Restorable && w.parkable()
+		parks := w.registry.Work&^WorkDetached == 0 && !w.state.Obstacle.Exists() && !w.rules.cannotPark.Exists()
 		if w.exit != nil || len(w.answers) <= before || (w.phase == Parked) != parks {
 			t.Fatalf("phase %s, outcome %+v, answers %+v", w.phase, w.exit, w.answers)
 		}
@@ -156,18 +154,18 @@ func TestStoppingIfIdleNeverEndsARestrictedSession(t *testing.T) {
 		parked bool
 		want   ParkResult
 	}{
-		{Checkpointed{Restorable: true}, false, ParkStopped},
 		{Checkpointed{}, false, ParkStopped},
-		{Checkpointed{Restorable: true}, true, ParkStopped},
-		{Checkpointed{Restorable: true, Restricted: true}, false, ParkDone},
-		{Checkpointed{Restorable: true, Restricted: true}, true, ParkAlready},
-		{Checkpointed{Restricted: true}, false, ParkRefused},
+		{Checkpointed{Obstacle: ShellMoved}, false, ParkStopped},
+		{Checkpointed{}, true, ParkStopped},
+		{Checkpointed{Restricted: true}, false, ParkDone},
+		{Checkpointed{Restricted: true}, true, ParkAlready},
+		{Checkpointed{Obstacle: ShellMoved, Restricted: true}, false, ParkRefused},
 	} {
 		w := startedWorld(Editor, plenty, nil)
 		if w.state = test.state; test.parked {
 			w.pass(time.Hour)
 		}
-		w.send(ParkRequest{Cause: CauseStopIdle, OrStop: true})
+		w.send(ParkRequest{Demand: Demand{Cause: CauseStopIdle}})
 		if len(w.answers) != 1 || w.answers[0].Result != test.want || (w.exit != nil) != (test.want == ParkStopped) {
 			t.Errorf("%+v: answers %+v, outcome %+v", test, w.answers, w.exit)
 		}

@@ -65,6 +65,7 @@ func (s *simulation) step(event Event) {
 	// No two events share an instant.
 	s.clock++
 	before := *s.Machine
+	before.requests.parks = slices.Clone(before.requests.parks)
 	actions := s.Step(s.clock, event)
 	s.t.Logf("%v: %#v → %s %#v", s.clock, event, s.phase, actions)
 	s.onStep(before, actions)
@@ -101,7 +102,7 @@ func (s *simulation) perform(action Action) {
 		s.ask(always(Granted{}), s.untilTearDown())
 	case Start, Wake:
 		s.require(!s.running && !s.tearingDown, action)
-		s.running, s.onWire.Started = true, s.mode.HasWire()
+		s.running, s.onWire.Started = true, s.rules.mode.HasWire()
 		if s.ask(always(Tick{}), never); action == (Wake{}) {
 			s.ask(always(Restored{}), s.untilTearDown())
 		}
@@ -115,12 +116,15 @@ func (s *simulation) perform(action Action) {
 	case Checkpoint:
 		s.require(!s.holding && !s.frozen && !s.tearingDown, action)
 		s.checkpoint()
-	case Deliver:
+	case Release:
 		s.require(!s.tearingDown, action)
 		for _, message := range s.queue {
 			s.receive(message)
 		}
 		s.holding, s.queue = false, nil
+	case Trim:
+		s.require(s.holding && s.running && !s.tearingDown && s.onWire.Work&^needsNoServer == 0, action)
+		s.ask(always(Trimmed{}), never)
 	case Dismiss:
 		s.require(len(s.queue) > 0 && s.queue[0] == MessagePoll, action)
 		s.queue = s.queue[1:]
@@ -161,13 +165,15 @@ func (s *simulation) checkpoint() {
 	s.holding = true
 	s.checkpoints++
 	attempt := s.checkpoints
-	s.ask(func() Event { return Checkpointed{Restorable: s.restorable, Restricted: s.restricted} },
+	s.ask(func() Event {
+		return Checkpointed{Obstacle: ShellMoved.When(!s.restorable), Trimmable: true, Restricted: s.restricted}
+	},
 		func() bool { return attempt != s.checkpoints || s.phase != Checkpointing })
 }
 
 func (s *simulation) receive(message Message) {
 	if message == MessagePrompt {
-		s.onWire.Spoken++
+		s.onWire.InputCount++
 		s.onWire.Work, s.lastSpoke = WorkTurn, s.clock
 	}
 }
@@ -184,7 +190,7 @@ func (s *simulation) hostSends(message Message) {
 
 // readWire comes before every event, as in the event loop.
 func (s *simulation) readWire() {
-	if s.mode.HasWire() && s.onWire != s.wire {
+	if s.rules.mode.HasWire() && s.onWire != s.activity.wire {
 		s.step(s.onWire)
 	}
 }

@@ -29,6 +29,14 @@ func (s Status) ShellCode() int {
 
 func codeFor(sig syscall.Signal) Status { return Status{Code: Status{Signal: sig}.ShellCode()} }
 
+// exitOn is how claude exits on a signal that ends it.
+func exitOn(sig syscall.Signal) Status {
+	if sig == syscall.SIGINT {
+		return Status{}
+	}
+	return codeFor(sig)
+}
+
 // Outcome is how the leash exits.
 type Outcome struct {
 	Reason Reason

@@ -13,6 +13,7 @@ const (
 	shortestInterval     = 100 * time.Millisecond
 	longestInterval      = 14 * time.Second
 	folderRecheck        = time.Second
+	unclearRetry         = time.Second
 	// settleTime lets claude finish its bookkeeping after a turn.
 	settleTime = 200 * time.Millisecond
 )

@@ -10,6 +10,10 @@ const (
 	delaying = WorkStarting | WorkRequest
 	// unanswered work has a result still to come.
 	unanswered = WorkTurn | WorkQueued | WorkQuestion
+	// needsNoServer is work during which no MCP server can be called.
+	needsNoServer = WorkTask | WorkProcess | WorkHook | WorkSchedule | WorkDetached
+	// inTree is work that only a reading of the process tree shows.
+	inTree = WorkProcess | WorkHook
 )
 
 func (w Work) String() string {

@@ -21,8 +21,8 @@ type sabotage struct {
 var sabotages = []sabotage{
 	{"ignores the keep variable", wrongKill, "lifecycle/ownership/spare.go", "case process.Keep:", "case false:"},
 	{"signals the host's group", wrongKill, "supervisor/internal/front/front.go", "\tf.serve()", "f.serve(); _ = syscall.Kill(0, syscall.SIGTERM)"},
-	{"parks without sparing the Bash tool's", wrongKill, "lifecycle/detached.go", "tearDown.KeepLeftovers = true", ""},
-	{"stops when asked to park", wrongKill, "lifecycle/parkable.go", "return m.request.OrStop && !m.mustNotStop()", "return m.request.open()"},
+	{"parks without sparing the Bash tool's", wrongKill, "lifecycle/machine.go", "KeepLeftovers: true, ", ""},
+	{"stops when asked to park", wrongKill, "lifecycle/request.go", "return r.Demand.Cause == CauseStopIdle", "return true"},
 	{"waits an hour in a shortage", hang, "lifecycle/shortage.go", "minQuiet = 10 * time.Second", "minQuiet = time.Hour"},
 	{"adopts no orphans", survivor, "internal/sys/proc/limits_linux.go", "unix.PR_SET_CHILD_SUBREAPER, 1,", "unix.PR_SET_CHILD_SUBREAPER, 0,"},
 	{"starts beside the holder", twoHolders, "lifecycle/conflict.go", "case holder.Background:", "case true:"},

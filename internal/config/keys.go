@@ -17,6 +17,7 @@ func (s *Settings) keys() []key {
 		{name: "claude", isText: true, set: s.setClaude, show: func() string { return cmp.Or(s.Claude, "(search)") }},
 		duration("idle_timeout", "30m", &s.IdleTimeout),
 		duration("blank_timeout", "5m", &s.BlankTimeout),
+		duration("server_timeout", "5m", &s.ServerTimeout),
 		duration("terminal_idle_timeout", "off", &s.TerminalIdleTimeout),
 		duration("max_silence", "24h", &s.MaxSilence),
 		duration("max_runtime", "off", &s.MaxRuntime),

@@ -30,6 +30,9 @@ const (
 	OpYield Op = "yield"
 	// OpPark is answered when the run is parked, or has found that it cannot be.
 	OpPark Op = "park"
+	// OpWake is answered when the run is ready. Its Status is that from before.
+	OpWake Op = "wake"
+	OpKeep Op = "keep"
 )
 
 // Request is a client's line.
@@ -38,6 +41,9 @@ type Request struct {
 	Op      Op  `json:"op"`
 	// IfIdle makes a stop depend on the session being quiet.
 	IfIdle bool `json:"if_idle,omitempty"`
+	// Named says that the user has named this session, which overrides a pin. Off makes a keep release the pin.
+	Named bool `json:"named,omitempty"`
+	Off   bool `json:"off,omitempty"`
 	// Brief asks for a status without Members, which costs no reading of the process tree.
 	Brief bool `json:"brief,omitempty"`
 	// IfNeeded makes a park depend on the run's own settings, given its own memory and this number of Awake sessions.
@@ -53,7 +59,7 @@ type Response struct {
 	Version int    `json:"version"`
 	Error   string `json:"error,omitempty"`
 	Status  Status `json:"status,omitzero"`
-	// Accepted says that a stop or a yield has ended the run.
+	// Accepted says that a stop or a yield has ended the run, or that a wake or a keep has been done.
 	Accepted bool  `json:"accepted,omitempty"`
 	Freed    Freed `json:"freed,omitzero"`
 	// Park is what came of a park, or of a stop with IfIdle. Why explains a refusal.
@@ -96,6 +102,9 @@ type Status struct {
 	Parking   bool `json:"parking,omitempty"`
 	// ParkedFor is why a parked run was parked.
 	ParkedFor lifecycle.Demand `json:"parked_for,omitzero"`
+	Pinned    bool             `json:"pinned,omitempty"`
+	// TrimInSeconds is nil unless a trim is to come first.
+	TrimInSeconds *float64 `json:"trim_in_seconds,omitempty"`
 	// OnlyWaiting is true if an open question is all its work.
 	OnlyWaiting bool `json:"only_waiting,omitempty"`
 	// Servers are the stdio MCP servers, once a trim has looked at them.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 
@@ -98,7 +99,7 @@ func readRequest(from io.Reader) (Request, error) {
 	if json.Unmarshal(line, &request) != nil {
 		return Request{}, errors.New("a request is one line of JSON")
 	}
-	if request.Op != OpStatus && request.Op != OpStop && request.Op != OpYield && request.Op != OpPark {
+	if !slices.Contains([]Op{OpStatus, OpStop, OpYield, OpPark, OpWake, OpKeep}, request.Op) {
 		return Request{}, fmt.Errorf("%w %q", ErrUnknownOp, request.Op)
 	}
 	return request, nil

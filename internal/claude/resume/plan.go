@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"claude-leash/internal/claude/session"
 	"claude-leash/internal/claude/settings"
 	"claude-leash/internal/claude/table"
+	"claude-leash/internal/claude/transcript"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 )
@@ -40,19 +42,31 @@ type Claude struct {
 // Plan is how to bring a parked session back in a new claude.
 type Plan struct {
 	Run
-	State   session.State
-	options cmdline.Options
+	State session.State
+	// Transcript is nil if there is none, or an obstacle. Whoever drops the plan closes it.
+	Transcript *transcript.Keeper
+	options    cmdline.Options
 }
 
 // Plan reads files. The plan is of no use if there is an obstacle.
 func (r Run) Plan(state session.State, current Claude, now time.Time) (Plan, lifecycle.Obstacle) {
 	state.HasHistory = state.HasHistory || !state.FromWire && (r.Config.HasTranscript(state.ID) || r.Invocation.Options.Has(""))
-	return Plan{r, state, wakeOptions(r.Invocation.Options, &state)}, r.obstacle(&state, current, now)
+	plan, obstacle := Plan{Run: r, State: state, options: wakeOptions(r.Invocation.Options, &state)}, r.obstacle(&state, current, now)
+	if !obstacle.Exists() {
+		plan.Transcript = transcript.Keep(r.Config, state.ID)
+	}
+	return plan, obstacle
 }
 
 // Command is the command line of the new claude, with its environment. It reads the disk, and fails rather than
 // go on with an empty conversation.
 func (p Plan) Command() ([]string, proc.Env, error) {
+	if _, err := os.Stat(p.Folder); err != nil {
+		return nil, nil, err
+	}
+	if err := p.Transcript.Restore(); err != nil {
+		return nil, nil, err
+	}
 	flag := "--resume"
 	if !p.Config.HasTranscript(p.State.ID) {
 		if p.State.HasHistory {

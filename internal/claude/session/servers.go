@@ -146,3 +146,8 @@ func (s *State) UsedServer() (name string, found bool) {
 	}
 	return "(name not known)", uses.Any && !s.FromWire
 }
+
+// HasOwnServers reports whether claude is connected to a server that does not live in the host.
+func (s *State) HasOwnServers() bool {
+	return slices.ContainsFunc(s.Servers, func(server Server) bool { return !server.InProcess })
+}

@@ -79,4 +79,4 @@ func (s *State) SetFlag(flag, value string) {
 }
 
 // Restricted reports whether the host, resuming the session by itself, would get a more permissive one.
-func (s *State) Restricted() bool { return s.Mode == ModePlan || s.Limited }
+func (s *State) Restricted() bool { return s.FromWire && (s.Mode == ModePlan || s.Limited) }

@@ -61,6 +61,9 @@ func (k *Keeper) Touch() {
 
 // Restore writes the transcript again if it has been deleted. It fails if the file has been cut short.
 func (k *Keeper) Restore() error {
+	if k == nil {
+		return nil
+	}
 	if path := k.config.TranscriptPath(k.id); path != "" {
 		if info, err := os.Stat(path); err == nil && info.Size() >= k.size {
 			return nil

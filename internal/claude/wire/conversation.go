@@ -27,7 +27,7 @@ type Conversation struct {
 	started          bool
 	activity, inputs uint64
 	turn             turn
-	tasks            bool
+	tasks            lifecycle.Work
 	remote           bool
 	signingIn        bool
 	// initialPromptBy is when an agent that has an initial prompt will have begun on it.
@@ -68,13 +68,13 @@ func (c *Conversation) Session() claude.SessionID { return c.record.session }
 
 // Wire sums up what has passed.
 func (c *Conversation) Wire() lifecycle.Wire {
-	return lifecycle.Wire{Work: c.work(), Stirs: c.activity, Spoken: c.inputs, Started: c.started, Blank: !c.record.hasHistory, ChangeLost: c.changeLost}
+	return lifecycle.Wire{Work: c.work(), ActivityCount: c.activity, InputCount: c.inputs, Started: c.started, Blank: !c.record.hasHistory, ChangeLost: c.changeLost}
 }
 
 func (c *Conversation) work() lifecycle.Work {
 	now := c.now()
 	work := c.turn.work(now) |
-		lifecycle.WorkTask.When(c.tasks) |
+		c.tasks |
 		lifecycle.WorkRemote.When(c.remote) |
 		lifecycle.WorkLogin.When(c.signingIn || now.Before(c.loginUntil)) |
 		lifecycle.WorkSchedule.When(c.schedules.Pending(now)) |
@@ -105,7 +105,7 @@ func (c *Conversation) Closing() {
 
 // Gone says that claude's process has ended, and with it all that it had under way.
 func (c *Conversation) Gone() {
-	c.turn, c.tasks, c.signingIn, c.schedules = turn{}, false, false, session.Schedules{}
+	c.turn, c.tasks, c.signingIn, c.schedules = turn{}, 0, false, session.Schedules{}
 	c.asked, c.requests, c.requestBytes = pending[claudeRequest]{}, pending[hostRequest]{}, 0
 	c.injector = injector{serial: c.injector.serial, muted: c.injector.muted}
 	c.trimmed = trimmedServers{}

@@ -168,9 +168,9 @@ func (c *Conversation) system(m jsonl.Message) (forHost bool) {
 		c.turn.stateChanged(m.Get("state").Str == "idle")
 	case "background_tasks_changed":
 		hadTasks := c.tasks
-		c.tasks = false
+		c.tasks = 0
 		for _, task := range m.Items("tasks") {
-			c.tasks = c.tasks || !task.Get("ambient").Bool()
+			c.tasks |= taskWork(task)
 		}
 		if c.tasks != hadTasks {
 			c.activity++
@@ -189,6 +189,14 @@ func (c *Conversation) system(m jsonl.Message) (forHost bool) {
 		c.record.modelChanged()
 	}
 	return !c.injector.muted
+}
+
+// taskWork takes a task of an unknown type for a subagent, which can call MCP servers.
+func taskWork(task jsonl.Message) lifecycle.Work {
+	if task.Get("ambient").Bool() {
+		return 0
+	}
+	return lifecycle.WorkTask | lifecycle.WorkSubagent.When(task.Get("task_type").Str != "local_bash")
 }
 
 func (c *Conversation) noteMode(mode string) {

@@ -88,7 +88,8 @@ func TestTheWorkThatTheWireShows(t *testing.T) {
 		"a deferred tool call":                   {[]string{wireDeferred, wirePrompt, wireInit, wireResult}, lifecycle.WorkDeferred},
 		"a deferred call that was dropped":       {[]string{wireDeferred, wireTool("Bash", `{}`, `{}`)}, 0},
 		"a deferred call, then /clear":           {[]string{wireDeferred, `{"type":"conversation_reset"}`}, 0},
-		"a task":                                 {[]string{wireTasks(`{"ambient":true},{"task_id":"b"}`)}, lifecycle.WorkTask},
+		"a task":                                 {[]string{wireTasks(`{"ambient":true},{"task_type":"local_bash"}`)}, lifecycle.WorkTask},
+		"a subagent":                             {[]string{wireTasks(`{"task_type":"local_agent"}`)}, lifecycle.WorkTask | lifecycle.WorkSubagent},
 		"an ambient task":                        {[]string{wireTasks(`{"task_id":"b"}`), wireTasks(`{"ambient":true}`)}, 0},
 		"a cron":                                 {[]string{wireTool("CronCreate", `{}`, inAnHour), "+59m"}, lifecycle.WorkSchedule},
 		"a cron that has fired":                  {[]string{wireTool("CronCreate", `{}`, inAnHour), "+1h", wireInit, wireResult}, 0},
@@ -126,7 +127,7 @@ func TestAFloodOfRequestsIsWorkUntilItsLastReply(t *testing.T) {
 }
 
 func TestPollsAndKeepAlivesAreNoActivity(t *testing.T) {
-	if wire := followWire(wirePoll, wireReply, `>{"type":"keep_alive"}`, `{"type":"keep_alive"}`).Wire(); wire.Stirs+wire.Spoken != 0 || !wire.Blank {
+	if wire := followWire(wirePoll, wireReply, `>{"type":"keep_alive"}`, `{"type":"keep_alive"}`).Wire(); wire.ActivityCount+wire.InputCount != 0 || !wire.Blank {
 		t.Errorf("got %+v", wire)
 	}
 }

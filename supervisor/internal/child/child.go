@@ -19,7 +19,7 @@ type Options struct {
 	Mode lifecycle.Mode
 	// Transcript outlives each claude, so that a wake does not read the conversation again.
 	Transcript *transcript.Reader
-	Settings   settings.Sources
+	Settings   func() settings.Sources
 	// Post runs a task on the owner's event loop. Every method is called there, and so is every callback.
 	Post func(task func())
 	// Poll is called now and then while claude is stopped, and should reap. It is nil where a continued child sends SIGCHLD.
@@ -120,12 +120,22 @@ func (c *Child) identify(claude proc.Info, first bool) {
 // Group is claude's process group and the pid of its leader, or zero before the start.
 func (c *Child) Group() int { return c.leader.PID }
 
-// Claude is the real claude as far as that is known, or zero if none runs.
-func (c *Child) Claude() proc.ID {
-	if !c.running {
-		return proc.ID{}
+// Description is what others may know of a child.
+type Description struct {
+	// ID is the real claude as far as that is known, or zero if none runs.
+	ID    proc.ID
+	Group int
+	// Folder is claude's working directory as of the last check.
+	Folder string
+}
+
+// Describe does not block.
+func (c *Child) Describe() Description {
+	description := Description{Group: c.Group(), Folder: c.folder.Path}
+	if c.running {
+		description.ID = c.claude().ID
 	}
-	return c.claude().ID
+	return description
 }
 
 // Running is true from the start until claude has been reaped.

@@ -84,13 +84,13 @@ func (o *owner) stop() proctree.Result {
 func TestAChildLeadsItsOwnGroupAndKeepsItsStatus(t *testing.T) {
 	o := newOwner(t)
 	o.start("", "exec /bin/sleep 600")
-	if group, _ := syscall.Getpgid(o.Claude().PID); group != o.Group() || group == syscall.Getpgrp() {
+	if group, _ := syscall.Getpgid(o.Describe().ID.PID); group != o.Group() || group == syscall.Getpgrp() {
 		t.Errorf("it is in group %d", group)
 	}
 	o.Signal(syscall.SIGKILL)
 	o.runUntil("its end", func() bool { return !o.Running() })
-	if o.Status() != (lifecycle.Status{Signal: syscall.SIGKILL}) || o.Claude() != (proc.ID{}) {
-		t.Errorf("status %v, claude %v", o.Status(), o.Claude())
+	if o.Status() != (lifecycle.Status{Signal: syscall.SIGKILL}) || o.Describe().ID != (proc.ID{}) {
+		t.Errorf("status %v, claude %v", o.Status(), o.Describe().ID)
 	}
 }
 

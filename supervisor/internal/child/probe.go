@@ -11,6 +11,7 @@ import (
 	"claude-leash/internal/proctree"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
+	"claude-leash/supervisor/internal/transport"
 )
 
 // wrapperSearch is how long after the start the registry entry is also looked for below the leader.
@@ -18,8 +19,8 @@ const wrapperSearch = time.Minute
 
 // Observation is what a probe has found. It says nothing of a claude that started or exited meanwhile.
 type Observation struct {
-	lifecycle.Observation
-	Entry   registry.Entry
+	transport.Probed
+	Running bool
 	Members []proctree.Member
 }
 
@@ -35,6 +36,7 @@ func (c *Child) Probe(deep bool, done func(Observation)) {
 			} else if seen.Registered {
 				c.register(registered)
 			}
+			seen.Running = c.running
 			seen.Age = time.Since(began)
 			done(seen)
 		})
@@ -42,7 +44,8 @@ func (c *Child) Probe(deep bool, done func(Observation)) {
 }
 
 func (o Options) observe(of processes, deep, search bool) (registered proc.Info, seen Observation) {
-	if registered = of.registered; of.running {
+	registered = of.registered
+	if of.running {
 		registered, seen.Entry = findEntry(o.Tree, of, search)
 	}
 	if seen.Entry.PID != 0 && of.registered.PID == 0 {
@@ -60,11 +63,11 @@ func (o Options) observe(of processes, deep, search bool) (registered proc.Info,
 	if of.running {
 		// Only the terminal UI goes on by itself after a usage limit.
 		seen.Work |= o.Transcript.Work(seen.Entry.Session, deep) &^ lifecycle.WorkLimit.When(o.Mode != lifecycle.Terminal)
-		seen.Work |= lifecycle.WorkSchedule.When(o.Mode != lifecycle.Command && o.Settings.HasSavedSchedule())
+		seen.Work |= lifecycle.WorkSchedule.When(o.Mode != lifecycle.Command && o.Settings().HasSavedSchedule())
 	}
 	if deep {
 		members, work := o.Tree.Scan([]proc.ID{of.leader.ID, registered.ID})
-		seen.Members = members
+		seen.Members, seen.HasRecords = members, o.Transcript.Used()
 		seen.Work |= work
 		seen.Obstacle = o.Tree.ServerObstacle(members, of.claude().PID)
 	}
@@ -111,18 +114,16 @@ func startedByClaude(process proc.Info, inherited proc.Env) bool {
 	return own.Session != outer.Session
 }
 
-// Folder is claude's working directory as of the last check.
-func (c *Child) Folder() string { return c.folder.Path }
-
 // CheckFolder examines the working directory, and the program at path. On a dead mount done is never called.
 func (c *Child) CheckFolder(path string, done func(lifecycle.FolderChecked)) {
 	of, known := c.processes, c.folder
 	go func() {
 		current, condition := folderCondition(of, known)
 		_, err := os.Stat(path)
+		scheduled := !of.running && c.Settings().HasSavedSchedule()
 		c.Post(func() {
 			c.folder = current
-			done(lifecycle.FolderChecked{Folder: condition, ProgramGone: errors.Is(err, fs.ErrNotExist)})
+			done(lifecycle.FolderChecked{Folder: condition, ProgramGone: errors.Is(err, fs.ErrNotExist), Scheduled: scheduled})
 		})
 	}()
 }

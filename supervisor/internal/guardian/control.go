@@ -5,92 +5,124 @@ import (
 
 	"claude-leash/internal/control"
 	"claude-leash/internal/proctree"
+	"claude-leash/internal/sys/sysmem"
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/child"
 )
 
-// answer serves a request on the control socket, from a fresh reading of the tree. It runs off the event loop.
+// inspectTimeout is how long a status waits to learn whether the session could park.
+const inspectTimeout = 500 * time.Millisecond
+
+// answer serves a request on the control socket. It runs off the event loop.
 func (g *guardian) answer(request control.Request) control.Response {
 	responses := make(chan control.Response, 1)
+	respond := func(response control.Response) {
+		select {
+		case responses <- response:
+		default:
+		}
+	}
 	g.queue.post(func() {
-		if request.Session != "" && request.Session.Is(g.session.id) {
-			g.child.Tree.NoteNewcomer()
+		if request.Session != "" && request.Session.Is(g.lock.id) {
+			g.child.NoteNewcomer()
 		}
 		if request.Op == control.OpStatus && request.Brief {
 			g.queue.push(lifecycle.Tick{})
-			g.queue.whenSettled(func() { g.respond(request, g.status(nil), responses) })
+			g.queue.after(func() { respond(control.Response{Status: g.status(nil)}) })
 		} else {
-			g.probe(true, func(seen child.Observation) { g.respond(request, g.status(seen.Members), responses) })
+			g.probe(true, func(seen child.Observation) { g.serve(request, seen.Members, respond) })
 		}
 	})
 	return <-responses
 }
 
-func (g *guardian) respond(request control.Request, status control.Status, to chan<- control.Response) {
-	response := control.Response{Status: status}
-	switch {
-	case request.Op == control.OpYield:
-		if response.Accepted = request.Session.Is(g.session.id) && lifecycle.ResolveConflict(status.Holder(), request.Newcomer) == lifecycle.Replace; response.Accepted {
+// serve follows a fresh reading of the tree. Only the first call of respond counts.
+func (g *guardian) serve(request control.Request, members []proctree.Member, respond func(control.Response)) {
+	response := control.Response{Status: g.status(members)}
+	respondAnew := func() { respond(control.Response{Status: g.status(members), Accepted: response.Accepted}) }
+	switch request.Op {
+	case control.OpStatus:
+		g.requests.inspections.add(func(lifecycle.AnswerInspect) { respondAnew() })
+		g.queue.push(lifecycle.Inspect{})
+		time.AfterFunc(inspectTimeout, func() { respond(response) })
+	case control.OpYield:
+		response.Accepted = request.Session.Is(g.lock.id) && lifecycle.ResolveConflict(response.Status.Holder(), request.Newcomer) == lifecycle.Replace
+		if response.Accepted {
 			g.queue.push(lifecycle.Evicted{Reason: lifecycle.Replaced})
 		}
-	case request.Op == control.OpStop && !request.IfIdle:
-		g.queue.push(lifecycle.Evicted{Reason: lifecycle.Stopped})
-		g.respondWhenStopped(response, to)
-		return
-	case request.Op == control.OpStop, request.Op == control.OpPark:
-		if demand := g.demandOf(request); demand.Cause != "" {
-			g.requestPark(demand, func(answer lifecycle.AnswerPark) { g.respondToPark(answer, response, to) })
+		respond(response)
+	case control.OpKeep:
+		response.Accepted = true
+		g.queue.push(lifecycle.Pin{On: !request.Off})
+		g.queue.after(respondAnew)
+	case control.OpWake:
+		g.requests.wakes.add(func(answer lifecycle.AnswerWake) {
+			// The status is that from before, which tells whether it was parked.
+			response.Accepted = answer.Awake
+			respond(response)
+		})
+		g.queue.push(lifecycle.WakeRequest{})
+	case control.OpStop:
+		if request.IfIdle {
+			g.servePark(lifecycle.Demand{Cause: lifecycle.CauseStopIdle}, request.Named, response, respond)
 			return
 		}
-		response.Park, response.Why = lifecycle.ParkRefused, "its own settings give no cause"
-	case status.Parks && !request.Brief:
-		g.forecast(func(obstacle string) {
-			response.Status.Parks, response.Status.Obstacle = obstacle == "", obstacle
-			to <- response
-		})
-		return
-	}
-	to <- response
-}
-
-func (g *guardian) respondWhenStopped(response control.Response, to chan<- control.Response) {
-	tell := func() {
-		response.Accepted, response.Freed = true, control.FreedBy(g.ending.last)
-		to <- response
-	}
-	if g.ending.released {
-		tell()
-	} else {
-		g.ending.waiters = append(g.ending.waiters, tell)
+		g.queue.push(lifecycle.Evicted{Reason: lifecycle.Stopped})
+		g.respondWhenEnded(response, respond)
+	case control.OpPark:
+		demand := lifecycle.Demand{Cause: lifecycle.CauseVerb}
+		if request.IfNeeded {
+			demand = g.settings.Demand(sysmem.Pools(), request.Awake)
+		}
+		g.servePark(demand, request.Named, response, respond)
 	}
 }
 
-func (g *guardian) respondToPark(answer lifecycle.AnswerPark, response control.Response, to chan<- control.Response) {
-	response.Park, response.Why = answer.Result, answer.Why
-	switch answer.Result {
-	case lifecycle.ParkStopped:
-		g.respondWhenStopped(response, to)
-		return
-	case lifecycle.ParkDone:
-		response.Freed = control.FreedBy(g.ending.last)
-	}
-	to <- response
+func (g *guardian) servePark(demand lifecycle.Demand, named bool, response control.Response, respond func(control.Response)) {
+	g.requests.park(lifecycle.ParkRequest{Demand: demand, Named: named}, func(answer lifecycle.AnswerPark) {
+		response.Park, response.Why = answer.Result, answer.Why
+		if answer.Trimmed {
+			response.Servers, response.Freed = g.parker.trimmed.Servers, g.parker.trimmed.Freed
+		}
+		switch answer.Result {
+		case lifecycle.ParkStopped:
+			g.respondWhenEnded(response, respond)
+			return
+		case lifecycle.ParkDone:
+			response.Freed = control.FreedBy(g.last)
+		}
+		respond(response)
+	})
+}
+
+func (g *guardian) respondWhenEnded(response control.Response, respond func(control.Response)) {
+	g.requests.whenEnded(func() {
+		response.Accepted, response.Freed = true, control.FreedBy(g.last)
+		respond(response)
+	})
 }
 
 func (g *guardian) status(members []proctree.Member) control.Status {
-	report := g.machine.Report()
+	report, current := g.machine.Report(), g.child.Describe()
+	seconds := func(span time.Duration) float64 { return span.Round(time.Millisecond).Seconds() }
 	status := control.Status{
-		Guardian: g.self.ID, Claude: g.child.Claude(), Session: g.session.id, Name: g.session.name, Folder: g.child.Folder(), Mode: g.mode,
-		State: report.State, Why: report.Why, Claiming: g.session.claiming(), Contested: report.Contested,
-		IdleSeconds: report.Idle.Round(time.Millisecond).Seconds(), FreedInSeconds: -1, Members: control.MembersOf(members),
-		Config: g.config, StateSeconds: new(report.InState.Round(time.Millisecond).Seconds()), Parks: report.Parks, Ends: report.Ends,
-		Obstacle: report.Obstacle, OnlyWaiting: report.OnlyWaiting, Candidate: report.Candidate, Parking: g.machine.Phase() == lifecycle.Parking,
+		Guardian: g.self.ID, Claude: current.ID, Session: g.lock.id, Name: g.name, Folder: current.Folder, Mode: g.mode, Config: g.config,
+		State: report.State, Why: report.Why, OnlyWaiting: report.OnlyWaiting, Claiming: g.lock.claiming(), Contested: report.Contested,
+		IdleSeconds: seconds(report.Idle), StateSeconds: new(seconds(report.InState)), FreedInSeconds: -1,
+		Parks: report.Parks, Ends: report.Ends, Obstacle: report.Obstacle.String(), Pinned: report.Pinned,
+		Candidate: report.Candidate, Parking: report.Parking, Members: control.MembersOf(members),
+	}
+	if members != nil {
+		status.Servers = g.child.Servers(members)
 	}
 	if report.State == lifecycle.StateParked {
-		status.ParkedFor = g.early.parkedFor
+		status.ParkedFor = report.ParkedFor
 	}
 	if report.FreedIn != lifecycle.Never {
-		status.FreedInSeconds = report.FreedIn.Round(time.Millisecond).Seconds()
+		status.FreedInSeconds = seconds(report.FreedIn)
+	}
+	if report.TrimIn != lifecycle.Never {
+		status.TrimInSeconds = new(seconds(report.TrimIn))
 	}
 	return status
 }

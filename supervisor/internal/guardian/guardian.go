@@ -1,39 +1,52 @@
-// Package guardian is the event loop of one run: it feeds events to lifecycle, and carries out its actions.
+// Package guardian is the event loop of one run. It feeds events to lifecycle and carries out its actions, and decides nothing.
 package guardian
 
 import (
+	"fmt"
 	"os"
 	"syscall"
 	"time"
 
-	"claude-leash/internal/bounded"
 	"claude-leash/internal/claude"
 	"claude-leash/internal/claude/cmdline"
-	"claude-leash/internal/claude/registry"
+	"claude-leash/internal/claude/install"
 	"claude-leash/internal/claude/resume"
-	"claude-leash/internal/claude/transcript"
+	"claude-leash/internal/claude/session"
 	"claude-leash/internal/config"
 	"claude-leash/internal/control"
-	"claude-leash/internal/control/shortage"
 	"claude-leash/internal/proctree"
 	"claude-leash/internal/state"
 	"claude-leash/internal/sys/proc"
+	"claude-leash/internal/sys/sysmem"
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/child"
 	"claude-leash/supervisor/internal/ipc"
-	"claude-leash/supervisor/internal/jobcontrol"
+	"claude-leash/supervisor/internal/transport"
+	"claude-leash/supervisor/internal/trim"
 )
 
-func (r run) resumable() resume.Run {
-	return resume.Run{Invocation: r.invocation, Config: r.config, Env: os.Environ(), Folder: r.folder()}
-}
+// Child is claude with its tree, from one start or wake to the next. Every method and callback runs on the event loop.
+type Child interface {
+	Start(argv []string, env proc.Env, folder string, streams transport.Streams) error
+	Forward(syscall.Signal)
+	Freeze()
+	Thaw()
+	Describe() child.Description
 
-// folder is where claude was started. In a terminal the guardian stays there, and so follows a rename.
-func (r run) folder() string {
-	if current, err := syscall.Getwd(); err == nil && r.mode == lifecycle.Terminal {
-		return current
-	}
-	return r.launchFolder
+	Probe(deep bool, done func(child.Observation))
+	CheckFolder(done func(lifecycle.FolderChecked))
+	// Plan completes a snapshot from claude's files.
+	Plan(snapshot session.State, done func(resume.Plan, lifecycle.Obstacle))
+	// Trim ends the MCP servers that the session has not used.
+	Trim(known session.State, cause lifecycle.Demand, done func(trim.Outcome))
+	// Servers tells what the trims have done, given a fresh reading of the tree.
+	Servers(members []proctree.Member) []control.MCPServer
+	// NoteLost names a trimmed server that has not come back.
+	NoteLost(server string)
+	// NoteNewcomer says that another run waits for the session, which shortens a teardown.
+	NoteNewcomer()
+	// Stop ends the tree. It calls gone off the event loop as soon as that has happened, and done after that.
+	Stop(plan lifecycle.TearDown, gone func(), done func(proctree.Result))
 }
 
 // run is what never changes, so any goroutine may read it.
@@ -47,6 +60,20 @@ type run struct {
 	self, front  proc.Info
 	address      control.Address
 	began        time.Time
+	// staysInFolder is true if the guardian keeps the project as its working directory, and so follows a rename.
+	staysInFolder bool
+}
+
+// folder is where claude was started.
+func (r run) folder() string {
+	if current, err := syscall.Getwd(); err == nil && r.staysInFolder {
+		return current
+	}
+	return r.launchFolder
+}
+
+func (r run) resumable() resume.Run {
+	return resume.Run{Invocation: r.invocation, Config: r.config, Env: os.Environ(), Folder: r.folder()}
 }
 
 // guardian belongs to the event loop. Other goroutines post to its queue.
@@ -54,81 +81,114 @@ type guardian struct {
 	run
 	machine *lifecycle.Machine
 	queue   *queue
-	conn    *ipc.Conn
-	// fromFront is nil once the front has died.
-	fromFront <-chan ipc.Message
 
-	host     *host
-	child    *child.Child
-	job      *jobcontrol.Job
-	terminal terminalProbes
-	session  *sessionHold
+	transport transport.Transport
+	child     Child
+	// parker is nil if the transport cannot park.
+	parker   *parker
+	lock     *sessionLock
 	records  *records
-	monitor  *proctree.Monitor
+	requests *requests
 
-	parking parking
-	early   early
-	ending  ending
-
-	// tidied is true once dead runs' files have been removed. allocated is the runtime's count when memory was last handed back.
-	tidied    bool
-	allocated uint64
-}
-
-// parking is what it takes to start claude again.
-type parking struct {
-	plan resume.Plan
-	// transcript is that of the latest park.
-	transcript *transcript.Keeper
-	// argv and env are for the wake that is under way, unless that is unwakeable.
-	argv       []string
-	env        proc.Env
-	unwakeable error
-	// checkpoints counts the attempts, so that a late answer to an old one is dropped.
-	checkpoints int
-	// obstacle is the last reason not to park that was logged.
-	obstacle string
-	// forecasts keeps a dead mount from costing a thread for each ps.
-	forecasts bounded.Group[struct{}, string]
-}
-
-// early is parking before the timeout.
-type early struct {
-	// requests wait their turn. The machine has the first.
-	requests []parkRequest
-	// parkedFor is the cause of the latest park.
-	parkedFor lifecycle.Demand
-	// coordinator belongs to the goroutine that carries out Relieve.
-	coordinator shortage.Coordinator
-}
-
-type parkRequest struct {
-	demand   lifecycle.Demand
-	answered func(lifecycle.AnswerPark)
-}
-
-// terminalProbes is what the probes of a terminal run have found.
-type terminalProbes struct {
-	// entry is the last that had a status, and used is true once a claude has changed its status.
-	entry       registry.Entry
-	used, blank bool
-}
-
-// ending is what the guardian has to say when the run is over.
-type ending struct {
-	// failure is why claude could not be started or woken.
+	// news is the transport's last, and name what claude last called the session.
+	news transport.News
+	name string
+	// failure is why claude could not be started or woken, and last the result of the latest teardown.
 	failure error
 	last    proctree.Result
-	// released is true once the last teardown is over. waiters want to know when.
-	released bool
-	waiters  []func()
+	// exit is set by the last action.
+	exit *ipc.Exit
 }
 
-func (g *guardian) setChild(next *child.Child) {
-	g.child = next
-	g.job.Control(next)
+func (g *guardian) perform(action lifecycle.Action) {
+	switch action := action.(type) {
+	case lifecycle.Claim:
+		g.claim(action)
+	case lifecycle.Start:
+		g.start()
+	case lifecycle.Wake:
+		g.parker.prepareWake(g.folder(), g.wake)
+	case lifecycle.Forward:
+		g.child.Forward(action.Signal)
+	case lifecycle.Freeze:
+		g.child.Freeze()
+	case lifecycle.Thaw:
+		g.child.Thaw()
+	case lifecycle.Probe:
+		g.probe(action.Deep, func(child.Observation) {})
+	case lifecycle.CheckFolder:
+		g.child.CheckFolder(func(checked lifecycle.FolderChecked) { g.queue.push(checked) })
+	case lifecycle.Checkpoint:
+		g.parker.hold()
+	case lifecycle.Trim:
+		g.parker.trim(action.Cause)
+	case lifecycle.Release:
+		g.parker.release()
+	case lifecycle.Dismiss:
+		g.parker.transport.Dismiss()
+	case lifecycle.AnswerPark:
+		g.requests.parked(action)
+	case lifecycle.AnswerWake:
+		g.requests.wakes.answer(action)
+	case lifecycle.AnswerInspect:
+		g.requests.inspections.answer(action)
+	case lifecycle.CheckMemory:
+		g.queue.push(lifecycle.MemoryChecked{Pools: sysmem.Pools()})
+	case lifecycle.Balance:
+		g.requests.balance(g.records.sharedFolder(), g.settings.Policy)
+	case lifecycle.Log:
+		g.records.logState(action)
+	case lifecycle.TearDown:
+		g.tearDown(action)
+	case lifecycle.Flush:
+		g.flush(action)
+	case lifecycle.Exit:
+		g.finish(action)
+	}
 }
 
-func (g *guardian) logState(why string) {
-	g.records.write(state.Record{Event: state.EventState, State: g.machine.Phase(), Why: why, WokenBy: g.machine.WokenBy()})
+func (g *guardian) claim(claim lifecycle.Claim) {
+	if claim.Session != "" {
+		g.lock.setID(claude.SessionID(claim.Session))
+	}
+	if g.lock.id == "" {
+		g.queue.push(lifecycle.Granted{LateID: g.invocation.PicksSession()})
+		return
+	}
+	g.lock.claim(g.child.Describe().Group, claim.MayAsk)
+}
+
+func (g *guardian) start() {
+	g.spawn(g.invocation.Argv, os.Environ(), "", func() {})
+	if !g.staysInFolder {
+		_ = os.Chdir("/")
+	}
+	g.records.write(state.Record{Event: state.EventStart, PID: g.front.PID, Mode: g.mode, Folder: g.launchFolder})
+}
+
+func (g *guardian) wake(argv []string, env proc.Env, err error) {
+	if err != nil {
+		g.failWake(err, lifecycle.StartFailed{Code: lifecycle.CodeFailure})
+		return
+	}
+	g.spawn(argv, env, g.parker.plan.Folder, g.parker.restore)
+}
+
+func (g *guardian) failWake(cause error, event lifecycle.Event) {
+	g.failure = fmt.Errorf("cannot wake the parked session: %w", cause)
+	g.queue.push(event)
+}
+
+// spawn starts claude in folder, or here. attached is called once its streams exist.
+func (g *guardian) spawn(argv []string, env proc.Env, folder string, attached func()) {
+	streams, err := g.transport.Attach()
+	if err == nil {
+		attached()
+		err = g.child.Start(argv, env, folder, streams)
+	}
+	if err != nil {
+		failure := &install.StartError{Program: g.program.Path, Cause: err}
+		g.failure = failure
+		g.queue.push(lifecycle.StartFailed{Code: failure.Code()})
+	}
 }

@@ -1,73 +1,37 @@
 package guardian
 
 import (
-	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
-	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/wire"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
+	"claude-leash/supervisor/internal/ipc"
 	"claude-leash/supervisor/internal/stream"
 	"claude-leash/supervisor/internal/terminal"
+	"claude-leash/supervisor/internal/transport"
 )
 
-// streams stands between the host's stdin and stdout and claude's.
-type streams interface {
-	// Attach returns the streams for a new claude, or nil for one that it inherits. The caller closes them.
-	Attach() (stdin, stdout *os.File, err error)
-	// Drain prepares for claude's end, and Detach takes its last output.
-	Drain(parking bool)
-	Detach()
-	Flush(timeout time.Duration)
-}
-
-// inherited is for a claude that uses the host's own streams.
-type inherited struct{}
-
-func (inherited) Attach() (stdin, stdout *os.File, err error) { return nil, nil, nil }
-func (inherited) Drain(bool)                                  {}
-func (inherited) Detach()                                     {}
-func (inherited) Flush(time.Duration)                         {}
-
-// host is the run's connection to the program that started it.
-type host struct {
-	streams
-	// onPty is true if claude's streams are a terminal of the leash's own.
-	onPty bool
-
-	// terminal is nil unless the user's terminal is relayed.
-	terminal *terminal.Pty
-	// stream is nil outside stream mode. changed wakes the event loop to fetch its news, and news is the last.
-	stream  *stream.Stream
-	changed chan struct{}
-	news    stream.News
-}
-
-// relayTerminal puts a pty between the user's terminal and claude, where that can be done.
-func (h *host) relayTerminal(front proc.Info, config claude.ConfigFolder) (err error) {
-	if h.terminal, err = terminal.Open(front, config, h.wakeLoop); h.terminal != nil {
-		h.streams = h.terminal
+// connectHost chooses the transport.
+func connectHost(r run, events *queue, send func(ipc.Message)) (transport.Transport, error) {
+	readerGone := func() { go events.postEvent(lifecycle.Lost{Reason: lifecycle.PeerLost}) }
+	switch {
+	case r.mode.HasWire():
+		return stream.New(wire.NewConversation(r.invocation, time.Now), r.resumable().Settings().Files(), events.notify, readerGone), nil
+	case r.mode == lifecycle.Terminal && r.invocation.HasChatUI() && r.settings.RelaysTerminal():
+		// A multiplexer takes the front's working directory for the pane's.
+		pty, err := terminal.Open(r.front, r.config, events.notify, func(claude int) { send(ipc.FollowFolder{PID: claude}) })
+		if pty != nil || err != nil {
+			return pty, err
+		}
+	case r.settings.Pty && !term.IsTerminal(unix.Stdin) && !term.IsTerminal(unix.Stdout):
+		// With -p, claude reads no input from a terminal, so a piped prompt would be lost.
+		return stream.NewPty(!r.invocation.Prints() || fileType(unix.Stdin) == unix.S_IFCHR, readerGone), nil
 	}
-	return err
-}
-
-// deliver passes on the messages or the keys that have been held.
-func (h *host) deliver() {
-	if h.terminal != nil {
-		h.terminal.Release()
-	} else {
-		h.stream.Deliver()
-	}
-}
-
-func (h *host) wakeLoop() {
-	select {
-	case h.changed <- struct{}{}:
-	default:
-	}
+	return transport.Inherited{}, nil
 }
 
 func fileType(fd int) uint32 {

@@ -12,72 +12,71 @@ import (
 	"claude-leash/sessionlock"
 )
 
-// repairOnRequest serves a verb or a newcomer that misses the socket.
-func (g *guardian) repairOnRequest() {
+// garbageLimit is how much may be allocated before an idle guardian hands memory back.
+const garbageLimit = 192 << 10
+
+// freeDelay lets a burst of work pass before that.
+const freeDelay = 200 * time.Millisecond
+
+// housekeeping does what must not slow a start or a turn.
+type housekeeping struct {
+	run
+	queue   *queue
+	records *records
+	lock    *sessionLock
+
+	// repairing is true while the state folder is being examined, and tidied once dead runs' files have been removed.
+	repairing, tidied bool
+	// allocated is the runtime's count when memory was last handed back, and freeing a timer for the next time.
+	allocated uint64
+	freeing   *time.Timer
+	allocs    [1]metrics.Sample
+}
+
+// newHousekeeping also serves a verb or a newcomer that misses the socket.
+func newHousekeeping(r run, events *queue, records *records, lock *sessionLock) *housekeeping {
+	h := &housekeeping{run: r, queue: events, records: records, lock: lock, freeing: time.AfterFunc(lifecycle.Never, debug.FreeOSMemory)}
+	h.allocs[0].Name = "/gc/heap/allocs:bytes"
 	requests := make(chan os.Signal, 1)
 	proc.Catch(requests, control.RepairSignal)
-	go func() {
-		for range requests {
-			g.queue.post(g.repairState)
-		}
-	}()
+	go relay(events, requests, func(os.Signal) { h.repairState() })
+	return h
 }
 
 // repairState makes the control socket and the lock again if they have been deleted. It looks off the event loop.
-func (g *guardian) repairState() {
-	server, folder, lock := g.records.server, g.records.log.Folder, g.session.lock
-	if server == nil || g.records.repairing || g.session.claiming() || g.child.Stopping() {
+func (h *housekeeping) repairState() {
+	server, folder, lock := h.records.server, h.records.log.Folder, h.lock.held
+	if server == nil || h.repairing || h.lock.claiming() {
 		return
 	}
-	g.records.repairing = true
+	h.repairing = true
 	go func() {
 		socketLost := !server.Reachable()
 		if socketLost {
 			// Whoever has deleted the whole config folder is cleaning up.
-			_, err := os.Stat(string(g.config))
+			_, err := os.Stat(string(h.config))
 			socketLost = err == nil && folder.Create() == nil
 		}
 		renewed, taken := lock.Renew()
-		g.queue.post(func() {
-			if g.records.repairing = false; socketLost {
-				g.records.repair()
+		h.queue.post(func() {
+			h.repairing = false
+			if socketLost {
+				h.records.repair()
 			}
-			g.lockRenewed(lock, renewed, taken)
+			h.lock.renewed(lock, renewed, taken)
 		})
 	}()
 }
 
-func (g *guardian) lockRenewed(old, renewed *sessionlock.Lock, taken bool) {
-	current := old == g.session.lock && !g.session.claiming()
-	switch {
-	case renewed != old && current:
-		g.session.hold(renewed)
-	case renewed != old:
-		renewed.Release()
-	case taken && current && g.machine.Phase() == lifecycle.Parked:
-		// A newcomer finds an awake run in claude's registry. This one it could not find, and would have replaced.
-		g.queue.push(lifecycle.Evicted{Reason: lifecycle.Replaced})
-	}
-}
-
-// garbageLimit is how much may be allocated before an idle guardian hands memory back.
-const garbageLimit = 192 << 10
-
-// housekeep does, in a quiet moment, what must not slow a start or a turn.
-func (g *guardian) housekeep() {
-	if g.host.news.Wire.Work != 0 {
-		return
-	}
-	if folder := g.records.log.Folder; !g.tidied && folder != "" && time.Since(g.began) > time.Minute {
-		g.tidied = true
+// whileQuiet is for a session without work on its wire.
+func (h *housekeeping) whileQuiet() {
+	if folder := h.records.log.Folder; !h.tidied && folder != "" && time.Since(h.began) > time.Minute {
+		h.tidied = true
 		go sessionlock.Tidy(folder)
 	}
-	if g.host.stream != nil {
-		g.host.stream.ReleaseBuffers()
-	}
-	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
-	if metrics.Read(sample); sample[0].Value.Uint64() > g.allocated+garbageLimit {
-		g.allocated = sample[0].Value.Uint64()
-		go debug.FreeOSMemory()
+	metrics.Read(h.allocs[:])
+	if allocated := h.allocs[0].Value.Uint64(); allocated > h.allocated+garbageLimit {
+		h.allocated = allocated
+		h.freeing.Reset(freeDelay)
 	}
 }

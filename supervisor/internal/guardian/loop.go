@@ -1,152 +1,113 @@
 package guardian
 
 import (
-	"os"
 	"slices"
-	"syscall"
 	"time"
 
-	"claude-leash/internal/sys/sysmem"
+	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/registry"
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/child"
 	"claude-leash/supervisor/internal/ipc"
+	"claude-leash/supervisor/internal/transport"
 )
 
-// loop never returns: the last action exits. children carries SIGCHLD.
-func (g *guardian) loop(signals, children <-chan os.Signal) {
+// begin makes the machine, and carries out its first actions.
+func (g *guardian) begin() {
 	var first []lifecycle.Action
 	g.machine, first = lifecycle.New(g.settings.Policy, g.mode)
-	g.perform(first)
-	g.fromFront = g.conn.Receive()
-	timer := time.NewTimer(lifecycle.Never)
-	for {
-		g.settle()
-		g.updateTree()
-		timer.Reset(g.machine.Deadline() - time.Since(g.began))
-		select {
-		case <-g.host.changed:
-		case <-timer.C:
-			g.queue.push(lifecycle.Tick{})
-			g.repairState()
-			g.housekeep()
-		case task := <-g.queue.tasks:
-			g.settle()
-			task()
-		case <-children:
-			child.Reap(g.onChildChanged)
-		case sig := <-signals:
-			g.queue.push(lifecycle.Signalled{Signal: sig.(syscall.Signal)})
-		case message := <-g.fromFront:
-			g.onMessage(message)
-		}
+	for _, action := range first {
+		g.perform(action)
 	}
 }
 
-// settle feeds the machine the news of the wire and then the queued events, so that it never decides on an old picture.
-func (g *guardian) settle() {
-	for q := g.queue; ; {
-		for g.readWire(); len(q.events) > 0; {
+// loop runs until the last action. idle is called whenever it is about to wait, and is told if a timer has woken it.
+func (g *guardian) loop(idle func(ticked bool)) ipc.Exit {
+	timer, ticked := time.NewTimer(lifecycle.Never), false
+	for g.drain(); g.exit == nil; g.drain() {
+		idle(ticked)
+		timer.Reset(g.machine.Deadline() - time.Since(g.began))
+		ticked = false
+		select {
+		case <-g.queue.changed:
+		case <-timer.C:
+			ticked = true
+			g.queue.push(lifecycle.Tick{})
+		case task := <-g.queue.tasks:
+			g.drain()
+			task()
+		}
+	}
+	return *g.exit
+}
+
+// drain feeds the machine the transport's news and then the queued events, so that it never decides on an old picture.
+func (g *guardian) drain() {
+	for q := g.queue; g.exit == nil; {
+		for g.readNews(); len(q.events) > 0; {
 			event := q.events[0]
 			q.events = q.events[1:]
-			g.step(event)
+			for _, action := range g.machine.Step(time.Since(g.began), event) {
+				g.perform(action)
+			}
 		}
-		if len(q.settled) == 0 {
+		if len(q.afterEvents) == 0 {
 			return
 		}
-		task := q.settled[0]
-		q.settled = q.settled[1:]
+		task := q.afterEvents[0]
+		q.afterEvents = q.afterEvents[1:]
 		task()
 	}
 }
 
-func (g *guardian) readWire() {
-	last := g.host.news
-	news := last
-	if g.host.stream != nil {
-		news = g.host.stream.News()
-	} else if g.host.terminal != nil {
-		news = g.terminalNews()
-	}
-	g.host.news.Wire, g.host.news.Session = news.Wire, news.Session
+func (g *guardian) readNews() {
+	last, news := g.news, g.transport.News()
+	g.news = transport.News{Wire: news.Wire, Session: news.Session, LostServer: news.LostServer}
 	if news.Wire != last.Wire {
 		news.Events = slices.Insert(news.Events, 0, lifecycle.Event(news.Wire))
 	}
 	g.queue.events = append(news.Events, g.queue.events...)
 	if news.Session != last.Session {
-		g.follow(news.Session)
+		g.noteSession(news.Session)
+	}
+	if news.LostServer != last.LostServer && news.LostServer != "" {
+		g.child.NoteLost(news.LostServer)
 	}
 	if news.Snapshot != nil {
-		g.planResume(*news.Snapshot)
+		news.Snapshot.ID = g.lock.id
+		g.parker.complete(*news.Snapshot)
+	}
+	if news.Failure != nil {
+		g.failWake(news.Failure, lifecycle.RestoreFailed{})
 	}
 }
 
-func (g *guardian) step(event lifecycle.Event) {
-	before := g.machine.Phase()
-	actions := g.machine.Step(time.Since(g.began), event)
-	// The other phases pass in an instant, or the start and end records tell them.
-	if phase := g.machine.Phase(); phase != before && (phase == lifecycle.Parked || phase == lifecycle.Restoring || before == lifecycle.Restoring && phase == lifecycle.Running) {
-		g.logState("")
-	}
-	if g.machine.Phase() == lifecycle.Parking && before != lifecycle.Parking {
-		g.noteCause()
-	}
-	g.perform(actions)
-}
-
-func (g *guardian) onMessage(message ipc.Message) {
-	switch message := message.(type) {
-	case nil:
-		g.fromFront = nil
-		g.job.OnFrontDied()
-		g.queue.push(lifecycle.Lost{Reason: lifecycle.LeashKilled})
-	case ipc.Signal:
-		g.job.OnSignal(message.Signal)
-	case ipc.Unstoppable:
-		g.job.OnUnstoppable()
-	case ipc.Answer:
-		g.session.answers <- message.Yes
-	}
-}
-
-func (g *guardian) perform(actions []lifecycle.Action) {
-	for _, action := range actions {
-		switch action := action.(type) {
-		case lifecycle.Claim:
-			g.claim()
-		case lifecycle.Start:
-			g.start()
-		case lifecycle.Wake:
-			g.wake()
-		case lifecycle.Forward:
-			g.job.Forward(action.Signal)
-		case lifecycle.Freeze:
-			g.child.Freeze()
-		case lifecycle.Thaw:
-			g.child.Thaw()
-			g.job.Resume()
-		case lifecycle.Probe:
-			// Reading a long transcript leaves garbage, which would otherwise stay until the next tick.
-			g.probe(action.Deep, func(child.Observation) { g.housekeep() })
-		case lifecycle.CheckFolder:
-			g.child.CheckFolder(g.program.Path, func(checked lifecycle.FolderChecked) { g.queue.push(checked) })
-		case lifecycle.Checkpoint:
-			g.checkpoint()
-		case lifecycle.Deliver:
-			g.host.deliver()
-		case lifecycle.Dismiss:
-			g.host.stream.Dismiss()
-		case lifecycle.AnswerPark:
-			g.onParkAnswer(action)
-		case lifecycle.CheckMemory:
-			g.queue.push(lifecycle.MemoryChecked{Pools: sysmem.Pools()})
-		case lifecycle.Relieve:
-			g.relieve()
-		case lifecycle.TearDown:
-			g.tearDown(action)
-		case lifecycle.Flush:
-			g.flush(action.Patience)
-		case lifecycle.Exit:
-			g.exit(action.Outcome)
+// probe tells the machine what the registry, the tree and the transport show. then runs once the machine knows.
+func (g *guardian) probe(deep bool, then func(child.Observation)) {
+	wireStarted := g.news.Wire.Started
+	g.child.Probe(deep, func(seen child.Observation) {
+		if seen.Running {
+			seen.Work |= g.transport.Observe(seen.Probed)
 		}
+		if seen.Registered {
+			g.noteEntry(seen.Entry, wireStarted)
+		}
+		g.queue.push(seen.Observation)
+		g.queue.after(func() { then(seen) })
+	})
+}
+
+func (g *guardian) noteEntry(entry registry.Entry, wireStarted bool) {
+	g.name = entry.Name
+	// Without a status the ID may be a passing one. Locking that is harmless, unless it is the source of a fork.
+	trusted := entry.Status != "" || wireStarted || g.invocation.Session() == "" && !g.invocation.Forks()
+	if trusted && g.news.Session == "" {
+		g.noteSession(entry.Session)
+	}
+}
+
+func (g *guardian) noteSession(id claude.SessionID) {
+	if id != "" && !id.Is(g.lock.id) && g.invocation.HoldsSession() {
+		g.queue.push(lifecycle.SessionChanged{Session: lifecycle.SessionID(id)})
 	}
 }

@@ -1,117 +1,110 @@
 package guardian
 
 import (
-	"fmt"
-	"os"
 	"time"
 
+	"claude-leash/internal/bounded"
 	"claude-leash/internal/claude/resume"
 	"claude-leash/internal/claude/session"
 	"claude-leash/internal/claude/transcript"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
+	"claude-leash/supervisor/internal/transport"
+	"claude-leash/supervisor/internal/trim"
 )
 
-const forecastTimeout = 500 * time.Millisecond
+// fileTimeout keeps a transcript on a dead mount from holding up the run.
+const fileTimeout = time.Second
 
-func (g *guardian) checkpoint() {
-	g.parking.checkpoints++
-	var begun bool
-	if g.host.terminal == nil {
-		begun = g.host.stream.Checkpoint()
-	} else if view, held := g.host.terminal.Hold(); held {
-		begun = true
-		g.planResume(g.terminalState(view))
-	}
-	if !begun {
-		g.queue.push(lifecycle.Checkpointed{Interrupted: true})
+// parker takes a session from a checkpoint through a park to a wake, on any transport that can.
+type parker struct {
+	transport transport.Parker
+	child     Child
+	queue     *queue
+
+	// step counts the changes of course, so that the late result of an abandoned one is dropped.
+	step int
+	// plan is that of the latest checkpoint, and candidate its transcript.
+	plan      resume.Plan
+	candidate *transcript.Keeper
+	// kept is the transcript of the latest park, whose last answer was at keptAnswer.
+	kept       *transcript.Keeper
+	keptAnswer time.Time
+	// trimmed is what the latest trim did.
+	trimmed trim.Outcome
+	// parked is true from a park until the woken claude gets its input.
+	parked bool
+}
+
+func (p *parker) hold() {
+	p.step++
+	if !p.transport.Hold() {
+		p.queue.push(lifecycle.Checkpointed{Interrupted: true})
 	}
 }
 
-func (g *guardian) planResume(state session.State) {
-	plan, checkpoint := g.planning(state), g.parking.checkpoints
+// complete turns the transport's snapshot into a plan.
+func (p *parker) complete(snapshot session.State) {
+	step := p.step
+	p.child.Plan(snapshot, func(plan resume.Plan, obstacle lifecycle.Obstacle) {
+		if step != p.step {
+			plan.Transcript.Close()
+			return
+		}
+		p.plan, p.candidate = plan, plan.Transcript
+		p.queue.push(lifecycle.Checkpointed{Obstacle: obstacle, Restricted: plan.State.Restricted(), Trimmable: plan.State.HasOwnServers()})
+	})
+}
+
+func (p *parker) trim(cause lifecycle.Demand) {
+	p.child.Trim(p.plan.State, cause, func(outcome trim.Outcome) {
+		p.trimmed = outcome
+		p.transport.NoteTrimmed(outcome.Ended())
+		p.queue.push(lifecycle.Trimmed{Again: outcome.Again})
+	})
+}
+
+func (p *parker) release() {
+	p.step++
+	p.candidate.Close()
+	p.candidate = nil
+	if p.parked {
+		p.parked = false
+		bounded.Run(fileTimeout, p.kept.ResetTime)
+	}
+	p.transport.Release()
+}
+
+// stop is for the start of a teardown. It returns what to do off the event loop once claude is gone.
+func (p *parker) stop(parks bool) (gone func()) {
+	p.step++
+	if !parks {
+		return func() {}
+	}
+	if p.plan.State.ContextAt.Equal(p.keptAnswer) {
+		p.candidate.Follow(p.kept)
+	}
+	p.kept.Close()
+	kept := p.candidate
+	p.kept, p.keptAnswer, p.candidate, p.parked = kept, p.plan.State.ContextAt, nil, true
+	return func() { bounded.Run(fileTimeout, kept.ResetTime) }
+}
+
+// prepareWake reads the disk off the event loop, and calls then unless the run has begun to end.
+func (p *parker) prepareWake(folder string, then func(argv []string, env proc.Env, err error)) {
+	p.plan.Folder = folder
+	plan, step := p.plan, p.step
 	go func() {
-		planned, obstacle := plan()
-		kept := transcript.Keep(g.config, planned.State.ID)
-		g.queue.post(func() {
-			if checkpoint == g.parking.checkpoints && g.machine.Phase() == lifecycle.Checkpointing {
-				g.parking.transcript.Close()
-				g.parking.transcript = kept
-				g.checkpointed(planned, obstacle.String())
+		argv, env, err := plan.Command()
+		p.queue.post(func() {
+			if step == p.step {
+				then(argv, env, err)
 			}
 		})
 	}()
 }
 
-// planning returns a function that reads files, for use off the event loop.
-func (g *guardian) planning(state session.State) func() (resume.Plan, lifecycle.Obstacle) {
-	state.ID = g.session.id
-	pid, reader := g.child.Claude().PID, g.child.Transcript
-	return func() (resume.Plan, lifecycle.Obstacle) {
-		current, _ := proc.WorkingDir(pid)
-		reader.Report(&state)
-		g.resumable().Settings().Report(&state)
-		return g.resumable().Plan(state, resume.Claude{PID: pid, Folder: current.Path}, time.Now())
-	}
-}
+func (p *parker) restore() { p.transport.Restore(p.plan.State.Replay) }
 
-func (g *guardian) checkpointed(plan resume.Plan, obstacle string) {
-	if obstacle != "" && obstacle != g.parking.obstacle {
-		g.parking.obstacle = obstacle
-		g.logState("cannot be parked: " + obstacle)
-	}
-	g.parking.plan = plan
-	g.queue.push(lifecycle.Checkpointed{Restorable: obstacle == "", Restricted: plan.State.FromWire && plan.State.Restricted(), Obstacle: obstacle})
-}
-
-// forecast finds what would keep a quiet session from parking, so that ps can tell before the timeout.
-// It troubles neither claude nor the machine, and calls then off the event loop.
-func (g *guardian) forecast(then func(obstacle string)) {
-	state := session.State{FromWire: true}
-	if g.host.terminal != nil {
-		state = g.terminalState(g.host.terminal.View())
-	}
-	plan := g.planning(state)
-	go func() {
-		obstacle, _ := g.parking.forecasts.Call(struct{}{}, forecastTimeout, func() string { _, obstacle := plan(); return obstacle.String() })
-		then(obstacle)
-	}()
-}
-
-// prepareWake searches the disk off the event loop, and only then tells the machine that the session is held.
-func (g *guardian) prepareWake() {
-	g.parking.plan.Folder = g.folder()
-	plan := g.parking.plan
-	go func() {
-		argv, env, err := plan.Command()
-		if err == nil {
-			_, err = os.Stat(plan.Folder)
-		}
-		g.queue.post(func() {
-			g.parking.argv, g.parking.env, g.parking.unwakeable = argv, env, err
-			g.queue.push(lifecycle.Granted{})
-		})
-	}()
-}
-
-func (g *guardian) wake() {
-	if g.parking.unwakeable != nil {
-		g.failWake(g.parking.unwakeable, lifecycle.StartFailed{Code: lifecycle.CodeFailure})
-		return
-	}
-	plan := g.parking.plan
-	g.spawn(g.parking.argv, g.parking.env, plan.Folder, func() {
-		if g.host.terminal != nil {
-			g.host.terminal.Restore()
-			return
-		}
-		g.host.stream.Restore(plan.State.Replay, func(err error) {
-			g.queue.post(func() { g.failWake(err, lifecycle.RestoreFailed{}) })
-		})
-	})
-}
-
-func (g *guardian) failWake(cause error, event lifecycle.Event) {
-	g.ending.failure = fmt.Errorf("cannot wake the parked session: %w", cause)
-	g.queue.push(event)
-}
+// markUsed gives the transcript the time that claude's own exit would have given it.
+func (p *parker) markUsed() { bounded.Run(fileTimeout, p.kept.Touch) }

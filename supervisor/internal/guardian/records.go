@@ -6,8 +6,10 @@ import (
 	"io/fs"
 
 	"claude-leash/internal/control"
+	"claude-leash/internal/proctree"
 	"claude-leash/internal/state"
 	"claude-leash/internal/text"
+	"claude-leash/lifecycle"
 )
 
 // records is the guardian's use of the state folder: the log and the control socket. It supervises without them, too.
@@ -16,8 +18,7 @@ type records struct {
 	address control.Address
 	answer  func(control.Request) control.Response
 	server  *control.Server
-	// repairing is true while the folder is being examined.
-	warned, repairing bool
+	warned  bool
 }
 
 func (r *records) open() {
@@ -57,4 +58,29 @@ func (r *records) write(records ...state.Record) {
 	if err := r.log.Write(records...); !errors.Is(err, fs.ErrNotExist) {
 		r.warn(err)
 	}
+}
+
+// sharedFolder is the state folder, or empty if the other leashes cannot reach this one there.
+func (r *records) sharedFolder() state.Folder {
+	if r.server == nil {
+		return ""
+	}
+	return r.log.Folder
+}
+
+func (r *records) logState(change lifecycle.Log) {
+	record := state.Record{Event: state.EventState, State: change.Phase, WokenBy: change.WokenBy}
+	if change.Obstacle.Exists() {
+		record.Why = "cannot be parked: " + change.Obstacle.String()
+	}
+	r.write(record)
+}
+
+// logKill records a runaway command or a dead MCP server.
+func (r *records) logKill(kill proctree.Kill) {
+	summary := state.Record{Event: state.EventDeadServer, PID: kill.Main.PID, Program: kill.Main.Name, Processes: kill.Processes, Memory: kill.Memory}
+	if kill.Limit != 0 {
+		summary.Event, summary.Limit = state.EventRunaway, kill.Limit
+	}
+	r.write(append(state.Records(kill.Result), summary)...)
 }

@@ -7,38 +7,44 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
-	"golang.org/x/term"
-
-	"claude-leash/supervisor/internal/stream"
-
 	"claude-leash/internal/claude"
 	"claude-leash/internal/claude/cmdline"
+	"claude-leash/internal/claude/settings"
 	"claude-leash/internal/claude/transcript"
-	"claude-leash/internal/claude/wire"
 	"claude-leash/internal/config"
 	"claude-leash/internal/control"
 	"claude-leash/internal/proctree"
 	"claude-leash/internal/proctree/contain"
 	"claude-leash/internal/state"
 	"claude-leash/internal/sys/proc"
+	"claude-leash/internal/sys/sysmem"
 	"claude-leash/lifecycle"
 	"claude-leash/sessionlock"
 	"claude-leash/supervisor/internal/child"
 	"claude-leash/supervisor/internal/ipc"
 	"claude-leash/supervisor/internal/jobcontrol"
+	"claude-leash/supervisor/internal/transport"
 )
 
-// blockingCalls are the front's socket, the host's streams and its parent, a signal, and the probes,
-// checks, monitors and teardown, each of which may wait for a read of its own.
-const blockingCalls = 13
+const (
+	// blockingCalls are the front's socket, the host's streams and its parent, a signal, and the probes,
+	// checks, monitors and teardown, each of which may wait for a read of its own.
+	blockingCalls = 13
+
+	goodbyeInterval = 20 * time.Millisecond
+	goodbyeAttempts = 100
+)
 
 // Run supervises what the front has named in args. It returns only if it could start nothing.
 func Run(args []string, settings *config.Settings) error {
 	signals, children := make(chan os.Signal, 8), make(chan os.Signal, 1)
 	proc.Catch(signals, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT)
 	signal.Notify(children, syscall.SIGCHLD)
-	g, err := newGuardian(args, settings)
+	r, conn, err := accept(args, settings)
+	if err != nil {
+		return err
+	}
+	g, claudes, err := assemble(r, conn)
 	if err != nil {
 		return err
 	}
@@ -48,74 +54,139 @@ func Run(args []string, settings *config.Settings) error {
 	proc.ContinueOnExit(g.front.PID)
 	watchHost(g.front.ID, g.mode, g.queue)
 	g.records.open()
-	g.repairOnRequest()
-	g.loop(signals, children)
+	chores := newHousekeeping(g.run, g.queue, g.records, g.lock)
+	g.begin()
+
+	goodbye := make(chan struct{})
+	go relay(g.queue, signals, func(sig os.Signal) { g.queue.push(lifecycle.Signalled{Signal: sig.(syscall.Signal)}) })
+	go relay(g.queue, children, func(os.Signal) { claudes.reap() })
+	go listenToFront(conn, claudes.job, g.lock, g.queue, goodbye)
+	exit := g.loop(func(ticked bool) {
+		claudes.follow(g.machine, g.lock.id, g.news.Wire.Blank)
+		if ticked && !claudes.current.Stopping() {
+			chores.repairState()
+			g.transport.ReleaseBuffers()
+		}
+		if g.news.Wire.Work == 0 {
+			chores.whileQuiet()
+		}
+	})
+
+	g.records.close()
+	conn.Send(exit)
+	awaitGoodbye(g.front.ID, goodbye, g.queue)
+	os.Exit(0)
 	return nil
 }
 
-func newGuardian(args []string, settings *config.Settings) (g *guardian, err error) {
+func accept(args []string, settings *config.Settings) (r run, conn *ipc.Conn, err error) {
 	env := proc.Env(os.Environ())
-	g = &guardian{run: run{settings: settings, config: claude.ConfigFolderOf(env), began: time.Now()}, queue: newQueue()}
-	if g.front, g.conn, g.program, err = ipc.Accept(args); err != nil {
-		return nil, err
-	}
-	if g.self, err = proc.Self(); err != nil {
-		return nil, err
-	}
-	g.address = control.AddressOf(g.front.ID)
-	container, err := contain.Adopt(g.self, contain.Marker(g.address.String()))
+	r = run{settings: settings, config: claude.ConfigFolderOf(env), began: time.Now()}
+	r.front, conn, r.program, err = ipc.Accept(args)
 	if err != nil {
-		return nil, err
+		return r, nil, err
 	}
-	g.invocation = cmdline.Parse(g.program.Argv).WithEnv(env)
-	if g.mode = jobcontrol.ModeOf(g.invocation); g.mode == lifecycle.Editor {
-		g.invocation = g.invocation.WithDebug(settings.ClaudeDebug)
+	r.self, err = proc.Self()
+	r.address = control.AddressOf(r.front.ID)
+	r.invocation = cmdline.Parse(r.program.Argv).WithEnv(env)
+	r.mode = jobcontrol.ModeOf(r.invocation)
+	r.staysInFolder = r.mode == lifecycle.Terminal
+	if r.mode == lifecycle.Editor {
+		r.invocation = r.invocation.WithDebug(settings.ClaudeDebug)
 	}
-	folder, _ := proc.WorkingDir(g.self.PID)
-	g.launchFolder = folder.Path
-
-	g.records = &records{log: state.Log{Folder: state.Of(env), Run: g.address.String()}, address: g.address, answer: g.answer}
-	g.session = &sessionHold{
-		queue: g.queue, records: g.records, front: g.conn,
-		acquirer: sessionlock.Acquirer{Config: g.config, Self: g.address, Policy: settings.Policy, Mode: g.mode},
-	}
-	g.session.setID(g.invocation.Session())
-	g.host = connectHost(g.run, g.queue)
-	if g.mode == lifecycle.Terminal && g.invocation.HasChatUI() && settings.RelaysTerminal() {
-		if err := g.host.relayTerminal(g.front, g.config); err != nil {
-			return nil, err
-		}
-	}
-	var relay jobcontrol.Terminal
-	if g.host.terminal == nil {
-		settings.ParkTerminals, settings.TerminalIdleTimeout = false, 0
-	} else {
-		relay = g.host.terminal
-	}
-	g.job = jobcontrol.NewJob(g.front, g.mode, relay, g.conn.Send, g.queue.push)
-	g.session.ask = g.job.Ask
-	tree := &proctree.Tree{Container: container, Policy: settings.Policy, Config: g.config, Inherited: env}
-	options := child.Options{Tree: tree, Mode: g.mode, Transcript: transcript.NewReader(g.config), Settings: g.resumable().Settings(), Post: g.queue.post, Identified: g.onIdentified}
-	if runtime.GOOS == "darwin" {
-		// XNU sends no SIGCHLD for a continued child (bsd/kern/kern_sig.c), though wait reports it.
-		options.Poll = func() { child.Reap(g.onChildChanged) }
-	}
-	g.startMonitor(tree)
-	g.setChild(child.New(options, folder))
-	return g, nil
+	return r, conn, err
 }
 
-func connectHost(r run, events *queue) *host {
-	h := &host{streams: inherited{}, changed: make(chan struct{}, 1)}
-	readerGone := func() { go events.postEvent(lifecycle.Lost{Reason: lifecycle.PeerLost}) }
-	switch {
-	case r.mode.HasWire():
-		talk := wire.NewConversation(r.invocation, time.Now)
-		h.stream = stream.NewStream(talk, r.resumable().Settings().Files(), h.wakeLoop, readerGone)
-		h.streams = h.stream
-	case r.settings.Pty && !term.IsTerminal(unix.Stdin) && !term.IsTerminal(unix.Stdout):
-		// With -p, claude reads no input from a terminal, so a piped prompt would be lost.
-		h.streams, h.onPty = stream.NewPty(!r.invocation.Prints() || fileType(unix.Stdin) == unix.S_IFCHR, readerGone), true
+// newGuardian joins the parts that every run has.
+func newGuardian(r run, events *queue, folder state.Folder, host transport.Transport, claudes Child, send func(ipc.Message)) *guardian {
+	g := &guardian{run: r, queue: events, transport: host, child: claudes, requests: newRequests(events)}
+	g.records = &records{log: state.Log{Folder: folder, Run: r.address.String()}, address: r.address, answer: g.answer}
+	g.lock = &sessionLock{
+		queue: events, records: g.records, send: send,
+		acquirer: sessionlock.Acquirer{Config: r.config, Self: r.address, Policy: r.settings.Policy, Mode: r.mode},
 	}
-	return h
+	g.lock.setID(r.invocation.Session())
+	if parks, canPark := host.(transport.Parker); canPark {
+		g.parker = &parker{transport: parks, child: claudes, queue: events}
+	}
+	return g
+}
+
+// assemble makes a guardian of the real parts.
+func assemble(r run, conn *ipc.Conn) (*guardian, *runner, error) {
+	container, err := contain.Adopt(r.self, contain.Marker(r.address.String()))
+	if err != nil {
+		return nil, nil, err
+	}
+	folder, _ := proc.WorkingDir(r.self.PID)
+	r.launchFolder = folder.Path
+	events, env := newQueue(), proc.Env(os.Environ())
+	host, err := connectHost(r, events, conn.Send)
+	if err != nil {
+		return nil, nil, err
+	}
+	pty, hasPty := host.(jobcontrol.Terminal)
+	if !hasPty {
+		r.settings.ParkTerminals, r.settings.TerminalIdleTimeout = false, 0
+	}
+	claudes := &runner{run: r, queue: events, send: conn.Send, job: jobcontrol.NewJob(r.front, r.mode, pty, conn.Send, events.push)}
+	g := newGuardian(r, events, state.Of(env), host, claudes, conn.Send)
+	claudes.records = g.records
+	g.lock.user = claudes.job
+	if r.mode == lifecycle.Terminal {
+		// /resume and /clear show only in the entry.
+		claudes.entryChanged = func() { g.probe(false, func(child.Observation) {}) }
+	}
+
+	tree := &proctree.Tree{Container: container, Policy: r.settings.Policy, Config: r.config, Inherited: env}
+	claudes.monitor = proctree.NewMonitor(tree, sysmem.Total, func(kill proctree.Kill) { events.post(func() { g.records.logKill(kill) }) })
+	options := child.Options{
+		Tree: tree, Mode: r.mode, Transcript: transcript.NewReader(r.config), Post: events.post,
+		Settings: func() settings.Sources { return r.resumable().Settings() },
+		Identified: func(claude proc.Info, first bool) {
+			g.lock.guard(claude.ID)
+			conn.Send(ipc.Claude{ID: claude.ID, Group: claude.Group, First: first})
+		},
+	}
+	if runtime.GOOS == "darwin" {
+		// XNU sends no SIGCHLD for a continued child (bsd/kern/kern_sig.c), though wait reports it.
+		options.Poll = claudes.reap
+	}
+	claudes.adopt(child.New(options, folder))
+	return g, claudes, nil
+}
+
+// listenToFront closes goodbye once the front has the exit status, or is dead.
+func listenToFront(conn *ipc.Conn, job *jobcontrol.Job, lock *sessionLock, events *queue, goodbye chan<- struct{}) {
+	defer close(goodbye)
+	for message := range conn.Receive() {
+		switch message := message.(type) {
+		case ipc.Signal:
+			events.post(func() { job.OnSignal(message.Signal) })
+		case ipc.Unstoppable:
+			events.post(job.OnUnstoppable)
+		case ipc.Answer:
+			events.post(func() { lock.answers <- message.Yes })
+		case ipc.Goodbye:
+			return
+		}
+	}
+	events.post(func() {
+		job.OnFrontDied()
+		events.push(lifecycle.Lost{Reason: lifecycle.LeashKilled})
+	})
+}
+
+// awaitGoodbye continues a front that is stopped, or about to stop, for it would never exit.
+func awaitGoodbye(front proc.ID, goodbye <-chan struct{}, events *queue) {
+	for attempt := 0; attempt < goodbyeAttempts; {
+		select {
+		case <-goodbye:
+			return
+		case <-events.tasks:
+		case <-time.After(goodbyeInterval):
+			_ = front.Signal(syscall.SIGCONT)
+			attempt++
+		}
+	}
 }

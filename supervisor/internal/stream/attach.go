@@ -2,14 +2,17 @@ package stream
 
 import (
 	"os"
-	"time"
 
 	"claude-leash/internal/claude/settings"
 	"claude-leash/internal/claude/wire"
+	"claude-leash/lifecycle"
+	"claude-leash/supervisor/internal/transport"
 )
 
-// NewStream returns a relay that reads nothing until the first Attach.
-func NewStream(talk *wire.Conversation, files settings.Files, changed, readerGone func()) *Stream {
+var _ transport.Parker = (*Stream)(nil)
+
+// New returns a relay that reads nothing until the first Attach.
+func New(talk *wire.Conversation, files settings.Files, changed, readerGone func()) *Stream {
 	s := newStream(stdio, talk, changed, readerGone)
 	s.settingsFiles = files
 	return s
@@ -21,17 +24,17 @@ func newStream(host endpoint, talk *wire.Conversation, changed, readerGone func(
 	return s
 }
 
-// Attach returns the stdin and stdout for a new claude. The caller closes them once it has started.
-func (s *Stream) Attach() (stdin, stdout *os.File, err error) {
+// Attach returns the stdin and stdout for a new claude.
+func (s *Stream) Attach() (transport.Streams, error) {
 	stdin, toClaude, err := os.Pipe()
 	if err != nil {
-		return nil, nil, err
+		return transport.Streams{}, err
 	}
 	fromClaude, stdout, err := os.Pipe()
 	if err != nil {
 		stdin.Close()
 		toClaude.Close()
-		return nil, nil, err
+		return transport.Streams{}, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -45,7 +48,7 @@ func (s *Stream) Attach() (stdin, stdout *os.File, err error) {
 		s.stampSettings()
 	}()
 	s.reading.Do(func() { go s.readInput() })
-	return stdin, stdout, nil
+	return transport.Streams{Stdin: stdin, Stdout: stdout}, nil
 }
 
 // Drain prepares for claude's end. If it is being parked, the host is not to notice.
@@ -81,5 +84,10 @@ func (s *Stream) Detach() {
 	s.toHost.flushSoon()
 }
 
-// Flush returns when the host has all the output or, unless timeout is zero, has read nothing for that long.
-func (s *Stream) Flush(timeout time.Duration) { s.toHost.finish(timeout) }
+// Flush returns when the host has all the output, or has read nothing for the timeout.
+func (s *Stream) Flush(flush lifecycle.Flush) {
+	if flush.CloseInput {
+		s.shutInput()
+	}
+	s.toHost.finish(flush.Timeout)
+}

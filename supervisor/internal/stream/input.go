@@ -23,7 +23,8 @@ func (s *Stream) readInput() {
 		if len(chunk) > 0 && s.holding && s.talk.CanAnswerPolls() && time.Since(s.stampedAt) > stampInterval {
 			s.stampSettings()
 		}
-		if open = len(chunk) > 0; open {
+		open = len(chunk) > 0
+		if open {
 			s.takeInput(chunk)
 		} else {
 			s.endInput()
@@ -50,15 +51,15 @@ func (s *Stream) stampSettings() {
 	s.stampedAt = time.Now()
 }
 
-// sealTimeout bounds the wait for a reader that is stuck behind a full queue.
-const sealTimeout = time.Second
+// shutTimeout bounds the wait for a reader that is stuck behind a full queue.
+const shutTimeout = time.Second
 
-// Seal makes the host's further writes fail, and takes in those before. A prompt
-// can then not slip in between the choice of the exit status and the exit. Only a socket can be sealed.
-func (s *Stream) Seal() {
+// shutInput makes the host's further writes fail, and takes in those before. A prompt
+// can then not slip in between the choice of the exit status and the exit. Only a socket can be shut.
+func (s *Stream) shutInput() {
 	s.reading.Do(func() { close(s.inputRead) })
 	if unix.Shutdown(s.host.in, unix.SHUT_RD) == nil {
-		bounded.Run(sealTimeout, func() { <-s.inputRead })
+		bounded.Run(shutTimeout, func() { <-s.inputRead })
 	}
 }
 
@@ -157,8 +158,8 @@ func (s *Stream) Dismiss() {
 	}
 }
 
-// Deliver passes the held messages on in order, and lets the following ones through.
-func (s *Stream) Deliver() {
+// Release passes the held messages on in order, and lets the following ones through.
+func (s *Stream) Release() {
 	s.mu.Lock()
 	defer s.unlockAndTell()
 	s.talk.DropInjected()

@@ -8,6 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"claude-leash/internal/sys/proc"
+	"claude-leash/lifecycle"
+	"claude-leash/supervisor/internal/transport"
 )
 
 const (
@@ -20,6 +22,7 @@ const (
 
 // Pty gives claude a pseudo-terminal, and copies between that and the caller's streams.
 type Pty struct {
+	transport.Inherited
 	// typed is false where claude keeps the caller's stdin.
 	typed  bool
 	toHost *spool
@@ -33,26 +36,29 @@ func NewPty(typed bool, readerGone func()) *Pty {
 	return &Pty{typed: typed, toHost: stdio.spool(readerGone)}
 }
 
-// Attach returns the stdin and stdout for claude, or nil for one that it inherits. The caller closes them.
-func (p *Pty) Attach() (stdin, stdout *os.File, err error) {
+// Attach returns the streams for claude.
+func (p *Pty) Attach() (transport.Streams, error) {
+	streams := transport.Streams{OwnSession: true}
 	fd, slave, err := proc.OpenPty()
-	if p.slave = slave; err == nil {
+	p.slave = slave
+	if err == nil {
 		err = prepareTerminal(slave)
 	}
 	if err != nil {
-		return nil, nil, err
+		return streams, err
 	}
 	master := os.NewFile(uintptr(fd), "pty")
 	p.source = &source{file: master, take: p.toHost.add, toHost: p.toHost}
 	go p.source.pump()
 	if p.typed {
-		if stdin, err = proc.Reopen(slave); err != nil {
-			return nil, nil, err
+		streams.Stdin, err = proc.Reopen(slave)
+		if err != nil {
+			return streams, err
 		}
 		go typeInput(master, int(slave.Fd()))
 	}
-	stdout, err = proc.Reopen(slave)
-	return stdin, stdout, err
+	streams.Stdout, err = proc.Reopen(slave)
+	return streams, err
 }
 
 // prepareTerminal turns off all that would change a byte, but keeps line mode, for only that has an EOF.
@@ -128,5 +134,5 @@ func (p *Pty) Detach() {
 	}
 }
 
-// Flush returns when the caller has all the output or, unless timeout is zero, has read nothing for that long.
-func (p *Pty) Flush(timeout time.Duration) { p.toHost.finish(timeout) }
+// Flush returns when the caller has all the output, or has read nothing for the timeout.
+func (p *Pty) Flush(flush lifecycle.Flush) { p.toHost.finish(flush.Timeout) }

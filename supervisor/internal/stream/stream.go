@@ -10,11 +10,13 @@ import (
 	"claude-leash/internal/claude/settings"
 	"claude-leash/internal/claude/wire"
 	"claude-leash/lifecycle"
+	"claude-leash/supervisor/internal/transport"
 )
 
 // Stream relays a stream run, byte for byte, and shows each line to the conversation first.
 // It outlives each claude: while there is none, it holds the host's messages.
 type Stream struct {
+	transport.Inherited
 	// changed tells the event loop to fetch the News. It must not block.
 	changed func()
 	host    endpoint
@@ -35,24 +37,13 @@ type Stream struct {
 	toClaude   *spool
 	stdin      *os.File
 	snapshot   *session.State
+	failure    error
 }
 
 type summary struct {
 	wire       lifecycle.Wire
 	session    claude.SessionID
 	lostServer string
-}
-
-// News is what the event loop has to know.
-type News struct {
-	Wire    lifecycle.Wire
-	Session claude.SessionID
-	// Events happened since the last News, in this order.
-	Events []lifecycle.Event
-	// Snapshot is the result of a checkpoint that has just ended.
-	Snapshot *session.State
-	// LostServer names a trimmed MCP server that has not come back.
-	LostServer string
 }
 
 func (s *Stream) summary() summary {
@@ -63,18 +54,20 @@ func (s *Stream) summary() summary {
 }
 
 // News returns the state of the wire, and hands over the events.
-func (s *Stream) News() News {
+func (s *Stream) News() transport.News {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.told = s.summary()
-	news := News{s.told.wire, s.told.session, s.events, s.snapshot, s.told.lostServer}
-	s.events, s.snapshot = nil, nil
+	news := transport.News{
+		Wire: s.told.wire, Session: s.told.session, LostServer: s.told.lostServer, Events: s.events, Snapshot: s.snapshot, Failure: s.failure,
+	}
+	s.events, s.snapshot, s.failure = nil, nil, nil
 	return news
 }
 
 // unlockAndTell wakes the event loop if there is news.
 func (s *Stream) unlockAndTell() {
-	hasNews := len(s.events) > 0 || s.snapshot != nil || s.summary() != s.told
+	hasNews := len(s.events) > 0 || s.snapshot != nil || s.failure != nil || s.summary() != s.told
 	s.mu.Unlock()
 	if hasNews {
 		s.changed()
@@ -89,8 +82,8 @@ func (s *Stream) ReleaseBuffers() {
 	s.output.unmap()
 }
 
-// Checkpoint starts to hold the host's messages and asks claude for its state. It fails in the middle of an exchange.
-func (s *Stream) Checkpoint() (begun bool) {
+// Hold starts to hold the host's messages and asks claude for its state. It fails in the middle of an exchange.
+func (s *Stream) Hold() (begun bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.partial.begun() || s.output.begun() || s.inputClosed {
@@ -101,13 +94,13 @@ func (s *Stream) Checkpoint() (begun bool) {
 	return s.holding
 }
 
-// Restore gives a woken claude its state, and calls failed if it will not take it.
-func (s *Stream) Restore(replay session.Replay, failed func(error)) {
+// Restore gives a woken claude its state.
+func (s *Stream) Restore(replay session.Replay) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.talk.Restore(replay, func(err error) {
 		if err != nil {
-			go failed(err)
+			s.failure = err
 		} else {
 			s.events = append(s.events, lifecycle.Restored{})
 		}
@@ -148,7 +141,7 @@ type input struct {
 	// inputRead is closed when the reader has come to the end.
 	inputRead chan struct{}
 
-	// holding is true from a checkpoint until Deliver.
+	// holding is true from a checkpoint until Release.
 	holding  bool
 	held     []heldMessage
 	heldSize int

@@ -102,11 +102,11 @@ func newFixture(t *testing.T) *fixture {
 }
 
 func (f *fixture) startClaude() {
-	stdin, stdout, err := f.Attach()
+	streams, err := f.Attach()
 	if err != nil {
 		f.t.Fatal(err)
 	}
-	f.claude = newPeer(f.t, stdin, stdout)
+	f.claude = newPeer(f.t, streams.Stdin, streams.Stdout)
 	// The first stamp of the settings drops the replies before it, and this claude can answer sooner than that.
 	for stamped := false; !stamped; runtime.Gosched() {
 		f.mu.Lock()
@@ -146,7 +146,7 @@ func (f *fixture) answerLeash(requests int) {
 }
 
 func (f *fixture) park() {
-	if !f.Checkpoint() {
+	if !f.Hold() {
 		f.t.Fatalf("no checkpoint begins")
 	}
 	f.answerLeash(4)
@@ -159,10 +159,10 @@ func (f *fixture) park() {
 
 func (f *fixture) wake() {
 	f.startClaude()
-	f.Restore(f.snapshot.Replay, func(err error) { f.t.Error(err) })
+	f.Restore(f.snapshot.Replay)
 	f.answerLeash(1)
 	f.awaitEvent(lifecycle.Restored{})
-	f.Deliver()
+	f.Release()
 }
 
 func TestBytesPassUnchangedHoweverTheyAreCut(t *testing.T) {
@@ -191,7 +191,7 @@ func TestNoCheckpointBeginsInTheMiddleOfALine(t *testing.T) {
 	f := newFixture(t)
 	f.host.write(prompt[:10])
 	f.await("the begun line", func(wire lifecycle.Wire) bool { return wire.Work == lifecycle.WorkQueued })
-	if f.Checkpoint() {
+	if f.Hold() {
 		t.Errorf("the leash's request would land inside the host's line")
 	}
 }
@@ -275,7 +275,7 @@ func TestAFlushGivesUpOnAHostThatDoesNotRead(t *testing.T) {
 	f.Detach()
 	flushed := make(chan struct{})
 	go func() {
-		f.Flush(10 * time.Millisecond)
+		f.Flush(lifecycle.Flush{Timeout: 10 * time.Millisecond})
 		close(flushed)
 	}()
 	select {

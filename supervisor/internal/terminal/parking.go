@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"claude-leash/internal/claude/session"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 )
@@ -23,14 +24,8 @@ const (
 	questionNote = "claude-leash: stop typing for a moment to answer this. Your text is kept for the input box.\r\n"
 )
 
-// Hold starts to keep the keys back, and returns the screen as they left it. It fails if the session is not quiet.
-func (p *Pty) Hold() (_ View, held bool) {
-	view := p.View()
-	return view, view.Work == 0 && time.Since(p.resizedAt) >= drawTime && p.keys.startHolding(view.count)
-}
-
 // Restore prepares for a woken claude. [Pty.News] has lifecycle.Restored once that has drawn its input box.
-func (p *Pty) Restore() {
+func (p *Pty) Restore(session.Replay) {
 	// The last claude may have left a reply unread.
 	proc.DiscardInput(p.slave)
 	p.display.awaitFrame()

@@ -50,9 +50,9 @@ func Ask(question string) (yes bool) {
 	return answer == "y" || answer == "yes"
 }
 
-// ShowUndelivered prints the text that was typed for a claude that never took it. It reports whether the user
+// Close prints the text that was typed for a claude that never took it. It reports whether the user
 // may still be typing for that claude, so that the front has to call [AwaitDismissal].
-func (p *Pty) ShowUndelivered(reason lifecycle.Reason) (mayBeTyping bool) {
+func (p *Pty) Close(reason lifecycle.Reason) (mayBeTyping bool) {
 	var held draft
 	var typed bool
 	p.keys.whileHolding(func(h *hold) {

@@ -15,9 +15,11 @@ import (
 
 	"claude-leash/internal/bounded"
 	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/session"
 	"claude-leash/internal/claude/tui"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
+	"claude-leash/supervisor/internal/transport"
 )
 
 // drainTimeout is how long job control waits for a terminal that takes no output.
@@ -28,6 +30,7 @@ const drainTimeout = time.Second
 // The guardian leads the pty's session, and claude is a job in it. Claude starts in its background, and so stops when it
 // first needs a terminal. Only then does the relay put the user's terminal into raw mode, and start to read it.
 type Pty struct {
+	transport.Inherited
 	front proc.Info
 	// foreground tells which group has the user's terminal.
 	foreground func() int
@@ -41,6 +44,10 @@ type Pty struct {
 	bindings *tui.BindingsFile
 	// readsLine is true if claude's group last stopped in order to read, and not to set a mode.
 	readsLine atomic.Bool
+	probes    probes
+	snapshot  *session.State
+	// onStatus is told of each change of status, with claude's pid.
+	onStatus func(claude int)
 	// stopWaiting ends the wait for a woken claude's input box.
 	stopWaiting context.CancelFunc
 
@@ -55,7 +62,7 @@ type Pty struct {
 
 // Open moves this process into the session of a new pty. changed says that there is [Pty.News].
 // It returns nil, having changed nothing, if stdin and stdout are not the controlling terminal or there is no pty to be had.
-func Open(front proc.Info, config claude.ConfigFolder, changed func()) (*Pty, error) {
+func Open(front proc.Info, config claude.ConfigFolder, changed func(), onStatus func(claude int)) (*Pty, error) {
 	if !isControlling(unix.Stdin) || !isControlling(unix.Stdout) {
 		return nil, nil
 	}
@@ -76,7 +83,7 @@ func Open(front proc.Info, config claude.ConfigFolder, changed func()) (*Pty, er
 	if err := unix.IoctlSetInt(slave, unix.TIOCSCTTY, 0); err != nil {
 		return nil, err
 	}
-	p := &Pty{front: front, foreground: proc.Foreground(front.PID), userFD: userFD, slave: slave, slaveFile: slaveFile}
+	p := &Pty{front: front, foreground: proc.Foreground(front.PID), userFD: userFD, slave: slave, slaveFile: slaveFile, onStatus: onStatus}
 	p.bindings = tui.OpenBindings(config.Join("keybindings.json"))
 	p.events.changed, p.stopWaiting = changed, func() {}
 	p.keys = keyboard{terminal: userFD, master: master, slave: slave, mayRead: p.JobInForeground, report: p.events.add}
@@ -94,17 +101,8 @@ func isControlling(fd int) bool {
 	return err == nil
 }
 
-// Attach returns the streams for a new claude. The caller closes them.
-func (p *Pty) Attach() (stdin, stdout *os.File, err error) {
-	// Each claude gets a file of its own, for it changes the file's blocking mode.
-	if stdin, err = proc.Reopen(p.slaveFile); err == nil {
-		stdout, err = proc.Reopen(p.slaveFile)
-	}
-	return stdin, stdout, err
-}
-
-// CarriesStderr reports whether stderr is the user's terminal too, so that claude's has to go through the pty.
-func (p *Pty) CarriesStderr() bool {
+// carriesStderr reports whether stderr is the user's terminal too, so that claude's has to go through the pty.
+func carriesStderr() bool {
 	var stdout, stderr unix.Stat_t
 	return unix.Fstat(unix.Stdout, &stdout) == nil && unix.Fstat(unix.Stderr, &stderr) == nil && term.IsTerminal(unix.Stderr) && stdout.Rdev == stderr.Rdev
 }
@@ -121,10 +119,10 @@ func (p *Pty) Drain(parking bool) {
 // Detach takes the last output of a claude that is gone.
 func (p *Pty) Detach() { p.drain() }
 
-// Flush leaves the terminal as claude would have. Unless timeout is zero, it waits no longer for the terminal to take the output.
-func (p *Pty) Flush(timeout time.Duration) {
+// Flush leaves the terminal as claude would have. It waits no longer than the timeout for the terminal to take the output.
+func (p *Pty) Flush(flush lifecycle.Flush) {
 	p.stopRelay(p.JobInForeground())
-	bounded.Run(cmp.Or(timeout, lifecycle.Never), func() {
+	bounded.Run(cmp.Or(flush.Timeout, lifecycle.Never), func() {
 		p.display.drain()
 		proc.WriteAll(p.userFD, p.display.lastOutput())
 	})

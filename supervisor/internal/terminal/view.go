@@ -28,13 +28,11 @@ func (e *events) add(event lifecycle.Event) {
 	e.changed()
 }
 
-// News returns how many keys there have been, and the events since the last call.
-func (p *Pty) News() (keys uint64, events []lifecycle.Event) {
-	typed, _ := p.keys.state()
-	p.events.mu.Lock()
-	defer p.events.mu.Unlock()
-	events, p.events.list = p.events.list, nil
-	return typed.count, events
+func (e *events) take() (taken []lifecycle.Event) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	taken, e.list = e.list, nil
+	return taken
 }
 
 // View is what the terminal tells of the session.

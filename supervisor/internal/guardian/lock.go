@@ -13,18 +13,17 @@ import (
 	"claude-leash/supervisor/internal/ipc"
 )
 
-// sessionHold is the run's hold on its conversation.
-type sessionHold struct {
+// sessionLock is the run's lock on its conversation.
+type sessionLock struct {
 	queue    *queue
 	records  *records
-	front    *ipc.Conn
+	send     func(ipc.Message)
 	acquirer sessionlock.Acquirer
 
-	// id is held or being claimed, and name is what claude last called it.
-	id   claude.SessionID
-	name string
-	// lock is held for lockedID, and names guarded.
-	lock     *sessionlock.Lock
+	// id is held or being claimed.
+	id claude.SessionID
+	// held is for lockedID, and names guarded.
+	held     *sessionlock.Lock
 	lockedID claude.SessionID
 	guarded  proc.ID
 	// refusal is the holder that has kept the session.
@@ -34,20 +33,23 @@ type sessionHold struct {
 	cancel  context.CancelFunc
 	claims  sync.WaitGroup
 	answers chan bool
-	// ask puts a question to the user, whose answer comes through answers.
-	ask func(question string)
+	// user is asked at the terminal. Their answer comes through answers.
+	user interface {
+		CanAsk() bool
+		Ask(question string)
+	}
 }
 
-func (s *sessionHold) setID(id claude.SessionID) { s.id, s.records.log.Session = id, id }
+func (s *sessionLock) setID(id claude.SessionID) { s.id, s.records.log.Session = id, id }
 
 // guard names the claude of the moment in the lock, so that a newcomer finds it even if both leash processes are killed.
-func (s *sessionHold) guard(claude proc.ID) {
+func (s *sessionLock) guard(claude proc.ID) {
 	s.guarded = claude
-	s.lock.Guards(claude)
+	s.held.Guards(claude)
 }
 
 // claim takes the lock off the event loop. group is that of the run's own claude, if one has started.
-func (s *sessionHold) claim(group int, canAsk bool, granted func()) {
+func (s *sessionLock) claim(group int, mayAsk bool) {
 	s.cancelClaim()
 	s.records.repair()
 	ctx, cancel := context.WithCancel(context.Background())
@@ -64,11 +66,11 @@ func (s *sessionHold) claim(group int, canAsk bool, granted func()) {
 	acquirer.Folder, acquirer.Group = s.records.log.Folder, group
 	acquirer.Contested = func() { post(func() { s.queue.push(lifecycle.Contested{}) }) }
 	acquirer.Unusable = func(err error) { post(func() { s.records.warn(err) }) }
-	if canAsk {
+	if mayAsk && s.user.CanAsk() {
 		s.answers = make(chan bool, 1)
 		acquirer.Ask = func(holder sessionlock.Holder) bool { return s.mayReplace(ctx, holder, post) }
 	}
-	id, held := s.id, s.lock
+	id, held := s.id, s.held
 	if !id.Is(s.lockedID) {
 		held = nil
 	}
@@ -76,7 +78,7 @@ func (s *sessionHold) claim(group int, canAsk bool, granted func()) {
 		lock, err := acquirer.Claim(ctx, id, held)
 		s.queue.post(func() {
 			if ctx.Err() == nil {
-				s.claimed(lock, err, granted)
+				s.claimed(lock, err)
 			} else if lock != held {
 				lock.Release()
 			}
@@ -84,7 +86,7 @@ func (s *sessionHold) claim(group int, canAsk bool, granted func()) {
 	})
 }
 
-func (s *sessionHold) claimed(lock *sessionlock.Lock, err error, granted func()) {
+func (s *sessionLock) claimed(lock *sessionlock.Lock, err error) {
 	s.cancelClaim()
 	if holder, refused := errors.AsType[*sessionlock.Holder](err); refused {
 		s.refusal = holder
@@ -93,39 +95,53 @@ func (s *sessionHold) claimed(lock *sessionlock.Lock, err error, granted func())
 	}
 	s.lockedID = s.id
 	s.hold(lock)
-	granted()
+	s.queue.push(lifecycle.Granted{})
 }
 
-func (s *sessionHold) hold(lock *sessionlock.Lock) {
-	if lock != s.lock {
+func (s *sessionLock) hold(lock *sessionlock.Lock) {
+	if lock != s.held {
 		if lock != nil {
-			s.front.Send(ipc.Lock{File: lock.File()})
+			s.send(ipc.Lock{File: lock.File()})
 		}
-		s.lock.Release()
+		s.held.Release()
 	}
-	if s.lock = lock; s.guarded.PID != 0 {
-		s.lock.Guards(s.guarded)
+	s.held = lock
+	if s.guarded.PID != 0 {
+		s.held.Guards(s.guarded)
 	}
 }
 
-func (s *sessionHold) claiming() bool { return s.cancel != nil }
+// renewed takes the result of making a deleted lock file again. taken is true if another run was quicker.
+func (s *sessionLock) renewed(old, renewed *sessionlock.Lock, taken bool) {
+	current := old == s.held && !s.claiming()
+	switch {
+	case renewed != old && current:
+		s.hold(renewed)
+	case renewed != old:
+		renewed.Release()
+	case taken && current:
+		s.queue.push(lifecycle.LockLost{})
+	}
+}
 
-func (s *sessionHold) cancelClaim() {
+func (s *sessionLock) claiming() bool { return s.cancel != nil }
+
+func (s *sessionLock) cancelClaim() {
 	if s.claiming() {
 		s.cancel()
 		s.cancel = nil
 	}
 }
 
-func (s *sessionHold) release() {
-	s.lock.Release()
-	s.lock = nil
+func (s *sessionLock) release() {
+	s.held.Release()
+	s.held = nil
 }
 
 // mayReplace asks from the event loop, which by then has frozen a claude that has already started.
-func (s *sessionHold) mayReplace(ctx context.Context, holder sessionlock.Holder, post func(func())) bool {
+func (s *sessionLock) mayReplace(ctx context.Context, holder sessionlock.Holder, post func(func())) bool {
 	question := "claude-leash: " + text.Printable(holder.Describe()) + ". End it and continue here? [y/N] "
-	post(func() { s.ask(question) })
+	post(func() { s.user.Ask(question) })
 	select {
 	case yes := <-s.answers:
 		return yes

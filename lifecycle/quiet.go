@@ -1,0 +1,142 @@
+package lifecycle
+
+import (
+	"cmp"
+	"time"
+)
+
+// When a quiet session is trimmed, parked or ended. Each deadline holds if nothing happens first.
+
+// noteActivity restarts the clocks.
+func (m *Machine) noteActivity() {
+	m.activity.restartClocks(m.now)
+	m.parking.backoff, m.probes.treeStale = 0, true
+}
+
+func (m *Machine) quietTimeout() time.Duration {
+	return cmp.Or(m.parking.backoff, m.rules.quietTimeout(m.activity.wire.Blank))
+}
+
+// neverParks is why no checkpoint could lead to a park.
+func (m *Machine) neverParks() Obstacle {
+	return cmp.Or(m.rules.cannotPark, NoInput.When(m.activity.wire.InputClosed))
+}
+
+// obstacle is why the session cannot park, as far as that is known without another checkpoint.
+func (m *Machine) obstacle() Obstacle {
+	return cmp.Or(m.neverParks(), m.parking.obstacleSince(m.activity.quietSince))
+}
+
+// mayEnd is false of a session whose host would resume it more permissive, or whose detached process would end with it.
+func (m *Machine) mayEnd() bool { return !m.parking.found.Restricted && !m.activity.detached }
+
+func (m *Machine) mayTrim() bool {
+	return m.rules.wire && !m.activity.wire.InputClosed && m.work()&^needsNoServer == 0
+}
+
+// trimsFor reports whether a request with this cause trims what it cannot park.
+func (m *Machine) trimsFor(cause ParkCause) bool {
+	return m.mayTrim() && (cause == CauseVerb || cause == CauseShortage && !m.parking.trimmedSince(m.activity.turnAt))
+}
+
+// timesOut is false where no timeout for quiet applies.
+func (m *Machine) timesOut() bool { return !m.parking.pinned && !m.activity.wire.InputClosed }
+
+func (m *Machine) parkAt() Instant {
+	return onlyIf(m.timesOut() && !m.rules.cannotPark.Exists() && m.work() == 0, after(m.activity.quietSince, m.quietTimeout()))
+}
+
+func (m *Machine) trimAt() Instant {
+	return onlyIf(m.timesOut() && m.mayTrim(), m.parking.trimDue(m.activity.turnAt, m.rules.trimTimeout()))
+}
+
+// exitAt is when an awake stream run ends, if a checkpoint then finds that it may.
+func (m *Machine) exitAt() Instant {
+	work, a := m.work(), &m.activity
+	switch {
+	case !m.timesOut() || !m.rules.wire:
+		return Never
+	case work.OnlyWaiting():
+		// A question at the end of a very long turn gets its time too.
+		return after(max(a.inputAt, a.askedAt), m.rules.maxSilence)
+	case work != 0:
+		return Never
+	}
+	obstacle := m.obstacle()
+	losesNothing := m.rules.hostResumes && obstacle.Exists() && (a.wire.Blank || obstacle.Is(ClaudeTooOld))
+	return min(
+		after(max(a.inputAt, a.quietSince), m.rules.maxSilence),
+		onlyIf(losesNothing, after(a.quietSince, m.rules.IdleTimeout)),
+		onlyIf(m.rules.IdleAction == IdleExit, m.parkAt()),
+	)
+}
+
+// endAt is when a command or a terminal run ends. No host resumes those, so they need no checkpoint.
+func (m *Machine) endAt() Instant {
+	return onlyIf(m.timesOut() && m.work() == 0 && !m.activity.detached, after(m.activity.quietSince, m.rules.endTimeout))
+}
+
+// parkedEndAt is when a parked run ends.
+func (m *Machine) parkedEndAt() Instant {
+	if !m.timesOut() || !m.mayEnd() {
+		return Never
+	}
+	parkedToExit := m.rules.IdleAction == IdleExit && m.parking.cause.Cause == CauseIdle
+	return min(m.endAt(), after(m.activity.inputAt, m.rules.maxSilence), onlyIf(parkedToExit, m.phaseSince))
+}
+
+// checkpointAt is when a timeout or a request next needs a checkpoint.
+func (m *Machine) checkpointAt() Instant {
+	retried := func(deadline Instant) Instant { return m.parking.retried(deadline, m.rules.IdleTimeout) }
+	return min(retried(m.parkAt()), retried(m.exitAt()), retried(m.trimAt()), m.requestAt())
+}
+
+// requestAt is when the open request was made, if a checkpoint can serve it now.
+func (m *Machine) requestAt() Instant {
+	request, open := m.requests.current()
+	serves := m.work() == 0 && !m.neverParks().Exists() || m.trimsFor(request.Demand.Cause)
+	return onlyIf(open && !request.tried && serves, request.at)
+}
+
+func (m *Machine) inputClosedAt() Instant {
+	return onlyIf(m.activity.wire.InputClosed && !m.work().has(m.rules.outlastsInput), after(m.activity.expectedAt, m.rules.inputGrace))
+}
+
+// free follows a confirmed checkpoint. It takes the first means that is due and loses nothing.
+func (m *Machine) free() {
+	request, asked := m.requests.current()
+	asked = asked && request.tried
+	cause := Demand{Cause: CauseIdle}
+	if asked {
+		cause = request.Demand
+	}
+	quiet, parkDue := m.work() == 0, m.parkAt() <= m.now
+	exits := m.exitAt() <= m.now && m.mayEnd() && !asked
+	trims := asked && m.trimsFor(request.Demand.Cause) || m.trimAt() <= m.now
+	m.parking.triedAt = m.now
+	switch {
+	case asked && request.stops() && quiet && m.mayEnd():
+		m.end(Stopped)
+	case exits && !quiet:
+		m.end(Idle)
+	// An exit begins as a park, so that a prompt that arrives meanwhile can still wake the session.
+	case exits, quiet && (asked || parkDue) && !m.obstacle().Exists():
+		m.park(cause)
+	case trims && m.parking.found.Trimmable:
+		m.trim(cause)
+	case trims:
+		m.parking.trimmedAt, m.parking.trimAgain = m.now, false
+		m.release()
+	default:
+		m.release()
+	}
+}
+
+// nextRound falls on a grid, so that all checks share one wake-up.
+func (m *Machine) nextRound() Instant {
+	interval := longestInterval
+	if timeout := m.quietTimeout(); timeout > 0 && (m.phase.hasClaude() || m.activity.detached) {
+		interval = min(max(timeout/4, shortestInterval), longestInterval)
+	}
+	return m.now.Truncate(interval) + interval
+}

@@ -1,0 +1,129 @@
+package lifecycle
+
+import (
+	"slices"
+	"testing"
+	"time"
+)
+
+func holdingState(policy Policy, mode Mode, wire Wire, found Checkpointed) *world {
+	w := newWorld(policy, mode)
+	w.state = found
+	w.send(wire)
+	return w
+}
+
+func TestWhenASessionThatCannotParkEnds(t *testing.T) {
+	exiting := defaults
+	exiting.IdleAction = IdleExit
+	blank, used := Wire{Started: true, Blank: true}, Checkpointed{Obstacle: ServerUsed}
+	for name, test := range map[string]struct {
+		policy Policy
+		mode   Mode
+		wire   Wire
+		found  Checkpointed
+		after  time.Duration
+	}{
+		"editor":             {defaults, Editor, quiet, used, 24 * time.Hour},
+		"editor, blank":      {defaults, Editor, blank, Checkpointed{Obstacle: SessionEndHook}, 30 * time.Minute},
+		"editor, too old":    {defaults, Editor, quiet, Checkpointed{Obstacle: ClaudeTooOld}, 30 * time.Minute},
+		"editor, restricted": {defaults, Editor, quiet, Checkpointed{Obstacle: SessionRules, Restricted: true}, Never},
+		"other host":         {defaults, Stream, quiet, used, Never},
+		"other host, blank":  {defaults, Stream, blank, used, Never},
+		"idle_action exit":   {exiting, Stream, quiet, used, 30 * time.Minute},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := holdingState(test.policy, test.mode, test.wire, test.found)
+			w.pass(time.Second)
+			w.send(Inspect{})
+			report := w.Report()
+			if report.Parks || report.Ends != (test.after != Never) || report.Ends && report.FreedIn != test.after-time.Second || report.Obstacle != test.found.Obstacle {
+				t.Errorf("after a second it reports %+v", report)
+			}
+			w.pass(min(test.after, 48*time.Hour) - 2*time.Second)
+			w.wantUntouched(t)
+			w.pass(2 * time.Second)
+			if ended := w.exit != nil; ended != (test.after != Never) || ended && w.exit.Reason != Idle {
+				t.Errorf("the outcome is %+v", w.exit)
+			}
+		})
+	}
+}
+
+func trimming() Policy {
+	policy := defaults
+	policy.ServerTimeout = 5 * time.Minute
+	return policy
+}
+
+func TestAQuietSpellHasOneTrim(t *testing.T) {
+	for work, trims := range map[Work]bool{0: true, WorkTask: true, WorkSchedule: true, WorkTurn: false, WorkSubagent: false, WorkRemote: false} {
+		w := holdingState(trimming(), Stream, Wire{Started: true, Work: work}, Checkpointed{Obstacle: SessionStartHook, Trimmable: true})
+		w.pass(2 * time.Hour)
+		w.send(Wire{Started: true, InputCount: 1, Work: work})
+		w.pass(2 * time.Hour)
+		if want := []Instant{5 * time.Minute, 2*time.Hour + 5*time.Minute}; trims && !slices.Equal(w.trims, want) || !trims && len(w.trims) > 0 {
+			t.Errorf("with the work %q it trims at %v", work, w.trims)
+		}
+	}
+}
+
+func TestAShortageAndARequestTrimWhatCannotPark(t *testing.T) {
+	found := Checkpointed{Obstacle: SessionStartHook, Trimmable: true}
+	w := startedWorld(Editor, scarce, nil)
+	w.state = found
+	w.pass(time.Hour)
+	if w.wantUntouched(t); !slices.Equal(w.trims, []Instant{minQuiet}) {
+		t.Errorf("a shortage trims at %v", w.trims)
+	}
+	w = holdingState(defaults, Editor, Wire{Started: true, Work: WorkSchedule}, found)
+	w.send(ParkRequest{Demand: Demand{Cause: CauseVerb}})
+	if len(w.answers) != 1 || !w.answers[0].Trimmed || w.answers[0].Result != ParkRefused {
+		t.Errorf("the answers are %+v", w.answers)
+	}
+}
+
+func TestAPinnedSessionIsFreedOnlyByName(t *testing.T) {
+	w := startedWorld(Editor, scarce, func(p *Policy) { p.ServerTimeout = time.Minute })
+	w.state.Trimmable = true
+	w.send(Pin{On: true})
+	w.pass(48 * time.Hour)
+	w.send(ParkRequest{Demand: Demand{Cause: CauseVerb}}, ParkRequest{Demand: Demand{Cause: CauseStopIdle}})
+	if w.wantUntouched(t); len(w.trims) > 0 || w.Report().FreedIn != Never {
+		t.Fatalf("trimmed at %v, and reports %+v", w.trims, w.Report())
+	}
+	w.send(ParkRequest{Demand: Demand{Cause: CauseVerb}, Named: true})
+	if w.pass(48 * time.Hour); w.phase != Parked {
+		t.Errorf("after a park by name it is %s", w.phase)
+	}
+}
+
+func TestAWakeOnRequestRestartsTheClock(t *testing.T) {
+	w := parkedWorld(t)
+	w.send(WakeRequest{})
+	w.pass(defaults.IdleTimeout - time.Second)
+	if w.phase != Running || !slices.Equal(w.woken, []AnswerWake{{Awake: true}}) {
+		t.Errorf("it is %s, with the answers %v", w.phase, w.woken)
+	}
+}
+
+func TestAScheduleSavedDuringAParkWakesIt(t *testing.T) {
+	w := parkedWorld(t)
+	w.folder.Scheduled, w.registry.Work = true, WorkSchedule
+	if w.pass(time.Minute); w.phase != Running {
+		t.Errorf("it is %s", w.phase)
+	}
+}
+
+func TestAServerThatIsBusyOrStartingKeepsTheSessionAwake(t *testing.T) {
+	for _, obstacle := range []Obstacle{ServerBusy, ServerStarting} {
+		w := holdingState(defaults, Stream, quiet, Checkpointed{})
+		w.registry.Obstacle = obstacle
+		w.pass(time.Hour)
+		w.wantUntouched(t)
+		w.registry.Obstacle = Obstacle{}
+		if w.pass(time.Hour); w.phase != Parked {
+			t.Errorf("after %q it is %s", obstacle, w.phase)
+		}
+	}
+}

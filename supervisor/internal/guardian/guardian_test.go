@@ -1,0 +1,271 @@
+package guardian
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/cmdline"
+	"claude-leash/internal/claude/resume"
+	"claude-leash/internal/claude/session"
+	"claude-leash/internal/config"
+	"claude-leash/internal/control"
+	"claude-leash/internal/proctree"
+	"claude-leash/internal/sys/proc"
+	"claude-leash/lifecycle"
+	"claude-leash/supervisor/internal/child"
+	"claude-leash/supervisor/internal/ipc"
+	"claude-leash/supervisor/internal/transport"
+	"claude-leash/supervisor/internal/trim"
+)
+
+const sessionID = "11111111-2222-4333-8444-555555555555"
+
+// fakes plays a transport that can park, and a child. Both answer at once, and note each call that has an effect.
+type fakes struct {
+	transport.Inherited
+	calls []string
+	news  transport.News
+
+	run      resume.Run
+	running  bool
+	obstacle lifecycle.Obstacle
+	// refusal fails each Restore. While planning is false, a plan waits in finishPlan.
+	refusal    error
+	planning   bool
+	finishPlan func()
+}
+
+func (f *fakes) note(call string) { f.calls = append(f.calls, call) }
+
+func (f *fakes) News() transport.News {
+	news := f.news
+	f.news = transport.News{Wire: news.Wire}
+	return news
+}
+
+func (f *fakes) Hold() bool {
+	f.note("hold")
+	f.news.Snapshot = &session.State{FromWire: true, Servers: []session.Server{{Name: "db"}}}
+	return true
+}
+
+func (f *fakes) Restore(session.Replay) {
+	f.note("restore")
+	f.news.Failure = f.refusal
+	if f.refusal == nil {
+		f.news.Events = append(f.news.Events, lifecycle.Restored{})
+	}
+}
+
+func (f *fakes) Drain(parks bool)           { f.note(fmt.Sprint("drain ", parks)) }
+func (f *fakes) Release()                   { f.note("release") }
+func (f *fakes) Dismiss()                   { f.note("dismiss") }
+func (f *fakes) NoteTrimmed(names []string) { f.note(fmt.Sprint("trimmed ", names)) }
+
+func (f *fakes) Start(argv []string, _ proc.Env, _ string, _ transport.Streams) error {
+	f.note(strings.ReplaceAll(strings.Join(argv, " "), sessionID, "ID"))
+	f.running = true
+	return nil
+}
+
+func (f *fakes) Probe(deep bool, done func(child.Observation)) {
+	var seen child.Observation
+	seen.Deep, seen.Registered, seen.HasStatus, seen.Running = deep, f.running, f.running, f.running
+	done(seen)
+}
+
+func (f *fakes) Plan(snapshot session.State, done func(resume.Plan, lifecycle.Obstacle)) {
+	f.finishPlan = func() {
+		plan, obstacle := f.run.Plan(snapshot, resume.Claude{Folder: f.run.Folder}, time.Now())
+		done(plan, cmp.Or(f.obstacle, obstacle))
+	}
+	if f.planning {
+		f.finishPlan()
+	}
+}
+
+func (f *fakes) Trim(_ session.State, _ lifecycle.Demand, done func(trim.Outcome)) {
+	done(trim.Outcome{Servers: []control.MCPServer{{Name: "db", Trimmed: true}}})
+}
+
+func (f *fakes) Stop(_ lifecycle.TearDown, gone func(), done func(proctree.Result)) {
+	f.note("stop")
+	f.running = false
+	gone()
+	done(proctree.Result{Processes: 3})
+}
+
+func (f *fakes) Forward(sig syscall.Signal)                    { f.note(sig.String()) }
+func (f *fakes) Freeze()                                       { f.note("freeze") }
+func (f *fakes) Thaw()                                         { f.note("thaw") }
+func (f *fakes) CheckFolder(func(lifecycle.FolderChecked))     {}
+func (f *fakes) Describe() child.Description                   { return child.Description{} }
+func (f *fakes) Servers([]proctree.Member) []control.MCPServer { return nil }
+func (f *fakes) NoteLost(server string)                        { f.note("lost " + server) }
+func (f *fakes) NoteNewcomer()                                 {}
+
+type nobody struct{}
+
+func (nobody) CanAsk() bool { return false }
+func (nobody) Ask(string)   {}
+
+// fixture is a guardian whose event loop the test turns by hand.
+type fixture struct {
+	*fakes
+	t *testing.T
+	g *guardian
+}
+
+func startGuardian(t *testing.T) fixture {
+	folder := t.TempDir()
+	t.Chdir(folder)
+	r := run{
+		settings:   &config.Settings{Policy: lifecycle.Policy{IdleTimeout: time.Hour, IdleAction: lifecycle.IdlePark}},
+		invocation: cmdline.Parse([]string{"claude", "--session-id", sessionID}),
+		mode:       lifecycle.Stream, config: claude.ConfigFolder(folder), launchFolder: folder, began: time.Now(),
+	}
+	f := fixture{fakes: &fakes{run: resume.Run{Invocation: r.invocation, Config: r.config, Folder: folder}, planning: true}, t: t}
+	f.news.Wire = lifecycle.Wire{Started: true}
+	f.g = newGuardian(r, newQueue(), "", f.fakes, f.fakes, func(ipc.Message) {})
+	f.g.lock.user = nobody{}
+	f.g.begin()
+	f.want("claude --session-id ID")
+	return f
+}
+
+func (f fixture) turnUntil(what string, holds func() bool) {
+	f.t.Helper()
+	for deadline := time.After(10 * time.Second); ; {
+		// The second round takes the news that the first one's actions have caused.
+		for range 4 {
+			f.g.drain()
+		}
+		if holds() {
+			return
+		}
+		select {
+		case task := <-f.g.queue.tasks:
+			task()
+		case <-deadline:
+			f.t.Fatalf("waited in vain for %s, after the calls %q", what, f.calls)
+		}
+	}
+}
+
+// want waits for exactly these calls, and forgets them.
+func (f fixture) want(calls ...string) {
+	f.t.Helper()
+	f.turnUntil(fmt.Sprint(calls), func() bool { return len(f.calls) >= len(calls) })
+	if !slices.Equal(f.calls, calls) {
+		f.t.Fatalf("the calls are %q, want %q", f.calls, calls)
+	}
+	f.calls = nil
+}
+
+// ask sends a request, and returns a function that waits for its response.
+func (f fixture) ask(request control.Request) func() control.Response {
+	var responses []control.Response
+	var mu sync.Mutex
+	f.g.serve(request, nil, func(response control.Response) {
+		mu.Lock()
+		defer mu.Unlock()
+		responses = append(responses, response)
+	})
+	return func() (first control.Response) {
+		f.t.Helper()
+		f.turnUntil("a response", func() bool {
+			mu.Lock()
+			defer mu.Unlock()
+			if len(responses) > 0 {
+				first = responses[0]
+			}
+			return len(responses) > 0
+		})
+		return first
+	}
+}
+
+func (f fixture) park() {
+	f.t.Helper()
+	if response := f.ask(control.Request{Op: control.OpPark})(); response.Park != lifecycle.ParkDone || response.Freed.Processes != 3 {
+		f.t.Fatalf("the response is %+v", response)
+	}
+	f.want("hold", "drain true", "stop")
+}
+
+func (f fixture) hostSends(message lifecycle.Message) {
+	f.news.Events = append(f.news.Events, lifecycle.Held{Message: message})
+}
+
+func TestAPromptIsReleasedOnlyToARestoredClaude(t *testing.T) {
+	f := startGuardian(t)
+	f.park()
+	f.hostSends(lifecycle.MessagePoll)
+	f.want("dismiss")
+	f.hostSends(lifecycle.MessagePrompt)
+	f.want("restore", "claude --session-id=ID", "release")
+}
+
+func TestAFailedRestoreEndsTheRunAndReleasesNothing(t *testing.T) {
+	f := startGuardian(t)
+	f.park()
+	f.refusal = errors.New("claude refused")
+	f.hostSends(lifecycle.MessagePrompt)
+	f.turnUntil("the exit", func() bool { return f.g.exit != nil })
+	f.want("restore", "claude --session-id=ID", "drain false", "stop")
+	if f.g.exit.Status.Code == 0 || !errors.Is(f.g.failure, f.refusal) {
+		t.Errorf("it exits with %+v, for %v", f.g.exit, f.g.failure)
+	}
+}
+
+func TestAPlanThatComesAfterAMessageParksNothing(t *testing.T) {
+	f := startGuardian(t)
+	f.planning = false
+	first := f.ask(control.Request{Op: control.OpPark})
+	f.want("hold")
+	late := f.finishPlan
+	f.hostSends(lifecycle.MessageOther)
+	f.want("release")
+	if response := first(); response.Park != lifecycle.ParkRefused {
+		t.Fatalf("the response is %+v", response)
+	}
+	f.ask(control.Request{Op: control.OpPark})
+	f.want("hold")
+	late()
+	f.want()
+}
+
+func TestWhatCannotParkIsTrimmedAndSaysWhy(t *testing.T) {
+	f := startGuardian(t)
+	f.obstacle = lifecycle.SessionEndHook
+	response := f.ask(control.Request{Op: control.OpPark})()
+	f.want("hold", "trimmed [db]", "release")
+	if response.Why != f.obstacle.String() || len(response.Servers) != 1 {
+		t.Errorf("the response is %+v", response)
+	}
+	f.news.LostServer = "db"
+	f.want("lost db")
+}
+
+func TestAnEndingDuringAWakeStartsNoClaude(t *testing.T) {
+	f := startGuardian(t)
+	f.park()
+	f.hostSends(lifecycle.MessagePrompt)
+	f.turnUntil("the claim", func() bool { return f.g.lock.claiming() })
+	f.turnUntil("the grant", func() bool { return !f.g.lock.claiming() })
+	f.g.queue.push(lifecycle.Signalled{Signal: syscall.SIGTERM})
+	f.want("drain false", "stop")
+	// One task is the wake's, and one the flush's.
+	for range 2 {
+		(<-f.g.queue.tasks)()
+	}
+	f.want()
+}

@@ -1,0 +1,75 @@
+package terminal
+
+import (
+	"time"
+
+	"claude-leash/internal/claude/registry"
+	"claude-leash/internal/claude/session"
+	"claude-leash/internal/sys/proc"
+	"claude-leash/lifecycle"
+	"claude-leash/supervisor/internal/transport"
+)
+
+// The pty as the guardian's transport. It shows the session in the shape of a wire: keys are activity, and held keys wake.
+
+// probes is what the guardian's probes have found. Only the event loop uses it.
+type probes struct {
+	// entry is the last that had a status, and used is true once a claude has changed its status.
+	entry       registry.Entry
+	used, blank bool
+}
+
+// Attach returns the streams for a new claude.
+func (p *Pty) Attach() (streams transport.Streams, err error) {
+	streams.CarriesStderr = carriesStderr()
+	// Each claude gets a file of its own, for it changes the file's blocking mode.
+	streams.Stdin, err = proc.Reopen(p.slaveFile)
+	if err == nil {
+		streams.Stdout, err = proc.Reopen(p.slaveFile)
+	}
+	return streams, err
+}
+
+// News hands over the events.
+func (p *Pty) News() transport.News {
+	typed, _ := p.keys.state()
+	news := transport.News{Wire: lifecycle.Wire{ActivityCount: typed.count, Blank: p.probes.blank}, Events: p.events.take(), Snapshot: p.snapshot}
+	p.snapshot = nil
+	return news
+}
+
+// Observe returns the work that the screen shows.
+func (p *Pty) Observe(seen transport.Probed) lifecycle.Work {
+	if last := p.probes.entry; seen.HasStatus {
+		p.probes.entry = seen.Entry
+		if last.StatusAt != seen.Entry.StatusAt {
+			p.probes.used = p.probes.used || last.PID == seen.Entry.PID
+			p.onStatus(seen.Entry.PID)
+		}
+	}
+	if seen.Deep {
+		p.probes.blank = !p.probes.used && !seen.HasRecords
+	}
+	// Until claude has a status, a screen without the input box is no dialog.
+	return p.View().Work &^ lifecycle.WorkDialog.When(!seen.HasStatus)
+}
+
+// Hold starts to keep the keys back, and takes the screen as they left it. It fails if the session is not quiet.
+func (p *Pty) Hold() (begun bool) {
+	view := p.View()
+	if view.Work != 0 || time.Since(p.resizedAt) < drawTime || !p.keys.startHolding(view.count) {
+		return false
+	}
+	p.snapshot = &session.State{Mode: view.UI.PermissionMode, HasHistory: p.probes.used, Terminal: &view.Session}
+	p.probes.entry.Report(p.snapshot)
+	p.events.changed()
+	return true
+}
+
+// Dismiss has nothing to do: no key can be answered in claude's place.
+func (p *Pty) Dismiss() {}
+
+// NoteTrimmed is never called: claude's terminal UI drops the tools of a server that ends.
+func (p *Pty) NoteTrimmed([]string) {}
+
+var _ transport.Parker = (*Pty)(nil)

@@ -1,0 +1,87 @@
+// Package transport is the contract between the guardian and whatever carries claude's input and output.
+package transport
+
+import (
+	"os"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/registry"
+	"claude-leash/internal/claude/session"
+	"claude-leash/lifecycle"
+)
+
+// Transport stands between the host and each claude of a run. All but Detach and Flush are called on the event loop.
+type Transport interface {
+	// Attach returns the streams for a new claude.
+	Attach() (Streams, error)
+	// News hands over what has happened since the last call.
+	News() News
+	// Observe takes what a probe has found of a running claude, and returns the work that only the transport shows.
+	Observe(Probed) lifecycle.Work
+	// ReleaseBuffers hands back memory that a quiet session does not need.
+	ReleaseBuffers()
+	// Drain prepares for claude's end. If it parks, the host is not to notice.
+	Drain(parks bool)
+	// Detach takes the last output of a claude that is gone.
+	Detach()
+	// Flush passes the rest of the output on to the host.
+	Flush(lifecycle.Flush)
+	// Close is the last call. It reports whether a user may still be typing for a claude that is gone.
+	Close(lifecycle.Reason) (mayBeTyping bool)
+}
+
+// Parker is the part of a Transport behind which claude can go and come back.
+type Parker interface {
+	// Hold starts to keep the host's input back, and to take the snapshot that News will bring. It fails in mid-exchange.
+	Hold() (begun bool)
+	// Restore brings a new claude to the state of the snapshot. News then has lifecycle.Restored, or a Failure.
+	Restore(session.Replay)
+	// NoteTrimmed says that these MCP servers have been ended.
+	NoteTrimmed(names []string)
+	// Dismiss takes the oldest held message out of the queue, and answers it if it can.
+	Dismiss()
+	// Release passes the held input on in order, and holds no more.
+	Release()
+}
+
+// Streams are claude's standard streams. A nil one is inherited. Whoever starts claude closes the others.
+type Streams struct {
+	Stdin, Stdout *os.File
+	// CarriesStderr is true if Stdout is claude's stderr too, and OwnSession if it is to be its controlling terminal.
+	CarriesStderr, OwnSession bool
+}
+
+// News is what the event loop has to know.
+type News struct {
+	Wire lifecycle.Wire
+	// Session is empty where the transport does not show it.
+	Session claude.SessionID
+	// LostServer names a trimmed MCP server that has not come back.
+	LostServer string
+	// Events happened since the last News, in this order.
+	Events []lifecycle.Event
+	// Snapshot is the result of a Hold.
+	Snapshot *session.State
+	// Failure is why a Restore has failed.
+	Failure error
+}
+
+// Probed is what the registry and the transcript show.
+type Probed struct {
+	lifecycle.Observation
+	Entry registry.Entry
+	// HasRecords is true if the transcript is not empty. Only a deep probe tells.
+	HasRecords bool
+}
+
+// Inherited is the Transport of a claude that uses the host's own streams. Others embed it for what they do not need.
+type Inherited struct{}
+
+func (Inherited) Attach() (Streams, error)      { return Streams{}, nil }
+func (Inherited) News() News                    { return News{} }
+func (Inherited) Observe(Probed) lifecycle.Work { return 0 }
+func (Inherited) ReleaseBuffers()               {}
+func (Inherited) Drain(bool)                    {}
+func (Inherited) Detach()                       {}
+func (Inherited) Flush(lifecycle.Flush)         {}
+func (Inherited) Close(lifecycle.Reason) bool   { return false }
