@@ -8,12 +8,15 @@ import (
 	"time"
 )
 
-// keepLate is how long a late result waits to be fetched. After that it is too old to trust.
-const keepLate = time.Second
+// lateResultLifetime is how long a late result waits to be fetched. After that it is too old to trust.
+const lateResultLifetime = time.Second
 
 // Run calls f, and reports whether it returned within the timeout.
 func Run(timeout time.Duration, f func()) bool {
-	_, finished := Call(timeout, func() struct{} { f(); return struct{}{} })
+	_, finished := Call(timeout, func() struct{} {
+		f()
+		return struct{}{}
+	})
 	return finished
 }
 
@@ -31,7 +34,7 @@ type Group[K comparable, V any] struct {
 // If there is no result yet, overdue is how long the call has been running, and is above zero.
 func (g *Group[K, V]) Call(key K, timeout time.Duration, f func() V) (result V, overdue time.Duration) {
 	g.mu.Lock()
-	maps.DeleteFunc(g.late, func(_ K, c *call[V]) bool { return c.finished() && time.Since(c.endedAt) > keepLate })
+	maps.DeleteFunc(g.late, func(_ K, c *call[V]) bool { return c.finished() && time.Since(c.endedAt) > lateResultLifetime })
 	c := g.late[key]
 	g.mu.Unlock()
 	if c == nil {
@@ -99,7 +102,10 @@ func Map[Item, Result any](items []Item, f func(Item) Result) []Result {
 	var calls sync.WaitGroup
 	for i, item := range items {
 		slots <- struct{}{}
-		calls.Go(func() { results[i] = f(item); <-slots })
+		calls.Go(func() {
+			results[i] = f(item)
+			<-slots
+		})
 	}
 	calls.Wait()
 	return results

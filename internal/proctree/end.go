@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// headStart is how long claude's signal waits for the first reading of the tree.
-	headStart = 100 * time.Millisecond
+	// firstScanTimeout is how long claude's signal waits for the first scan of the tree.
+	firstScanTimeout = 100 * time.Millisecond
 	// execTimeout is how long a process may show no command line before it is classified without one.
 	execTimeout = 250 * time.Millisecond
 	// killLimit gives up on a tree that forks faster than it can be killed.
@@ -25,32 +25,6 @@ const (
 	// unregisterTimeout gives up on a registry that is on a dead mount.
 	unregisterTimeout = 2 * time.Second
 )
-
-// Kill is what was ended in a session that lives on.
-type Kill struct {
-	Result
-	// Main is the dead server, or the largest process of the runaway command.
-	Main proc.Info
-	// Limit is what the runaway command has passed. It is zero for a dead server.
-	Limit uint64
-}
-
-// killReporter is what the watches of a live session have in common.
-type killReporter struct {
-	tree   *Tree
-	report func(Kill)
-	// unkillable would otherwise be ended again at every check.
-	unkillable []proc.ID
-}
-
-func (r *killReporter) note(kill Kill) {
-	for _, member := range kill.Unkillable {
-		r.unkillable = append(r.unkillable, member.ID)
-	}
-	if kill.Processes+len(kill.Unkillable) > 0 {
-		r.report(kill)
-	}
-}
 
 // target is a process that has to go.
 type target struct {
@@ -81,7 +55,7 @@ func (t *Tree) newTeardown(claudes []proc.ID, keepLeftovers bool) *teardown {
 	return &teardown{tree: t, scanOptions: options, targets: map[proc.ID]*target{}}
 }
 
-// End ends claudes gently and then all that is not spared. Every step has a deadline, and none waits when nothing is left.
+// End signals claudes, waits for them, and then ends all that is not spared. Every step has a deadline, and none waits when nothing is left.
 func (t *Tree) End(claudes []proc.Info, plan lifecycle.TearDown) Result {
 	d := t.newTeardown(nil, plan.KeepLeftovers)
 	for _, info := range claudes {
@@ -112,7 +86,7 @@ func (t *Tree) endPart(claudes []proc.ID, grace time.Duration, selects func(Memb
 }
 
 func (d *teardown) signalClaudes(claudes []proc.Info, first syscall.Signal) {
-	// This reading sees the ancestry and the memory that claude's exit takes away.
+	// Scan first, because claude's exit reparents its children and frees their memory.
 	var members []Member
 	read := make(chan struct{})
 	go func() {
@@ -122,13 +96,13 @@ func (d *teardown) signalClaudes(claudes []proc.Info, first syscall.Signal) {
 			members[i].Memory = proc.Memory(members[i].PID)
 		}
 	}()
-	bounded.Run(headStart, func() { <-read })
+	bounded.Run(firstScanTimeout, func() { <-read })
 	signalledAt := time.Now()
 	for _, info := range claudes {
 		d.target(Member{Info: info}).send(first)
 	}
 	<-read
-	for _, other := range d.sort(members) {
+	for _, other := range d.selectTargets(members) {
 		if other.Stopped && slices.ContainsFunc(claudes, func(info proc.Info) bool { return info.Group == other.Group }) {
 			_ = other.Signal(syscall.SIGCONT)
 		}
@@ -161,8 +135,9 @@ func (d *teardown) signalInGrace() syscall.Signal {
 func (d *teardown) target(member Member) *target {
 	known := d.targets[member.ID]
 	if known == nil {
-		known = &target{seenAt: time.Now(), cleanup: member.evidence != nil && member.evidence.CleansUp(d.signalledAt)}
-		if known.Memory = member.Memory; known.Memory == 0 {
+		known = &target{seenAt: time.Now(), cleanup: member.evidence != nil && member.evidence.MayBeCleanup(d.signalledAt)}
+		known.Memory = member.Memory
+		if known.Memory == 0 {
 			known.Memory = proc.Memory(member.PID)
 		}
 		d.targets[member.ID] = known
@@ -172,15 +147,16 @@ func (d *teardown) target(member Member) *target {
 	return known
 }
 
-// sort tells the targets from the spared.
-func (d *teardown) sort(members []Member) (targets []*target) {
+// selectTargets returns the members that have to end, and records the spared.
+func (d *teardown) selectTargets(members []Member) (targets []*target) {
 	d.spared = d.spared[:0]
 	selected := map[int]bool{}
 	for _, member := range members {
 		if d.selects != nil && !selected[member.Parent] && d.targets[member.ID] == nil && !d.selects(member) {
 			continue
 		}
-		if selected[member.PID] = true; member.SpareReason == ownership.NotSpared {
+		selected[member.PID] = true
+		if member.SpareReason == ownership.NotSpared {
 			targets = append(targets, d.target(member))
 		} else {
 			member.Memory = 0
@@ -192,11 +168,11 @@ func (d *teardown) sort(members []Member) (targets []*target) {
 }
 
 func (d *teardown) signalAll(sig syscall.Signal) progress {
-	members, settled, err := d.tree.classify(d.scanOptions)
+	members, stable, err := d.tree.classify(d.scanOptions)
 	if err != nil {
 		return waiting
 	}
-	targets, left := d.sort(members), 0
+	targets, left := d.selectTargets(members), 0
 	if d.inUse == nil && d.findDaemonsInUse(targets) {
 		return d.signalAll(sig)
 	}
@@ -214,11 +190,14 @@ func (d *teardown) signalAll(sig syscall.Signal) progress {
 			left++
 		}
 	}
-	// The rest of a live session comes and goes, and never has to settle.
-	if settled = settled || d.selects != nil && time.Since(d.signalledAt) > execTimeout; !settled && sig == syscall.SIGKILL {
-		return unsettled
+	// Where only a part has to end, the rest of the session may keep starting processes.
+	if d.selects != nil && time.Since(d.signalledAt) > execTimeout {
+		stable = true
 	}
-	return doneIf(settled && left == 0)
+	if !stable && sig == syscall.SIGKILL {
+		return unstable
+	}
+	return doneIf(stable && left == 0)
 }
 
 // findDaemonsInUse looks once, when claude has gone and before anything else is signalled.
@@ -268,40 +247,4 @@ func (d *teardown) result(complete bool) Result {
 		result.Memory += one.Memory
 	}
 	return result
-}
-
-const (
-	shortestPause = 200 * time.Microsecond
-	longestPause  = 10 * time.Millisecond
-)
-
-type progress int
-
-const (
-	waiting progress = iota
-	// unsettled is for a tree that changes under the reader: a pause would only let it run.
-	unsettled
-	done
-)
-
-func doneIf(condition bool) progress {
-	if condition {
-		return done
-	}
-	return waiting
-}
-
-// repeat calls step, at first quickly, and reports whether it was done within the limit.
-func repeat(limit time.Duration, step func() progress) bool {
-	for start := time.Now(); ; {
-		state, elapsed := step(), time.Since(start)
-		switch {
-		case state == done:
-			return true
-		case elapsed >= limit:
-			return false
-		case state == waiting:
-			time.Sleep(min(max(elapsed/16, shortestPause), longestPause))
-		}
-	}
 }

@@ -20,7 +20,7 @@ func (listed) Include(proc.ID) {}
 func (listed) SetBusy(bool)    {}
 
 func (l listed) Members() (contain.Snapshot, error) {
-	snapshot := contain.Snapshot{Settled: true}
+	snapshot := contain.Snapshot{Stable: true}
 	for _, info := range l {
 		if info.Alive() {
 			snapshot.Members = append(snapshot.Members, info)

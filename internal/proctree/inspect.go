@@ -35,7 +35,7 @@ const (
 	imageGone
 )
 
-// image is what the inside of a process shows: its command line, its environment and its streams.
+// image is what has been read of a process: its command line, its environment and its streams.
 type image struct {
 	ownership.Descendant
 	state imageState
@@ -94,13 +94,13 @@ func filterChanged(pid int) bool {
 	return filter != "" && filter != ownFilter()
 }
 
-// inspector reads the images of a tree, and lets no process hold up the others.
+// inspector reads the images of a tree, with a timeout, so that one stuck process does not block the others.
 type inspector struct {
 	reads bounded.Group[proc.ID, image]
 	last  map[proc.ID]inspected
 }
 
-// inspected is an image, with the signs by which an exec since then shows.
+// inspected is an image, with the name and the session, which change at most execs.
 type inspected struct {
 	image
 	name    string
@@ -120,7 +120,8 @@ func (in *inspector) inspectAll(infos []proc.Info, claudes []proc.ID, cached boo
 			continue
 		case !cached || !known || last.state != imageRead || last.name != info.Name || last.session != info.Session:
 			began := time.Now()
-			if read, overdue = in.reads.Call(info.ID, timeout, func() image { return inspect(info) }); overdue > 0 {
+			read, overdue = in.reads.Call(info.ID, timeout, func() image { return inspect(info) })
+			if overdue > 0 {
 				timeout = max(timeout-time.Since(began), time.Millisecond)
 			}
 		}
@@ -128,10 +129,12 @@ func (in *inspector) inspectAll(infos []proc.Info, claudes []proc.ID, cached boo
 			return nil, read.err
 		}
 		if overdue > 0 {
-			if read = last.image; !known {
+			read = last.image
+			if !known {
 				read.Args = []string{info.Name}
 			}
-			if read.state = imageRead; overdue < giveUpTimeout {
+			read.state = imageRead
+			if overdue < giveUpTimeout {
 				read.state = imagePending
 			}
 		}

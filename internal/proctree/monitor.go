@@ -102,7 +102,8 @@ type poller struct {
 func (p *poller) trigger() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.triggered = true; !p.armed {
+	p.triggered = true
+	if !p.armed {
 		p.armed = true
 		time.AfterFunc(p.delay, p.run)
 	}
@@ -117,7 +118,8 @@ func (p *poller) run() {
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.armed = again || p.triggered; p.armed {
+	p.armed = again || p.triggered
+	if p.armed {
 		time.AfterFunc(pause, p.run)
 	}
 }

@@ -14,14 +14,17 @@ import (
 	"claude-leash/lifecycle/ownership"
 )
 
-// runawayWatch measures the commands of the Bash tool, and ends the one that lifecycle names.
+// noticeTimeout keeps an output file on a dead mount from delaying the kill.
+const noticeTimeout = 100 * time.Millisecond
+
+// runawayWatch measures the commands of the Bash tool, and ends the one that is over the limit.
 type runawayWatch struct {
 	ownership.MemoryGuard
 	killReporter
 	measurements bounded.Group[ownership.ProcessID, uint64]
 }
 
-// proportional takes a process that does not answer in time for one that holds nothing. The next check has its answer.
+// proportional returns zero if the measurement is late. The next check gets that result.
 func (w *runawayWatch) proportional(id ownership.ProcessID) uint64 {
 	bytes, _ := w.measurements.Call(id, readTimeout, func() uint64 { return proc.ProportionalFootprint(id.PID) })
 	return bytes
@@ -30,20 +33,20 @@ func (w *runawayWatch) proportional(id ownership.ProcessID) uint64 {
 // check reports whether any command is running, and when to check again.
 func (w *runawayWatch) check(claudes []proc.ID) (pause time.Duration, running bool) {
 	began := time.Now()
-	members, settled, _ := w.tree.classify(scanOptions{claudes: claudes, cached: true})
+	members, stable, _ := w.tree.classify(scanOptions{claudes: claudes, cached: true})
 	var usage []ownership.Usage
 	for _, member := range members {
 		if member.evidence.Guarded() && !slices.Contains(w.unkillable, member.ID) {
 			usage = append(usage, ownership.Usage{Descendant: member.evidence, Bytes: proc.Footprint(member.PID)})
 		}
-		settled = settled && member.state == imageRead
+		stable = stable && member.state == imageRead
 	}
 	runaway, held := w.Check(began, usage)
 	pause = w.Pause(time.Since(began))
 	if runaway != nil {
 		w.end(claudes, members, runaway, held)
 	}
-	return pause, len(usage) > 0 || !settled
+	return pause, len(usage) > 0 || !stable
 }
 
 func (w *runawayWatch) end(claudes []proc.ID, members []Member, runaway []ownership.Usage, held uint64) {
@@ -54,7 +57,7 @@ func (w *runawayWatch) end(claudes []proc.ID, members []Member, runaway []owners
 		commands[process.Command], output = true, cmp.Or(output, process.Output)
 	}
 	// Claude reads the output as soon as the shell has exited, so the line has to come first.
-	bounded.Run(headStart, func() {
+	bounded.Run(noticeTimeout, func() {
 		appendLine(output, fmt.Sprintf("claude-leash: this command was ended because it held %s of memory, and the user's max_command_memory is %s. "+
 			"Run unchanged, it will be ended again.", text.Size(held), text.Size(w.Limit)))
 	})

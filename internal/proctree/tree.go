@@ -1,4 +1,4 @@
-// Package proctree reads a run's processes and ends them. Whose they are, and what to spare, is lifecycle's decision.
+// Package proctree reads a run's processes and ends them. Package ownership decides whose they are, and what to spare.
 package proctree
 
 import (
@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// scanAttempts is how often a tree is read before its changing counts as work.
+	// scanAttempts is how often a tree is scanned. If it is still changing then, that counts as work.
 	scanAttempts = 3
 	// historyTimeout is how long a scan waits for the transcript.
 	historyTimeout = time.Second
@@ -100,12 +100,13 @@ func (t *Tree) NoteClaude(info proc.Info) {
 }
 
 func (t *Tree) noteClaude(evidence ownership.Descendant) {
-	if t.classifier.NoteClaude(evidence); t.began.IsZero() || evidence.Born.From.Before(t.began) {
+	t.classifier.NoteClaude(evidence)
+	if t.began.IsZero() || evidence.Born.From.Before(t.began) {
 		t.began = evidence.Born.From
 	}
 }
 
-// Spare records what another reader of the same processes has spared.
+// Spare records a process that the guardian's tree has spared, so that the front's spares it too.
 func (t *Tree) Spare(id proc.ID, reason ownership.SpareReason) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -116,14 +117,14 @@ func (t *Tree) Spare(id proc.ID, reason ownership.SpareReason) {
 // A process that forks or execs during the reading may be the one at work.
 func (t *Tree) Scan(claudes []proc.ID) (members []Member, work lifecycle.Work) {
 	for range scanAttempts {
-		var settled bool
-		members, settled, _ = t.classify(scanOptions{claudes: claudes, keepLeftovers: t.Policy.Leftovers == lifecycle.LeftoversKeep})
+		var stable bool
+		members, stable, _ = t.classify(scanOptions{claudes: claudes, keepLeftovers: t.Policy.Leftovers == lifecycle.LeftoversKeep})
 		work = 0
 		for _, member := range members {
 			work |= member.evidence.Work()
-			settled = settled && member.state == imageRead
+			stable = stable && member.state == imageRead
 		}
-		if settled || work&lifecycle.WorkProcess != 0 {
+		if stable || work&lifecycle.WorkProcess != 0 {
 			return members, work
 		}
 	}
@@ -136,11 +137,11 @@ type scanOptions struct {
 	attached      map[ownership.ProcessID]ownership.Origin
 	inUse         map[ownership.ProcessID]bool
 	shutdownAt    func() time.Time
-	// cached allows what an earlier scan has read of a process. That is good enough to watch it, and not to end it.
+	// cached allows what an earlier scan has read of a process. That is enough to watch a process, but not to end it.
 	cached bool
 }
 
-func (t *Tree) classify(options scanOptions) (members []Member, settled bool, err error) {
+func (t *Tree) classify(options scanOptions) (members []Member, stable bool, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	scan := ownership.Scan{
@@ -157,11 +158,12 @@ func (t *Tree) classify(options scanOptions) (members []Member, settled bool, er
 	}
 	for i, info := range snapshot.Members {
 		if images[i].state == imageGone {
-			snapshot.Settled = false
+			snapshot.Stable = false
 			continue
 		}
 		evidence := images[i].of(info)
-		if evidence.Claude = slices.Contains(options.claudes, info.ID); evidence.Claude {
+		evidence.Claude = slices.Contains(options.claudes, info.ID)
+		if evidence.Claude {
 			t.noteClaude(evidence)
 		}
 		scan.Descendants, members = append(scan.Descendants, evidence), append(members, Member{Info: info, state: images[i].state})
@@ -171,7 +173,7 @@ func (t *Tree) classify(options scanOptions) (members []Member, settled bool, er
 		evidence := &scan.Descendants[i]
 		members[i].evidence, members[i].Origin, members[i].SpareReason = evidence, evidence.Origin, evidence.Spared
 	}
-	return members, snapshot.Settled, nil
+	return members, snapshot.Stable, nil
 }
 
 func (t *Tree) readImage(info proc.Info) image {
@@ -186,7 +188,7 @@ type callHistory struct {
 	recorded time.Time
 }
 
-// readHistory is a ownership.History. The caller holds t.mu.
+// readHistory is an ownership.History. The caller holds t.mu.
 func (t *Tree) readHistory() ([]ownership.Call, time.Time) {
 	since := t.began
 	history, _ := t.history.Call(struct{}{}, historyTimeout, func() (history callHistory) {

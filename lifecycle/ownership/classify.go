@@ -30,10 +30,10 @@ type Scan struct {
 // Classifier decides whose each process of a run is, and whether it is spared. It remembers what it has seen,
 // because a process can wipe its environment and outlive its parent. The zero Classifier is ready for use.
 type Classifier struct {
-	known map[ProcessID]lineage
+	known map[ProcessID]classification
 	// sessions and outputs have what a process with that session or that output file inherits.
-	sessions map[int]lineage
-	outputs  map[string]lineage
+	sessions map[int]classification
+	outputs  map[string]classification
 
 	claudeBorn          time.Time
 	claudeGroup         int
@@ -47,8 +47,8 @@ type Classifier struct {
 // maxUnseenExits bounds the memory of a long session. Each scan classifies the orphans of the spans before it.
 const maxUnseenExits = 16
 
-// lineage is what a process keeps for life, and hands to its children.
-type lineage struct {
+// classification is what has been decided about a process. Its children inherit it.
+type classification struct {
 	origin  Origin
 	spared  SpareReason
 	command ProcessID
@@ -72,12 +72,12 @@ func (c *Classifier) NoteClaude(claude Descendant) {
 // Spare records a reason that was found elsewhere, so that it holds here too.
 func (c *Classifier) Spare(id ProcessID, reason SpareReason) {
 	c.init()
-	c.known[id] = lineage{spared: reason}
+	c.known[id] = classification{spared: reason}
 }
 
 func (c *Classifier) init() {
 	if c.known == nil {
-		c.known = map[ProcessID]lineage{}
+		c.known = map[ProcessID]classification{}
 	}
 }
 
@@ -94,8 +94,8 @@ func (c *Classifier) Classify(policy lifecycle.Policy, scan Scan, alive func(Pro
 			claudeSession, claudeLives = d.Session, true
 		}
 	}
-	c.forgetTheDead(scan.At, func(id ProcessID) bool { return byPID[id.PID] != nil && byPID[id.PID].ID == id || alive(id) })
-	c.indexTies(scan.Descendants)
+	c.forgetExited(scan.At, func(id ProcessID) bool { return byPID[id.PID] != nil && byPID[id.PID].ID == id || alive(id) })
+	c.pruneInherited(scan.Descendants)
 
 	for i := range scan.Descendants {
 		d := &scan.Descendants[i]
@@ -126,7 +126,7 @@ func (c *Classifier) Classify(policy lifecycle.Policy, scan Scan, alive func(Pro
 			own.spared = d.Spared
 		}
 		c.known[d.ID] = own
-		c.noteTies(d, own)
+		c.recordInherited(d, own)
 	}
 }
 
@@ -141,9 +141,9 @@ func (s Scan) whySpared(policy lifecycle.Policy, d *Descendant) SpareReason {
 	return reason
 }
 
-func (c *Classifier) forgetTheDead(now time.Time, alive func(ProcessID) bool) {
+func (c *Classifier) forgetExited(now time.Time, alive func(ProcessID) bool) {
 	bashExited := false
-	maps.DeleteFunc(c.known, func(id ProcessID, known lineage) bool {
+	maps.DeleteFunc(c.known, func(id ProcessID, known classification) bool {
 		dead := !alive(id)
 		bashExited = bashExited || dead && known.origin == OriginBash && !known.tentative
 		return dead
@@ -154,21 +154,21 @@ func (c *Classifier) forgetTheDead(now time.Time, alive func(ProcessID) bool) {
 	c.scannedAt = now
 }
 
-// indexTies keeps a session or an output file for as long as a process has it. Until then its number cannot be reused.
-func (c *Classifier) indexTies(descendants []Descendant) {
-	sessions, outputs := map[int]lineage{}, map[string]lineage{}
+// pruneInherited forgets the sessions and output files that no process has any more, because their names can be reused.
+func (c *Classifier) pruneInherited(descendants []Descendant) {
+	sessions, outputs := map[int]classification{}, map[string]classification{}
 	for _, d := range descendants {
-		if tie, found := c.sessions[d.Session]; found && (d.Session != d.ID.PID || c.known[d.ID] != lineage{}) {
-			sessions[d.Session] = tie
+		if inherited, found := c.sessions[d.Session]; found && (d.Session != d.ID.PID || c.known[d.ID] != classification{}) {
+			sessions[d.Session] = inherited
 		}
-		if tie, found := c.outputs[d.Output]; found {
-			outputs[d.Output] = tie
+		if inherited, found := c.outputs[d.Output]; found {
+			outputs[d.Output] = inherited
 		}
 	}
 	c.sessions, c.outputs = sessions, outputs
 }
 
-func (c *Classifier) noteTies(d *Descendant, own lineage) {
+func (c *Classifier) recordInherited(d *Descendant, own classification) {
 	if own.tentative || d.Group == c.claudeGroup {
 		return
 	}
@@ -195,8 +195,8 @@ func (c *Classifier) originOf(d, parent *Descendant, claudeSession int, history 
 	case parent != nil && d.Session != d.ID.PID:
 		// It may be a hook or a task that has yet to leave claude's session.
 		return OriginOther, true
-		// Until its exec, a child has claude's own environment, and may still have claude's streams.
 	case parent != nil && d.Piped:
+		// Until its exec, a child has claude's own environment, and may still have claude's streams.
 		return OriginHook, !d.Wiped
 	case parent != nil:
 		return OriginBash, !d.Wiped
@@ -228,10 +228,10 @@ func (c *Classifier) commandOf(d, parent *Descendant) ProcessID {
 }
 
 // originByBirth is for an orphan that has left its session, and whose environment says nothing.
-// If that has been wiped, doubt makes it the Bash tool's.
-// Only proof that it is the Bash tool's is final, because claude records a call up to a moment late.
+// In doubt, one with a wiped environment counts as the Bash tool's.
+// Any other result is tentative, because claude can be a moment late in recording a call.
 func (c *Classifier) originByBirth(orphan *Descendant, history History) (origin Origin, tentative bool) {
-	// What has lived through a park was spared then.
+	// A process that is older than this claude was spared at a park.
 	if orphan.Wiped && (orphan.Born.To.Before(c.claudeBorn) || c.claudeChangedFilter && !orphan.FilterChanged) {
 		return OriginBash, false
 	}
@@ -243,7 +243,7 @@ func (c *Classifier) originByBirth(orphan *Descendant, history History) (origin 
 		return OriginBash, false
 	case orphan.FilterChanged:
 		return OriginOther, true
-	case slices.ContainsFunc(calls, func(call Call) bool { return call.aftermath().overlaps(orphan.Born) }),
+	case slices.ContainsFunc(calls, func(call Call) bool { return call.withForkDelay().overlaps(orphan.Born) }),
 		slices.ContainsFunc(c.unseenExits, orphan.Born.overlaps):
 		return OriginBash, false
 	case orphan.Wiped && recorded.Before(orphan.Born.From):

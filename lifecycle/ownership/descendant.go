@@ -43,7 +43,7 @@ const (
 // Lasts is false for a reason that holds through a park, and has to be found again when the run ends.
 func (r SpareReason) Lasts() bool { return r != SpareLeftover && r != SpareInUse }
 
-// ProcessID is a pid with its start time, which together name one process for ever.
+// ProcessID is a pid with its start time, which together are never reused.
 type ProcessID struct {
 	PID   int
 	Start uint64
@@ -53,7 +53,7 @@ type ProcessID struct {
 type Descendant struct {
 	ID                        ProcessID
 	ParentPID, Group, Session int
-	// Born is as exact as the system tells it.
+	// Born is the span of time in which it started.
 	Born Span
 	// Claude is true of the run's own claude, and of a wrapper script around it.
 	Claude bool
@@ -95,9 +95,9 @@ func (d *Descendant) Work() lifecycle.Work {
 	return lifecycle.WorkDetached
 }
 
-// CleansUp reports whether a process that a teardown has newly found may be the work of a signal handler, such as rm or git.
+// MayBeCleanup reports whether a process that a teardown has newly found may be the work of a signal handler, such as rm or git.
 // It then gets the rest of DescendantGrace, and no SIGTERM. signalledAt is zero before the teardown's first signal.
-func (d *Descendant) CleansUp(signalledAt time.Time) bool {
+func (d *Descendant) MayBeCleanup(signalledAt time.Time) bool {
 	// A hook that claude starts as it exits has had claude's grace.
 	return d.bornSince(signalledAt) && d.Origin != OriginHook
 }

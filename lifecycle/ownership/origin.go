@@ -35,8 +35,8 @@ type Call struct {
 	OneCommand bool
 }
 
-// aftermath is the span in which what the call started can start processes of its own.
-func (c Call) aftermath() Span {
+// withForkDelay extends the call by the time in which its processes can still fork.
+func (c Call) withForkDelay() Span {
 	if c.Background || c.To.IsZero() {
 		return Span{From: c.From}
 	}

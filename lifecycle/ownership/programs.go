@@ -56,7 +56,8 @@ func builtInSpareReason(args []string) SpareReason {
 		return NotSpared
 	}
 	readings := [][]string{args}
-	switch program := path.Base(args[0]); {
+	program := path.Base(args[0])
+	switch {
 	// A program that sets its own title has its whole line in the first argument.
 	case strings.Contains(args[0], " ") && strings.Join(args[1:], "") == "":
 		readings = append(readings, strings.Split(args[0], " "))

@@ -52,9 +52,9 @@ func (d *Descendant) Guarded() bool { return d.Command != ProcessID{} && d.Spare
 
 // Check returns the processes of the largest command that is above the limit, if there is one, and what they hold.
 func (g *MemoryGuard) Check(now time.Time, usage []Usage) (runaway []Usage, held uint64) {
-	var nearest uint64
+	nearest := sumOf(usage)
 	shared := map[ProcessID]sharedPages{}
-	if nearest = sumOf(usage); nearest > g.Limit {
+	if nearest > g.Limit {
 		nearest = 0
 		for _, command := range commandsOf(usage, g.History) {
 			id, gross := command[0].Command, sumOf(command)
@@ -75,7 +75,8 @@ func (g *MemoryGuard) Check(now time.Time, usage []Usage) (runaway []Usage, held
 			nearest = max(nearest, net)
 		}
 	}
-	if g.growth = 0; nearest > g.held && now.After(g.checkedAt) {
+	g.growth = 0
+	if nearest > g.held && now.After(g.checkedAt) {
 		g.growth = float64(nearest-g.held) / min(now.Sub(g.checkedAt), longestGuardPause).Seconds()
 	}
 	g.checkedAt, g.held, g.shared = now, nearest, shared
@@ -91,7 +92,7 @@ func (g *MemoryGuard) Pause(cost time.Duration) time.Duration {
 	}
 	pause := max(min(lasts(fastestFill), longestGuardPause), min(slices.Min(g.costs)*guardDuty, sharedRefresh))
 	if g.growth > 0 {
-		// Half, because it may have begun to grow only just before the check.
+		// Assume twice the measured rate, because the growth may have begun just before the check.
 		pause = min(pause, lasts(2*g.growth))
 	}
 	if g.held > g.Limit {
@@ -146,7 +147,7 @@ func hasShell(group []Usage) bool {
 
 // onlyCallAt finds the one command that can have started a process born in this span.
 func onlyCallAt(calls []Call, born Span) (index int, certain bool) {
-	for _, spanOf := range [...]func(Call) Span{func(call Call) Span { return call.Span }, Call.aftermath} {
+	for _, spanOf := range [...]func(Call) Span{func(call Call) Span { return call.Span }, Call.withForkDelay} {
 		matches := 0
 		for i, call := range calls {
 			if spanOf(call).overlaps(born) {

@@ -76,7 +76,7 @@ func (lineage) Include(proc.ID) {}
 func (lineage) SetBusy(bool) {}
 
 func (l lineage) Members() (contain.Snapshot, error) {
-	return contain.Snapshot{Members: append([]proc.Info{l.root}, proc.Descendants(l.root)...), Settled: true}, nil
+	return contain.Snapshot{Members: append([]proc.Info{l.root}, proc.Descendants(l.root)...), Stable: true}, nil
 }
 
 func (s Scope) treeOf(root proc.Info) []control.Member {

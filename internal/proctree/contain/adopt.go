@@ -7,17 +7,17 @@ import (
 	"claude-leash/internal/sys/proc"
 )
 
-// Adopt returns the family of all that this process starts from now on, with marker in its environment.
+// Adopt returns a container for all that this process starts from now on, with marker in its environment.
 func Adopt(self proc.Info, marker Marker) (Container, error) {
-	// A shell that execs the leash leaves it its own children, and PID 1 adopts anyone's.
-	// Being their new parent would then prove nothing.
+	// A shell that execs the leash passes its children on to it, and PID 1 adopts every orphan.
+	// In both cases, a child of this process need not be the run's.
 	if self.PID != 1 && proc.Childless() && proc.BecomeSubreaper() {
 		return subreaper{self}, nil
 	}
 	return trackOwn(self, marker), nil
 }
 
-// subreaper is the family of a subreaper, which no descendant can leave.
+// subreaper contains all that is below this process. The kernel lets no descendant leave.
 type subreaper struct{ self proc.Info }
 
 func (subreaper) Include(proc.ID) {}
@@ -33,7 +33,7 @@ func (a subreaper) Members() (Snapshot, error) {
 	snapshot := Snapshot{Members: lookup.Descend(a.self, before)}
 	// Whatever the walk missed is below a living child, or has changed the list of children.
 	after, err := new(proc.ChildLookup).Of(a.self.PID)
-	snapshot.Settled = slices.Equal(before, after) && !slices.ContainsFunc(after, func(pid int) bool {
+	snapshot.Stable = slices.Equal(before, after) && !slices.ContainsFunc(after, func(pid int) bool {
 		info, err := proc.Stat(pid)
 		return info.Zombie || errors.Is(err, proc.ErrGone)
 	})

@@ -18,11 +18,11 @@ type Container interface {
 	SetBusy(bool)
 }
 
-// Snapshot is one reading of a family.
+// Snapshot is one scan of a container.
 type Snapshot struct {
 	Members []proc.Info
-	// Settled is false if processes came or went during the reading, so that some may be missing.
-	Settled bool
+	// Stable is false if processes came or went during the reading, so that some may be missing.
+	Stable bool
 }
 
 // Marker is a word in the environment of every process of one run.

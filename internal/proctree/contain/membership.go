@@ -13,43 +13,43 @@ import (
 // pidCycle is less than any system takes to use all of its pids, in the unit of ID.Start.
 const pidCycle = 2 * proc.StartsPerSecond
 
-// evidence is what the marker says about a process that has no tie to a member.
-type evidence uint8
+// markerVerdict is what the marker says about a process that is not related to a member.
+type markerVerdict uint8
 
 const (
-	foreign evidence = iota
+	foreign markerVerdict = iota
 	ours
-	// withheld is for an orphan whose environment does not show. It may show after an exec.
-	withheld
-	// passing is for a process in the middle of an exec, or whose parent has just gone.
-	passing
+	// envHidden is for an orphan whose environment does not show. It may show after an exec.
+	envHidden
+	// transient is for a process in the middle of an exec, or whose parent has just gone.
+	transient
 )
 
-// classify decides on the undecided, and reports whether it has left none in passing.
-func (t *Tracker) classify() (settled bool) {
+// classify decides which of the undecided processes belong. It returns false if one was in a transient state.
+func (t *Tracker) classify() (stable bool) {
 	for number, proof := range t.groups {
-		t.groups[number] = claim{safeUntil: proof.safeUntil}
+		t.groups[number] = groupProof{safeUntil: proof.safeUntil}
 	}
 	for _, r := range t.members {
-		t.claimGroups(r)
+		t.recordGroups(r)
 	}
-	// Ties come first, because they cost no reading of an environment.
-	t.admitAll(t.isTied)
-	traced := map[*row]evidence{}
-	t.admitAll(func(r *row) bool { return t.isTied(r) || t.trace(r, traced) == ours })
+	// Try the relations first, because they need no environment to be read.
+	t.admitAll(t.isRelated)
+	traced := map[*row]markerVerdict{}
+	t.admitAll(func(r *row) bool { return t.isRelated(r) || t.trace(r, traced) == ours })
 
-	settled = true
+	stable = true
 	for _, r := range t.undecided {
 		if traced[r] == foreign {
 			r.membership = outsider
 		}
-		settled = settled && (traced[r] != passing || time.Since(r.firstSeen) > doubtTimeout)
+		stable = stable && (traced[r] != transient || time.Since(r.firstSeen) > transientTimeout)
 	}
 	t.dropDecided()
-	if settled {
-		t.dropSpentProofs()
+	if stable {
+		t.dropDeadProofs()
 	}
-	return settled
+	return stable
 }
 
 func (t *Tracker) admitAll(belongs func(*row) bool) {
@@ -68,9 +68,9 @@ func (t *Tracker) dropDecided() {
 	t.undecided = slices.DeleteFunc(t.undecided, func(r *row) bool { return r.membership != undecided })
 }
 
-// dropSpentProofs forgets the dead, all of whose orphans have been read by now.
-func (t *Tracker) dropSpentProofs() {
-	maps.DeleteFunc(t.groups, func(_ groupID, proof claim) bool { return !proof.held })
+// dropDeadProofs forgets the groups and IDs of dead members. All of their orphans have been read by now.
+func (t *Tracker) dropDeadProofs() {
+	maps.DeleteFunc(t.groups, func(_ groupID, proof groupProof) bool { return !proof.held })
 	clear(t.parents)
 	for _, r := range t.members {
 		t.parents[r.lineage.Own] = true
@@ -79,13 +79,13 @@ func (t *Tracker) dropSpentProofs() {
 
 func (t *Tracker) admit(r *row) {
 	r.membership, t.members[r.PID], t.parents[r.lineage.Own] = member, r, true
-	t.claimGroups(r)
-	t.pace.watch(r.PID)
+	t.recordGroups(r)
+	t.scheduler.watch(r.PID)
 }
 
-// claimGroups relies on this: no process can join a session, so one that a descendant is in, other than
-// the root's, was started by a descendant. A group can be joined, and counts only if a member started it.
-func (t *Tracker) claimGroups(r *row) {
+// recordGroups records a member's session and group as the run's. No process can join a session, so any session but
+// the root's was started by a descendant. A group can be joined, so it counts only if a member started it.
+func (t *Tracker) recordGroups(r *row) {
 	for _, c := range r.groups() {
 		proof, known := t.groups[c]
 		leader := t.living(c.number)
@@ -111,8 +111,8 @@ func (t *Tracker) living(pid int) *row {
 
 func (t *Tracker) predatesRoot(r *row) bool { return r.Start < t.root.Start }
 
-// isTied reports whether a process has a member for its parent, had one, or is in a group or session of the family's.
-func (t *Tracker) isTied(r *row) bool {
+// isRelated reports whether a process has a member for its parent, had one, or is in a group or session of the run's.
+func (t *Tracker) isRelated(r *row) bool {
 	if parent := t.members[r.Parent]; parent != nil && !parent.hidden || r.lineage.Parent != 0 && t.parents[r.lineage.Parent] {
 		return true
 	}
@@ -126,7 +126,7 @@ func (t *Tracker) isTied(r *row) bool {
 
 // trace follows a process up to the orphan that heads its branch. The marker counts only there, for a server
 // such as tmux or atd can copy it from a client into a process that is no descendant.
-func (t *Tracker) trace(r *row, traced map[*row]evidence) evidence {
+func (t *Tracker) trace(r *row, traced map[*row]markerVerdict) markerVerdict {
 	found, done := traced[r]
 	if !done {
 		traced[r] = foreign // ends a loop among rows that were read at different times
@@ -136,12 +136,12 @@ func (t *Tracker) trace(r *row, traced map[*row]evidence) evidence {
 	return found
 }
 
-func (t *Tracker) traceAnew(r *row, traced map[*row]evidence) evidence {
+func (t *Tracker) traceAnew(r *row, traced map[*row]markerVerdict) markerVerdict {
 	parent, leader := t.living(r.Parent), t.living(r.Session)
 	switch {
 	case r.hidden:
 		// Its pid may be another's by now.
-		return withheld
+		return envHidden
 	case r.membership == member:
 		return ours
 	case r.membership == outsider || t.predatesRoot(r) || r.Parent == 0:
@@ -151,16 +151,16 @@ func (t *Tracker) traceAnew(r *row, traced map[*row]evidence) evidence {
 	case isOrphan(r, parent):
 		return t.readMarker(r)
 	case parent == nil:
-		return passing
+		return transient
 	}
 	above := t.trace(parent, traced)
-	if above == withheld && r.Session == parent.Session {
+	if above == envHidden && r.Session == parent.Session {
 		return t.readMarker(r)
 	}
 	return above
 }
 
-// isOrphan has to go by signs, because Linux does not show who is a subreaper.
+// isOrphan is a heuristic, because Linux does not show who is a subreaper.
 func isOrphan(r, parent *row) bool {
 	if r.Parent == 1 || parent == nil {
 		return r.Parent == 1
@@ -169,19 +169,19 @@ func isOrphan(r, parent *row) bool {
 	return parent.Name == "systemd" || strings.HasPrefix(parent.Name, "Relay(") || r.Session != r.PID && r.Session != parent.Session
 }
 
-func (t *Tracker) readMarker(r *row) evidence {
+func (t *Tracker) readMarker(r *row) markerVerdict {
 	// What the service manager starts looks like an orphan, and can have a client's environment too.
 	if service := t.system.service(r.PID); service == "" && t.service != "" {
-		return passing
+		return transient
 	} else if service != t.service && service != t.system.service(t.root.PID) {
 		return foreign
 	}
 	_, env, steady, err := t.system.image(r.PID)
 	switch {
 	case errors.Is(err, proc.ErrGone), len(env) == 0 && !steady:
-		return passing
+		return transient
 	case len(env) == 0:
-		return withheld
+		return envHidden
 	case t.marked(r.Info, env):
 		return ours
 	}

@@ -140,7 +140,8 @@ func (k *kernel) list() ([]proc.Entry, error) {
 
 func (k *kernel) stat(pid int) (proc.Info, error) {
 	k.stats++
-	switch p := k.processes[pid]; {
+	p := k.processes[pid]
+	switch {
 	case p == nil:
 		return proc.Info{}, proc.ErrGone
 	case p.hidden:
@@ -151,7 +152,8 @@ func (k *kernel) stat(pid int) (proc.Info, error) {
 }
 
 func (k *kernel) image(pid int) ([]string, proc.Env, bool, error) {
-	switch p := k.processes[pid]; {
+	p := k.processes[pid]
+	switch {
 	case p == nil:
 		return nil, nil, false, proc.ErrGone
 	case p.execing:

@@ -35,7 +35,7 @@ func tell(t *testing.T, stories map[string]story, belongs bool) {
 		t.Run(name, func(t *testing.T) {
 			k, tracker := newKernel()
 			p := story(k, func() { snapshot(t, tracker) })
-			if found := snapshot(t, tracker); found.has(p) != belongs || !found.Settled || found.has(k.leash) || found.has(k.shell) {
+			if found := snapshot(t, tracker); found.has(p) != belongs || !found.Stable || found.has(k.leash) || found.has(k.shell) {
 				t.Errorf("process %+v, snapshot %+v", p.Info, found)
 			}
 		})
@@ -199,14 +199,15 @@ func TestAnOrphanInTheMiddleOfAnExecUnsettlesTheCensus(t *testing.T) {
 	daemon := k.orphan(k.claude, k.setsid)
 	daemon.execing = true
 	began := time.Now()
-	if found := snapshot(t, tracker); found.has(daemon) || found.Settled && time.Since(began) < doubtTimeout {
+	if found := snapshot(t, tracker); found.has(daemon) || found.Stable && time.Since(began) < transientTimeout {
 		t.Errorf("during the exec: %+v", found)
 	}
-	tracker.rows[daemon.PID].firstSeen = began.Add(-2 * doubtTimeout)
-	if !snapshot(t, tracker).Settled {
+	tracker.rows[daemon.PID].firstSeen = began.Add(-2 * transientTimeout)
+	if !snapshot(t, tracker).Stable {
 		t.Error("an exec that never ends holds up the teardown")
 	}
-	if daemon.execing = false; !snapshot(t, tracker).has(daemon) {
+	daemon.execing = false
+	if !snapshot(t, tracker).has(daemon) {
 		t.Error("it was not found after the exec")
 	}
 }
@@ -216,10 +217,12 @@ func TestAMemberIsNotForgottenWhileItIsHidden(t *testing.T) {
 	child := clearEnv(k.setsid(k.fork(k.claude)))
 	snapshot(t, tracker)
 	k.exit(k.claude)
-	if child.hidden = true; snapshot(t, tracker).has(child) {
+	child.hidden = true
+	if snapshot(t, tracker).has(child) {
 		t.Error("it is listed though its identity cannot be checked")
 	}
-	if child.hidden = false; !snapshot(t, tracker).has(child) {
+	child.hidden = false
+	if !snapshot(t, tracker).has(child) {
 		t.Error("it was forgotten")
 	}
 }
@@ -239,7 +242,8 @@ func TestStrangersAreReadOnce(t *testing.T) {
 	}
 	snapshot(t, tracker)
 	k.stats = 0
-	if snapshot(t, tracker); k.stats != 1 {
+	snapshot(t, tracker)
+	if k.stats != 1 {
 		t.Errorf("read %d rows for one member", k.stats)
 	}
 }
@@ -297,7 +301,7 @@ func TestAFamilyIsReadUnaskedOnlyWhileItIsBusyOrForks(t *testing.T) {
 	for name, watchForks := range map[string]func(int){"polling": nil, "with events": func(int) {}} {
 		synctest.Test(t, func(t *testing.T) {
 			var readings atomic.Int32
-			p := &pace{wake: make(chan struct{}, 1), watchForks: watchForks}
+			p := &scheduler{wake: make(chan struct{}, 1), watchForks: watchForks}
 			defer close(p.wake)
 			go p.run(func() { readings.Add(1) })
 			// The clock is synctest's, so no real time passes.

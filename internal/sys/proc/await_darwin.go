@@ -13,7 +13,8 @@ type queue int
 func watching(ident int, filter int16, notes uint32) (queue, error) {
 	fd, err := CloseOnExec(unix.Kqueue)
 	if err == nil {
-		if err = queue(fd).add(ident, filter, notes); err != nil {
+		err = queue(fd).add(ident, filter, notes)
+		if err != nil {
 			unix.Close(fd)
 		}
 	}

@@ -36,3 +36,13 @@ func TestEndpointsAreDecodedFromTheRecordsOfMacOS(t *testing.T) {
 		}
 	}
 }
+
+func TestAPipeAndASocketOfMacOSHaveAnID(t *testing.T) {
+	for kind, want := range map[flavor]uint64{pipeFlavor: 77, socketFlavor: 77, fileFlavor: 0} {
+		record := make([]byte, kind.size)
+		xnuOrder.PutUint64(record[160:], 77)
+		if got := parsePipeID(record); got != want {
+			t.Errorf("flavor %d: got %d, want %d", kind.number, got, want)
+		}
+	}
+}

@@ -31,16 +31,17 @@ func hasSubreaper() bool {
 	return subreaper.allowed() && unix.Prctl(unix.PR_GET_CHILD_SUBREAPER, 0, 0, 0, 0) == unix.EFAULT
 }
 
-// Childless asks without reaping, and without reading the table.
+// Childless reports whether this process has no children. It reaps none.
 func Childless() bool {
-	const anyNews = unix.WEXITED | unix.WNOHANG | unix.WNOWAIT | unix.WALL
-	if err := unix.Waitid(unix.P_ALL, 0, &unix.Siginfo{}, anyNews, nil); err == nil || err == unix.ECHILD {
+	const anyChange = unix.WEXITED | unix.WNOHANG | unix.WNOWAIT | unix.WALL
+	if err := unix.Waitid(unix.P_ALL, 0, &unix.Siginfo{}, anyChange, nil); err == nil || err == unix.ECHILD {
 		return err != nil
 	}
 	pids, err := new(ChildLookup).Of(os.Getpid())
 	return err == nil && len(pids) == 0
 }
 
+// BecomeSubreaper makes this process the parent of every orphan below it, and reports whether that worked.
 func BecomeSubreaper() bool {
 	return subreaper.allowed() && unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == nil
 }

@@ -37,7 +37,8 @@ func Ancestors(pid int) []Info {
 	for err == nil && child.Parent > 0 {
 		var parent Info
 		// A parent that is younger than its child has a recycled pid.
-		if parent, err = Stat(child.Parent); err != nil || parent.Start > child.Start {
+		parent, err = Stat(child.Parent)
+		if err != nil || parent.Start > child.Start {
 			break
 		}
 		chain, child = append(chain, parent), parent
@@ -48,7 +49,8 @@ func Ancestors(pid int) []Info {
 // Image returns a process's command line and environment. The environment is empty where the system
 // withholds it. steady is false if an exec got in the way, so that the two may not belong together.
 func Image(pid int) (args []string, env Env, steady bool, err error) {
-	if args, err = Args(pid); err == nil {
+	args, err = Args(pid)
+	if err == nil {
 		env, err = Environ(pid)
 	}
 	if err != nil && !errors.Is(err, fs.ErrPermission) {

@@ -12,7 +12,7 @@ import (
 // ErrGone means that the process no longer exists. Any other error proves nothing about it.
 var ErrGone = errors.New("no such process")
 
-// ID names one process for ever: a pid alone can be recycled.
+// ID is a pid with its start time. Unlike a pid alone, it is never reused.
 type ID struct {
 	PID int `json:"pid"`
 	// Start orders processes by birth. Its unit is the system's own.

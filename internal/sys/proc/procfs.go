@@ -9,6 +9,10 @@ import (
 	"strings"
 )
 
+// These parsers replace github.com/prometheus/procfs, whose initialisation (0.26 ms or more in v0.23.0) each of the
+// leash's two processes would pay for at every start.
+
+// ErrMalformed means that a process's record could not be decoded.
 var ErrMalformed = errors.New("malformed process record")
 
 // Fields of /proc/PID/stat, numbered as in proc(5).

@@ -135,7 +135,8 @@ func TestSignallingAProcess(t *testing.T) {
 func TestRaiseKillsWithASignalThatGoWouldSwallow(t *testing.T) {
 	child := exec.Command(must(os.Executable()))
 	child.Env = []string{roleVariable + "=raise"}
-	if err := child.Run(); child.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGUSR1 {
+	err := child.Run()
+	if child.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGUSR1 {
 		t.Errorf("it ended with %v", err)
 	}
 }

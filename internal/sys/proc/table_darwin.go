@@ -63,8 +63,8 @@ func (k kinfo) withSession() Info {
 	return k.Info
 }
 
-// explain gives the reason for a failed call, because macOS gives one error whether a process is dead, busy or another user's.
-func explain(pid int) error {
+// classifyError gives the reason for a failed call, because macOS gives one error whether a process is dead, busy or another user's.
+func classifyError(pid int) error {
 	if row, err := readKinfo(pid); errors.Is(err, ErrGone) || row.Zombie {
 		return ErrGone
 	}
@@ -116,7 +116,7 @@ func readProcArgs(pid int) ([]string, Env, error) {
 			return args, env, nil
 		}
 	}
-	return nil, nil, explain(pid)
+	return nil, nil, classifyError(pid)
 }
 
 // Args returns a process's command line.
@@ -153,7 +153,7 @@ func (id ID) Born() (earliest, latest time.Time) {
 func WorkingDir(pid int) (Folder, error) {
 	folder, err := parseFolder(pidInfo(pid, folderFlavor))
 	if err != nil {
-		return Folder{}, explain(pid)
+		return Folder{}, classifyError(pid)
 	}
 	// A deleted directory keeps its link count. But /.vol finds a file by its number wherever it has moved
 	// (vfs_getrealpath in bsd/vfs/vfs_lookup.c), on those volumes where it finds the root, whose number is 2.

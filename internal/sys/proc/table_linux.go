@@ -17,7 +17,7 @@ const StartsPerSecond = 100
 
 func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
 
-// openProc does not let a lowered limit on descriptors blind the leash.
+// openProc raises the limit on open files if it has been reached.
 func openProc(path string) (int, error) {
 	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err == unix.EMFILE {
@@ -31,14 +31,14 @@ func openProc(path string) (int, error) {
 func readProc(pid int, name string, buffer []byte) ([]byte, error) {
 	fd, err := openProc(procPath(pid, name))
 	if err != nil {
-		return nil, explain(pid, err)
+		return nil, classifyError(pid, err)
 	}
 	defer unix.Close(fd)
 	for {
 		buffer = slices.Grow(buffer, 256)
 		n, err := unix.Read(fd, buffer[len(buffer):cap(buffer)])
 		if err != nil {
-			return nil, explain(pid, err)
+			return nil, classifyError(pid, err)
 		}
 		if n == 0 {
 			return buffer, nil
@@ -47,8 +47,8 @@ func readProc(pid int, name string, buffer []byte) ([]byte, error) {
 	}
 }
 
-// explain tells a process that is gone from one that hidepid hides.
-func explain(pid int, err error) error {
+// classifyError tells a process that is gone from one that hidepid hides.
+func classifyError(pid int, err error) error {
 	if pid <= 0 || errors.Is(err, unix.ESRCH) || unix.Kill(pid, 0) == unix.ESRCH {
 		return ErrGone
 	}
@@ -126,7 +126,7 @@ func List() ([]Entry, error) {
 	}
 }
 
-// LineageOf knows nothing: Linux forgets who an orphan's parent was.
+// LineageOf returns zero, because Linux forgets who an orphan's parent was.
 func LineageOf(int) Lineage { return Lineage{} }
 
 // ServiceOf names the control groups, which a process inherits unless systemd starts it.
@@ -146,7 +146,7 @@ func children(pid int) ([]int, error) {
 	}
 	threads, err := folderNames(procPath(pid, "task"))
 	if err != nil {
-		return nil, explain(pid, err)
+		return nil, classifyError(pid, err)
 	}
 	var pids []int
 	var buffer [512]byte
@@ -177,7 +177,7 @@ func WorkingDir(pid int) (Folder, error) {
 	link := procPath(pid, "cwd")
 	path, err := os.Readlink(link)
 	if err != nil {
-		return Folder{}, explain(pid, err)
+		return Folder{}, classifyError(pid, err)
 	}
 	var stat syscall.Stat_t
 	err = syscall.Stat(link, &stat)

@@ -17,7 +17,8 @@ func OpenPty() (master int, slave *os.File, err error) {
 	}
 	defer blocking.Close()
 	defer watched.Close()
-	if master, err = unix.FcntlInt(blocking.Fd(), unix.F_DUPFD_CLOEXEC, 0); err == nil {
+	master, err = unix.FcntlInt(blocking.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err == nil {
 		err = unix.SetNonblock(master, true)
 	}
 	if err == nil {
@@ -54,7 +55,8 @@ func AwaitReady(fd int, events int16, timeout time.Duration) bool {
 func WriteAll(fd int, data []byte) {
 	for len(data) > 0 {
 		n, err := WriteNow(fd, data)
-		if data = data[n:]; err == unix.EAGAIN {
+		data = data[n:]
+		if err == unix.EAGAIN {
 			AwaitReady(fd, unix.POLLOUT, NoTimeout)
 		} else if err != nil && err != unix.EINTR {
 			return

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"claude-leash/lifecycle"
@@ -37,8 +38,16 @@ type reader struct {
 	buffer [8192]byte
 }
 
+var (
+	sharedReader reader
+	readerMutex  sync.Mutex
+)
+
 func poolsBelow(root string) []lifecycle.Pool {
-	r := reader{root: root}
+	readerMutex.Lock()
+	defer readerMutex.Unlock()
+	r := &sharedReader
+	r.root = root
 	var pools []lifecycle.Pool
 	ceiling := uint64(math.MaxInt64 / 2)
 	if machine, found := r.machine(); found {

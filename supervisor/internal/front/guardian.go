@@ -10,7 +10,7 @@ import (
 	"claude-leash/supervisor/internal/child"
 )
 
-// guardian is the front's child. Whoever stops it may mean to, so it is continued only when the run has to end.
+// guardian is the front's child. If it is stopped, that may be on purpose, so it is continued only when the run has to end.
 type guardian struct {
 	id proc.ID
 	// status is nil while it lives.
@@ -24,7 +24,8 @@ func (g *guardian) onChange(change child.Change) {
 	if change.PID != g.id.PID || g.status != nil {
 		return
 	}
-	if g.status = change.Status; change.StoppedBy == 0 {
+	g.status = change.Status
+	if change.StoppedBy == 0 {
 		return
 	}
 	if g.mustRun.Load() {

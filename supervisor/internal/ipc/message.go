@@ -1,5 +1,5 @@
 // Package ipc is all that the front and the guardian share: how one starts the other, and their messages.
-// Both are the same binary, so none of this is a format that has to stay.
+// Both are the same binary, so the messages can change freely.
 package ipc
 
 import (
@@ -51,11 +51,11 @@ type (
 		WholeGroup bool
 		Continues  int
 	}
-	// Ask has the front put a question and read a yes or a no, for only the front is in the terminal's foreground.
+	// Ask has the front put a question and read a yes or a no, because only the front is in the terminal's foreground.
 	Ask struct{ Question string }
 	// FollowFolder has the front move to the working directory of that claude. A multiplexer takes the front's for the pane's.
 	FollowFolder struct{ PID int }
-	// Spared names processes that a teardown has spared for good, so that the front would spare them too.
+	// Spared names processes that a teardown has spared, so that the front spares them too if the guardian dies.
 	Spared struct {
 		Reason ownership.SpareReason
 		IDs    []proc.ID

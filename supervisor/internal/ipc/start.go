@@ -53,7 +53,8 @@ func Accept(args []string) (front proc.Info, conn *Conn, program Program, err er
 		return front, nil, program, err
 	}
 	syscall.CloseOnExec(fd)
-	if front, err = proc.Stat(parent); os.Getppid() != parent {
+	front, err = proc.Stat(parent)
+	if os.Getppid() != parent {
 		err = ErrNoFront
 	}
 	return front, &Conn{fd: fd}, Program{Trail: args[2], Path: args[3], Argv: args[4:]}, err

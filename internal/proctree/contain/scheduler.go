@@ -17,53 +17,54 @@ const (
 	forkPauseFactor = 10
 )
 
-// pace decides when a tracker reads by itself: on each fork where the system tells of one, else again and again
-// while the family is busy, and never while it is idle. The nil pace never reads.
-type pace struct {
+// scheduler decides when a tracker reads by itself: on each fork where the system tells of one, else again and again
+// while the run is busy, and never while it is idle. The nil scheduler never reads.
+type scheduler struct {
 	busy atomic.Bool
 	wake chan struct{}
 	// watchForks is nil on a system that has no event for a fork.
 	watchForks func(pid int)
 }
 
-func startPace(read func()) *pace {
-	p := &pace{wake: make(chan struct{}, 1)}
-	p.watchForks = proc.WatchForks(p.trigger)
-	go p.run(read)
-	return p
+func startScheduler(read func()) *scheduler {
+	s := &scheduler{wake: make(chan struct{}, 1)}
+	s.watchForks = proc.WatchForks(s.trigger)
+	go s.run(read)
+	return s
 }
 
-func (p *pace) run(read func()) {
-	for range p.wake {
+func (s *scheduler) run(read func()) {
+	for range s.wake {
 		began := time.Now()
 		read()
-		if cost := time.Since(began); p.watchForks != nil {
+		cost := time.Since(began)
+		if s.watchForks != nil {
 			time.Sleep(min(cost*forkPauseFactor, longestPause))
-		} else if p.busy.Load() {
+		} else if s.busy.Load() {
 			time.Sleep(min(max(cost*busyPauseFactor, shortestPause), longestPause))
-			p.trigger()
+			s.trigger()
 		}
 	}
 }
 
-func (p *pace) trigger() {
+func (s *scheduler) trigger() {
 	select {
-	case p.wake <- struct{}{}:
+	case s.wake <- struct{}{}:
 	default:
 	}
 }
 
 // setBusy asks for a reading when work starts. When it stops, the one that is already due sees what it left.
-func (p *pace) setBusy(busy bool) {
-	if p != nil && !p.busy.Swap(busy) && busy {
-		p.trigger()
+func (s *scheduler) setBusy(busy bool) {
+	if s != nil && !s.busy.Swap(busy) && busy {
+		s.trigger()
 	}
 }
 
-func (p *pace) watch(pid int) {
-	if p != nil && p.watchForks != nil {
-		p.watchForks(pid)
+func (s *scheduler) watch(pid int) {
+	if s != nil && s.watchForks != nil {
+		s.watchForks(pid)
 		// It may have forked before the watch began.
-		p.trigger()
+		s.trigger()
 	}
 }
