@@ -91,6 +91,8 @@ var (
 	// Hooks.
 	SessionEndHook   = Obstacle{words: "it has a SessionEnd hook, which a park would fire"}
 	SessionStartHook = Obstacle{words: "it has a SessionStart hook, which a wake would fire again"}
+	InstructionsHook = Obstacle{words: "it has an InstructionsLoaded hook, which a wake would fire again"}
+	ModelSwitchHook  = Obstacle{words: "it has a PostModelSwitch hook, which a wake in plan mode would fire again"}
 	AddedHooks       = Obstacle{words: "it has hooks that a skill, an agent or a goal added, which a new claude would lack"}
 
 	// Folders and permissions.
@@ -104,7 +106,9 @@ var (
 	TranscriptIncomplete = Obstacle{words: "its transcript may not hold the whole conversation"}
 	LastTurnFailed       = Obstacle{words: "its last turn ended in an API error or a limit"}
 	LargeContext         = Obstacle{words: "its context is over 200,000 tokens, and claude may yet compact it"}
-	BudgetSpent          = Obstacle{words: "it has spent all of --max-budget-usd, and a new claude would spend more"}
+	BudgetSpent          = Obstacle{words: "it has spent some of --max-budget-usd, and a new claude would count from zero"}
+	Untold               = Obstacle{words: "claude has yet to tell the model of %s"}
+	FoundSkills          = Obstacle{words: "it has skills that a file brought into play, which a new claude would lack"}
 	MainAgent            = Obstacle{words: "it has a main agent, whose initial prompt could run again"}
 
 	// A terminal.

@@ -41,9 +41,12 @@ func (r Run) obstacle(state *session.State, current Claude, now time.Time) lifec
 		lifecycle.ServerUsed.About(table.Printable(server)).When(used),
 		lifecycle.WorktreeLock.When(holdsWorktree(current) || r.Invocation.Options.Has("--worktree") && current.Folder != r.Folder),
 		lifecycle.ShellMoved.When(state.ShellFolder != "" && state.ShellFolder != r.Folder && !userfile.Same(state.ShellFolder, r.Folder)),
+		lifecycle.AwaitsEvents.About("FileChanged hook").When(watchesFiles(state)),
 		r.transcriptObstacle(state),
+		lifecycle.BudgetSpent.When(state.Prompted && r.Invocation.Options.Has("--max-budget-usd")),
 		state.Obstacle,
 		state.Terminal.Obstacle(state.AnsweredAt),
+		lifecycle.Untold.About("what its language server has found").When(state.LanguageServer && state.Edited),
 		lifecycle.LargeContext.When(state.ContextTokens > largeContext && now.Sub(state.ContextAt) < compactionTime),
 	)
 }
@@ -100,11 +103,21 @@ func hookObstacle(state *session.State) lifecycle.Obstacle {
 			return lifecycle.SessionEndHook
 		case hook.Event == "SessionStart" && state.HasHistory && hook.Matches("resume"):
 			obstacle = lifecycle.SessionStartHook
-		case hook.Event == "FileChanged" && hook.Matcher != "":
-			obstacle = cmp.Or(obstacle, lifecycle.AwaitsEvents.About("FileChanged hook"))
+		case hook.Event == "InstructionsLoaded" && state.HasInstructions && hook.Matches("session_start"):
+			obstacle = cmp.Or(obstacle, lifecycle.InstructionsHook)
+		case hook.Event == "PostModelSwitch" && state.Mode == session.ModePlan && state.PlansWithOtherModel:
+			obstacle = cmp.Or(obstacle, lifecycle.ModelSwitchHook)
 		}
 	}
 	return obstacle
+}
+
+// watchesFiles is true if a FileChanged hook names files, or if another hook has run that can name them for it.
+func watchesFiles(state *session.State) bool {
+	named := state.HasHook("SessionStart") || state.HasHook("CwdChanged") && state.ShellHasMoved
+	return slices.ContainsFunc(state.Hooks, func(hook session.Hook) bool {
+		return hook.Event == "FileChanged" && (hook.Matcher != "" || named)
+	})
 }
 
 func (r Run) transcriptObstacle(state *session.State) lifecycle.Obstacle {

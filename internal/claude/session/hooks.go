@@ -32,11 +32,16 @@ func (s *State) AddHooks(byEvent jsonl.Message) {
 	}
 }
 
+// HasHook reports whether any hook is on that event.
+func (s *State) HasHook(event string) bool {
+	return slices.ContainsFunc(s.Hooks, func(hook Hook) bool { return hook.Event == event })
+}
+
 // Matches reports whether the hook may fire for this value. Any matcher but a list of names may.
 func (h Hook) Matches(value string) bool {
-	if strings.ContainsFunc(h.Matcher, func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune("|, ", r) }) {
+	if strings.ContainsFunc(h.Matcher, func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune("_|, ", r) }) {
 		return true
 	}
-	names := strings.FieldsFunc(h.Matcher, func(r rune) bool { return !unicode.IsLetter(r) })
+	names := strings.FieldsFunc(h.Matcher, func(r rune) bool { return strings.ContainsRune("|, ", r) })
 	return len(names) == 0 || slices.Contains(names, value)
 }

@@ -35,11 +35,19 @@ type State struct {
 	ContextAt     time.Time
 	// ShellFolder is the Bash tool's working directory, or empty before the first record.
 	ShellFolder string
+	// ShellHasMoved stays true when the Bash tool comes back.
+	ShellHasMoved bool
+	// HasInstructions is true if claude has loaded a CLAUDE.md or the like.
+	HasInstructions bool
+	// LanguageServer is true if a plugin has one. Edited is true if a file has been edited since the last prompt.
+	LanguageServer, Edited bool
 
 	// Flags has the value in force of each flag whose setting has changed. An empty value takes the flag away.
 	Flags map[string]string
 	// Mode is the permission mode, and ModeBeforePlan where leaving plan mode leads.
 	Mode, ModeBeforePlan string
+	// PlansWithOtherModel is true if the chosen model gives way to another in plan mode.
+	PlansWithOtherModel bool
 	// Limited is true if the host has taken away permissions that its own resume would give back.
 	Limited   bool
 	MainAgent bool
@@ -63,8 +71,6 @@ type Replay struct {
 	Requests [][]byte
 	// Connected names the MCP servers for which the first turn waits.
 	Connected []string
-	// Spent is how much of the run's budget is gone.
-	Spent float64
 }
 
 // Block notes an obstacle, unless it is the zero one.

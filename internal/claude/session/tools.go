@@ -17,6 +17,9 @@ type Tools struct {
 	obstacle lifecycle.Obstacle
 }
 
+// ListsLanguageServer reports whether a list of tool names has the one that comes with a language server.
+func ListsLanguageServer(tools jsonl.Message) bool { return tools.Get(`#(=="LSP")`).Exists() }
+
 // toolCall names a tool and, if that reads a resource, the server.
 type toolCall struct{ tool, server string }
 

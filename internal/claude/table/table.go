@@ -99,7 +99,7 @@ func For(name string) Row {
 	case "--input-format", "--output-format", "--debug-file", "--json-schema", "--system-prompt", "--append-system-prompt",
 		"--append-subagent-system-prompt", "--system-prompt-snapshot", "--plan-mode-instructions", "--permission-prompt-tool",
 		"--permission-prompts", "--setting-sources", "--managed-settings", "--initialize-fields", "--project-config-root",
-		"--fallback-model", "--thinking", "--thinking-display", "--max-thinking-tokens", "--max-turns", "--task-budget", "--fast-mode",
+		"--fallback-model", "--thinking", "--thinking-display", "--max-thinking-tokens", "--max-turns", "--max-budget-usd", "--task-budget", "--fast-mode",
 		"--plugin-dir", "--plugin-dir-no-mcp", "--plugin-url", "--client-data-url", "--workload", "--messaging-socket-path",
 		"--proactivity", "--teammate-mode", "--agent", "--remote-control-session-name-prefix":
 		return Row{Action: Keep, Takes: OneValue}
@@ -126,7 +126,7 @@ func For(name string) Row {
 	case "--dangerously-skip-permissions":
 		return Row{Action: Update, Takes: NoValue}
 	case "--model", "--effort", "--advisor", "--autocompact", "--permission-mode", "--inherit-permission-mode", "--name",
-		"--max-budget-usd", "--resume-session-at", "--resume-drops-turn":
+		"--resume-session-at", "--resume-drops-turn":
 		return Row{Action: Update, Takes: OneValue}
 
 	case "--help", "--version", "--init-only", "--background", "--desktop", "--agents-view-if-allowed":

@@ -32,11 +32,13 @@ type Reader struct {
 	// mu guards what has been read, and is never held during a read.
 	mu sync.Mutex
 	// conversation begins again with each file. The rest outlasts /clear, as claude's memory does.
-	conversation conversation
-	schedules    session.Schedules
-	tools        session.Tools
-	commands     commands
-	shellFolder  string
+	conversation  conversation
+	schedules     session.Schedules
+	tools         session.Tools
+	loaded        loaded
+	commands      commands
+	shellFolder   string
+	shellHasMoved bool
 	// granted is true once the user has allowed something for the rest of the session.
 	granted bool
 }
@@ -83,7 +85,8 @@ func (r *Reader) Report(state *session.State) {
 	defer r.mu.Unlock()
 	r.conversation.report(state)
 	r.tools.Report(state)
-	state.ShellFolder = r.shellFolder
+	r.loaded.report(state)
+	state.ShellFolder, state.ShellHasMoved = r.shellFolder, r.shellHasMoved
 	if !state.FromWire {
 		state.Block(lifecycle.SessionRules.When(r.granted))
 		r.commands.report(state)
@@ -158,10 +161,13 @@ func (r *Reader) note(record jsonl.Message) {
 	ours := !at.Before(r.since)
 	r.conversation.note(record, at, ours, r.tail.skipped)
 	r.noteSchedules(record, at)
+	r.loaded.note(record, ours)
 	if ours {
 		r.noteTools(record)
 		r.commands.note(record, at)
-		r.shellFolder = cmp.Or(record.Text("cwd"), r.shellFolder)
+		folder := cmp.Or(record.Text("cwd"), r.shellFolder)
+		r.shellHasMoved = r.shellHasMoved || r.shellFolder != "" && folder != r.shellFolder
+		r.shellFolder = folder
 	}
 }
 

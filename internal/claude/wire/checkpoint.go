@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -35,9 +36,6 @@ func (c *Conversation) Checkpoint(done func(session.State)) (begun bool) {
 		ask("get_hooks_listing", func(answer jsonl.Message) { reportHooks(answer, &state) }),
 		ask("mcp_status", func(answer jsonl.Message) { state.Servers = serversIn(answer) }),
 		ask("get_settings", applied.read),
-	}
-	if c.invocation.Options.Has(budgetFlag) {
-		queue = append(queue, ask("get_usage", c.record.budget.noteUsage))
 	}
 	c.injector.begin(queue, func(error) {
 		c.report(applied, &state)
@@ -79,6 +77,8 @@ func serversIn(status jsonl.Message) (servers []session.Server) {
 type appliedSettings struct {
 	model, effort, advisor       string
 	ultracode, thinks, mainAgent bool
+	// savedModel is the one that the settings name, which may be an alias.
+	savedModel string
 	// fastMode is the flag setting in which /fast keeps its choice, as JSON.
 	fastMode []byte
 }
@@ -86,6 +86,7 @@ type appliedSettings struct {
 func (s *appliedSettings) read(answer jsonl.Message) {
 	applied := answer.At("applied")
 	s.model, s.effort, s.advisor = applied.ID("model"), applied.ID("effort"), applied.ID("advisor")
+	s.savedModel = answer.ID("effective.model")
 	s.ultracode = applied.Get("ultracodeRequested").Bool()
 	s.mainAgent = answer.Get("effective.agent").Str != ""
 	s.fastMode = answer.At(`sources.#(source=="flagSettings").settings.fastMode`).JSON()
@@ -97,6 +98,7 @@ func (c *Conversation) report(applied appliedSettings, state *session.State) {
 	r, initialize := &c.record, jsonl.View(c.record.initialize)
 	state.Version, state.LastAnswer = r.version, r.lastAnswer
 	state.HasHistory, state.Prompted, state.Renamed = r.hasHistory, r.prompted, r.renamed
+	state.LanguageServer = r.languageServer
 	state.Mode, state.ModeBeforePlan = r.permissions.mode, r.permissions.beforePlan
 	state.Limited = state.Limited || r.permissions.limited
 	state.MainAgent = applied.mainAgent || initialize.Get("agent").Str != ""
@@ -108,7 +110,8 @@ func (c *Conversation) report(applied appliedSettings, state *session.State) {
 	state.Block(lifecycle.AddedHooks.When(r.goal))
 	state.Block(lifecycle.LastTurnFailed.When(r.failed))
 	r.reportChoices(applied, state)
-	r.budget.report(c.invocation.Options.Value(budgetFlag), state)
+	state.Block(r.untold)
+	state.PlansWithOtherModel = planningAlias(cmp.Or(state.Flags["--model"], c.invocation.Options.Value("--model"), applied.savedModel)) != ""
 
 	state.Replay.Requests = r.restoringRequests(applied)
 	for _, server := range state.Servers {
@@ -120,10 +123,15 @@ func (c *Conversation) report(applied appliedSettings, state *session.State) {
 
 // reportChoices gives the flags whose settings a request or a command has changed.
 func (r *record) reportChoices(applied appliedSettings, state *session.State) {
-	if r.askModel {
+	switch {
+	case r.askModel && r.typedModel != "":
+		// The model in use shows that claude has accepted "haiku". Nothing shows that of "opusplan".
+		state.SetFlag("--model", r.typedModel)
+		state.Block(lifecycle.Unreported.About("which model it has changed to").When(!strings.Contains(applied.model, r.typedModel)))
+	case r.askModel:
 		state.SetFlag("--model", applied.model)
 		state.Block(lifecycle.Unreported.About("which model it has changed to").When(applied.model == ""))
-	} else if r.model != "" {
+	case r.model != "":
 		state.SetFlag("--model", r.model)
 	}
 	if r.askEffort {

@@ -38,9 +38,11 @@ func (r *record) noteCommand(name, args string) {
 	switch name {
 	case "/model":
 		r.modelChanged()
+		r.typedModel = planningAlias(args)
 	case "/config":
 		if strings.Contains(args, "model") {
 			r.modelChanged()
+			r.typedModel = planningAlias(args)
 		}
 		if strings.Contains(args, "thinking") {
 			r.askThinking = true
@@ -64,6 +66,18 @@ func (r *record) noteCommand(name, args string) {
 	if table.For(name).Action == table.Block && !slices.Contains(r.attempted, name) {
 		r.attempted = append(slices.Clip(r.attempted), strings.Clone(name))
 	}
+}
+
+// planningAlias finds a model alias that gives way to another model in plan mode. Claude reports only the model in use.
+func planningAlias(text string) string {
+	for _, word := range strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" =[", r) }) {
+		for _, alias := range [...]string{"opusplan", "haiku"} {
+			if strings.EqualFold(word, alias) {
+				return alias
+			}
+		}
+	}
+	return ""
 }
 
 // noteAvailable takes the list with which a turn begins. A command that is not in it has done nothing.

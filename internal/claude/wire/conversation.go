@@ -45,6 +45,7 @@ type Conversation struct {
 
 	record   record
 	commands commandList
+	usage    usageLabels
 	injector injector
 	trimmed  trimmedServers
 
@@ -59,7 +60,7 @@ func NewConversation(invocation cmdline.Invocation, now func() time.Time) *Conve
 		invocation: invocation,
 		now:        now,
 		remote:     invocation.Options.Has("--remote-control"),
-		record:     record{hasHistory: invocation.Resumes(), budget: budget{startKnown: !invocation.Resumes()}},
+		record:     record{hasHistory: invocation.Resumes()},
 	}
 }
 
@@ -107,6 +108,7 @@ func (c *Conversation) Closing() {
 func (c *Conversation) Gone() {
 	c.turn, c.tasks, c.signingIn, c.schedules = turn{}, 0, false, session.Schedules{}
 	c.asked, c.requests, c.requestBytes = pending[claudeRequest]{}, pending[hostRequest]{}, 0
+	c.usage.forget()
 	c.injector = injector{serial: c.injector.serial, muted: c.injector.muted}
 	c.trimmed = trimmedServers{}
 }
@@ -134,10 +136,13 @@ func (c *Conversation) Mute() { c.injector.muted = true }
 // Muted is true from the start of a park to the end of a wake.
 func (c *Conversation) Muted() bool { return c.injector.muted }
 
-// MayHide reports whether claude's next line could be one that the host must not get.
+// MayHide reports whether claude's next line could be one that the host must not get as it is.
 func (c *Conversation) MayHide() bool {
-	return c.injector.muted || c.injector.unanswered > 0 || len(c.trimmed.calls) > 0
+	return c.injector.muted || c.injector.unanswered > 0 || len(c.trimmed.calls) > 0 || len(c.usage.lost) > 0
 }
+
+// ForHost returns the host's copy of a line that has been withheld.
+func (c *Conversation) ForHost(line []byte) []byte { return c.usage.restore(line) }
 
 // NoteStamp takes the stamp of the settings files, at each start of claude and before a poll is answered in its place.
 func (c *Conversation) NoteStamp(stamp uint64) {

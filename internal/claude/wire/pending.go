@@ -49,8 +49,8 @@ type hostRequest struct {
 	subtype string
 	row     table.Row
 	// body is left out where nothing needs it, or it is too large to keep.
-	body    []byte
-	enables bool
+	body            []byte
+	enables, dryRun bool
 }
 
 func (r hostRequest) size() int { return len(r.body) + requestOverhead }

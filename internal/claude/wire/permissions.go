@@ -10,6 +10,8 @@ import (
 	"claude-leash/lifecycle"
 )
 
+const modeAuto = "auto"
+
 // permissions is what the wire has shown of them.
 type permissions struct {
 	// mode is in force; beforePlan is where leaving plan mode leads.

@@ -27,6 +27,9 @@ type record struct {
 	failed, goal bool
 	tools        session.Tools
 	obstacle     lifecycle.Obstacle
+	// untold is a change that claude keeps in memory until the model's next answer.
+	untold         lifecycle.Obstacle
+	languageServer bool
 
 	initialize []byte
 	replays    []replayedRequest
@@ -34,9 +37,10 @@ type record struct {
 	model                                                 string
 	askModel, askEffort, askAdvisor, askFast, askThinking bool
 	autocompactSet, mcpSwitched                           bool
+	// typedModel is the planning alias that the last such command named, if any.
+	typedModel string
 	// attempted are the commands in the prompts so far that would keep the session from parking, if claude has them.
 	attempted []string
-	budget    budget
 
 	permissions permissions
 }
@@ -58,9 +62,19 @@ func (r *record) noteVersion(m jsonl.Message) {
 	r.version = cmp.Or(claude.ParseVersion(m.Get("claude_code_version").Str), r.version)
 }
 
+// noteUntold takes a change of which the model hears with the next prompt.
+func (r *record) noteUntold(change string) { r.untold = lifecycle.Untold.About(change) }
+
 func (r *record) modelChanged() {
-	r.model, r.askModel = "", true
+	r.model, r.typedModel, r.askModel = "", "", true
 	r.dropFlagSetting("model")
+}
+
+func (r *record) noteMode(mode string) (changed bool) {
+	if r.permissions.mode == modeAuto && mode != "" && mode != modeAuto && r.lastAnswer != "" {
+		r.noteUntold("the end of auto mode")
+	}
+	return r.permissions.noteMode(mode)
 }
 
 // noteRequest takes a request that claude has accepted.
@@ -81,8 +95,8 @@ func (r *record) noteRequest(rule table.Row, body, reply jsonl.Message) {
 		r.modelChanged()
 		r.model, r.askModel = cmp.Or(body.ID("model"), "default"), false
 	case "set_permission_mode":
-		r.permissions.noteMode(body.Text("mode"))
-		r.permissions.noteMode(reply.Text("mode"))
+		r.noteMode(body.Text("mode"))
+		r.noteMode(reply.Text("mode"))
 	case "rename_session":
 		r.renamed = true
 	}

@@ -12,7 +12,7 @@ import (
 func (c *Conversation) hostRequested(m jsonl.Message, whole bool) {
 	body := m.At("request")
 	subtype := body.ID("subtype")
-	open := hostRequest{subtype: subtype, row: table.ForRequest(subtype), enables: body.Get("enabled").Bool()}
+	open := hostRequest{subtype: subtype, row: table.ForRequest(subtype), enables: body.Get("enabled").Bool(), dryRun: body.Get("dry_run").Bool()}
 	switch {
 	case subtype == "reload_plugins" && len(body.Items("add_plugins")) > 0:
 		open.row = table.Row{Action: table.Block, Because: lifecycle.OnlyInMemory}
@@ -99,6 +99,9 @@ func (c *Conversation) accepted(open hostRequest, response jsonl.Message) {
 		c.record.noteRequest(open.row, jsonl.View(open.body), response)
 	} else if open.row.Action.Lasts() {
 		c.record.block(lifecycle.TooLarge.About("the request " + open.subtype))
+	}
+	if open.subtype == "rewind_files" && !open.dryRun && response.Get("canRewind").Bool() {
+		c.record.noteUntold("the rewound files")
 	}
 	c.commands.shown(response.At("commands"))
 	if changesReplies(open.subtype) {

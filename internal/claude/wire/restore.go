@@ -21,13 +21,6 @@ func (c *Conversation) Restore(replay session.Replay, done func(error)) {
 			return check(reply)
 		}})
 	}
-	c.record.budget = budget{earlier: replay.Spent}
-	if c.invocation.Options.Has(budgetFlag) {
-		queue = append(queue, injectedRequest{jsonl.Encode(request("get_usage")), func(reply jsonl.Message) error {
-			c.record.budget.noteStart(reply.At("response"))
-			return nil
-		}})
-	}
 	// The last reply also marks the end of the notices that the requests above have caused.
 	queue = append(queue, c.awaitServers(replay.Connected))
 	c.Mute()
@@ -75,7 +68,7 @@ func (r *record) restoringRequests(applied appliedSettings) (bodies [][]byte) {
 		bodies = append(bodies, jsonl.Encode(request("apply_flag_settings").With("settings", jsonl.Encode(added))))
 	}
 	// The argument is not enough: a transcript or a setting can move claude to another mode.
-	if mode := r.permissions.mode; mode != "" && mode != session.ModeBypass && mode != "auto" {
+	if mode := r.permissions.mode; mode != "" && mode != session.ModeBypass && mode != modeAuto {
 		bodies = append(bodies, jsonl.Encode(request("set_permission_mode").With("mode", jsonl.Encode(mode))))
 	}
 	return bodies

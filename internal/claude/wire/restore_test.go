@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -332,31 +331,6 @@ func TestABuiltInCommandThatRanCanBeAnObstacle(t *testing.T) {
 		s.writeTranscript()
 		if _, _, err := s.wake(); (err == nil) != (test.want == "") || err != nil && !strings.Contains(err.Error(), test.want) {
 			t.Errorf("after %s the obstacle is %v, want %q", test.prompt, err, test.want)
-		}
-	}
-}
-
-func TestAWokenClaudeGetsWhatIsLeftOfTheBudget(t *testing.T) {
-	// Each step is a result's cost fields. A wake follows it, whose cap or obstacle must be want.
-	type step struct{ total, recent, want string }
-	for name, test := range map[string]struct {
-		args  string
-		steps []step
-	}{
-		"a new session":            {"", []step{{"1", "", "=9"}, {"3.5", "", "=6.5"}, {"10", "", "has spent all"}}},
-		"after /clear":             {"", []step{{"4", "", "=6"}, {"0", "", " 10"}, {"1", "", "=9"}}},
-		"a resumed session":        {"-c", []step{{"101", `{"a":{"costUSD":0.5},"b":{"costUSD":0.5}}`, "=9"}, {"103", "", "=7"}}},
-		"one that tells no starts": {"-c", []step{{"101", "", "does not say"}}},
-	} {
-		s := newScene(t, test.args+" --max-budget-usd 10")
-		s.writeTranscript()
-		for _, step := range test.steps {
-			s.FromHost([]byte(`{"type":"user"}`))
-			s.FromClaude([]byte(`{"type":"result","total_cost_usd":` + step.total + `,"model_usage_since_last_result":` + cmp.Or(step.recent, "null") + `}`))
-			s.replies["get_usage"] = `{"session":{"total_cost_usd":` + step.total + `}}`
-			if args, _, err := s.wake(); !strings.Contains(args, budgetFlag+step.want+" ") && (err == nil || !strings.Contains(err.Error(), step.want)) {
-				t.Errorf("%s: at a total of %s it wakes with %q (%v), want %q", name, step.total, args, err, step.want)
-			}
 		}
 	}
 }

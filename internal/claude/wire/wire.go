@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"claude-leash/internal/claude/jsonl"
+	"claude-leash/internal/claude/session"
 	"claude-leash/internal/claude/table"
 	"claude-leash/lifecycle"
 )
@@ -19,6 +20,9 @@ func (c *Conversation) FromHost(line []byte) {
 	case "user":
 		c.prompted()
 		c.record.notePrompt(m)
+		if m.Get("shouldQuery").Raw == "false" {
+			c.record.noteUntold("a message")
+		}
 	case "control_request":
 		if m.Valid() {
 			c.hostRequested(m, true)
@@ -95,6 +99,9 @@ func (c *Conversation) FromClaude(line []byte) (forHost bool) {
 		if c.injector.muted && m.Get("isReplay").Bool() {
 			return false
 		}
+		if !c.turn.running() && strings.HasPrefix(m.Get("message.content").Str, "<local-command-stdout>") {
+			c.record.noteUntold("the change of model")
+		}
 		c.noteActivity()
 		c.noteToolResults(m)
 	case "system":
@@ -105,7 +112,7 @@ func (c *Conversation) FromClaude(line []byte) (forHost bool) {
 		}
 	case "conversation_reset":
 		c.noteActivity()
-		c.deferred, c.record.lastAnswer = "", ""
+		c.deferred, c.record.lastAnswer, c.record.untold = "", "", lifecycle.Obstacle{}
 	case "control_request":
 		c.claudeAsked(m)
 	case "control_cancel_request":
@@ -139,9 +146,7 @@ func (c *Conversation) result(m jsonl.Message) {
 	c.record.noteLocalCommand(m.Text("local_command"))
 	// An interrupted turn ends with error_during_execution.
 	c.record.failed = c.record.failed || strings.HasPrefix(m.Subtype(), "error_max_")
-	if c.invocation.Options.Has(budgetFlag) {
-		c.record.budget.noteResult(m)
-	}
+	c.usage.note(m)
 }
 
 func (c *Conversation) system(m jsonl.Message) (forHost bool) {
@@ -158,6 +163,7 @@ func (c *Conversation) system(m jsonl.Message) (forHost bool) {
 		c.record.noteVersion(m)
 		c.noteServerStates(m.Items("mcp_servers"))
 		c.record.hasHistory = true
+		c.record.languageServer = c.record.languageServer || session.ListsLanguageServer(m.At("tools"))
 		c.record.noteSession(m)
 		c.noteMode(m.Text("permissionMode"))
 		c.replies.clear()
@@ -201,7 +207,7 @@ func taskWork(task jsonl.Message) lifecycle.Work {
 
 func (c *Conversation) noteMode(mode string) {
 	// What a claude says while it is being restored is not yet the session's mode.
-	if !c.injector.muted && c.record.permissions.noteMode(mode) {
+	if !c.injector.muted && c.record.noteMode(mode) {
 		c.replies.clear()
 	}
 }
@@ -212,7 +218,7 @@ func (c *Conversation) noteAnswer(m jsonl.Message) {
 	case m.Get("error").Str != "":
 		c.record.failed = true
 	case m.Get("message.model").Str != "<synthetic>":
-		c.record.failed, c.record.lastAnswer = false, m.ID("message.id")
+		c.record.failed, c.record.lastAnswer, c.record.untold = false, m.ID("message.id"), lifecycle.Obstacle{}
 	}
 	for _, block := range m.Items("message.content") {
 		if block.Kind() == "tool_use" {

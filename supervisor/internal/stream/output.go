@@ -24,7 +24,7 @@ func (s *Stream) outputLine(last ended) {
 	if last.cut {
 		s.talk.LongFromClaude(last.text)
 	} else if s.talk.FromClaude(last.text) && s.output.withheld {
-		s.toHost.add(bytes.Clone(last.text))
+		s.toHost.add(s.talk.ForHost(last.text))
 	}
 }
 
