@@ -3,7 +3,7 @@ GO_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X claude-leash/inte
 
 REAL = integration/real
 RELEASED = $(shell cat .ci/released)
-LINT_TAGS = dist,soak
+LINT_TAGS = dist,soak,released
 
 # go test, with one set of binaries for all packages.
 # -count=1: go cannot see that the integration tests depend on those binaries.

@@ -1,4 +1,4 @@
-.PHONY: fuzz bench soak test-soak soak-broken soak-released
+.PHONY: fuzz bench soak test-soak soak-broken soak-released differential-released
 
 FUZZ_TIME ?= 30s
 
@@ -33,3 +33,7 @@ soak-broken:
 # Shows that the soak catches the faults of the released leash, on seeds that this one passes.
 soak-released: released
 	go test -count=1 -v -timeout 30m -tags soak -run ReleasedLeash ./integration/soak
+
+# Shows that the differential test catches each loss of the released leash.
+differential-released: deps
+	go test -count=1 -v -tags released -run ReleasedLeash ./integration/differential
