@@ -21,7 +21,7 @@ func (w *serverWatch) check(claudes []proc.ID) (suspects bool) {
 	members, _, _ := w.tree.classify(scanOptions{claudes: claudes, cached: len(w.suspects) == 0})
 	descendants := evidenceOf(members)
 	// This reading gives a later probe its baseline.
-	w.tree.servers.read(ownership.RunningServers(descendants), func(int) bool { return false })
+	w.tree.servers.read(ownership.RunningServers(descendants), nil)
 	earlier, dead := w.suspects, ownership.DeadServers(descendants, sockets{})
 	w.suspects = nil
 	var targets []proc.Info

@@ -31,20 +31,30 @@ func (m *serverMeter) settled() bool {
 	return m.meter.Settled()
 }
 
-// read takes listens from the caller, because that question is costly and a baseline does not need it.
-func (m *serverMeter) read(servers []ownership.RunningServer, listens func(pid int) bool) []ownership.Load {
+// read takes the endpoints from the caller, because they are costly and a baseline does not need them.
+func (m *serverMeter) read(servers []ownership.RunningServer, endpoints map[int][]proc.Endpoint) []ownership.Load {
 	usages := make([]ownership.ServerUsage, len(servers))
 	for i, server := range servers {
 		usage := ownership.ServerUsage{ID: server.Top().ID, Born: server.Top().Born.From}
 		for _, process := range server.Processes {
 			usage.CPU += proc.CPUTime(process.ID.PID)
-			usage.Listens = usage.Listens || listens(process.ID.PID)
+			usage.Listens = usage.Listens || slices.ContainsFunc(endpoints[process.ID.PID], func(e proc.Endpoint) bool { return e.Listening })
 		}
 		usages[i] = usage
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.meter.Read(time.Now(), usages)
+}
+
+func endpointsOf(servers []ownership.RunningServer) map[int][]proc.Endpoint {
+	var pids []int
+	for _, server := range servers {
+		for _, process := range server.Processes {
+			pids = append(pids, process.ID.PID)
+		}
+	}
+	return proc.Endpoints(pids)
 }
 
 func evidenceOf(members []Member) []*ownership.Descendant {
@@ -58,7 +68,7 @@ func evidenceOf(members []Member) []*ownership.Descendant {
 // ServerObstacle finds an MCP server in a scan that is busy, or else one of which it is too early to tell.
 func (t *Tree) ServerObstacle(members []Member, claudePID int) lifecycle.Obstacle {
 	servers := ownership.RunningServers(evidenceOf(members))
-	loads := t.servers.read(servers, proc.Listens)
+	loads := t.servers.read(servers, endpointsOf(servers))
 	obstacle, at := lifecycle.ServerBusy, slices.Index(loads, ownership.Busy)
 	if at < 0 {
 		obstacle, at = lifecycle.ServerStarting, slices.Index(loads, ownership.Starting)

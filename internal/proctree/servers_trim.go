@@ -53,7 +53,7 @@ func (t *Tree) Trim(claudes []proc.ID, servers []ownership.Server, proceed func(
 }
 
 func (t *Tree) candidates(running []ownership.RunningServer) (candidates []ownership.TrimCandidate) {
-	for i, load := range t.servers.read(running, proc.Listens) {
+	for i, load := range t.servers.read(running, endpointsOf(running)) {
 		if server := running[i]; !server.Orphan {
 			env, _ := proc.Environ(server.Top().ID.PID)
 			candidates = append(candidates, ownership.TrimCandidate{RunningServer: server, Env: env, Load: load, FilesGone: slices.ContainsFunc(server.Processes, filesGone)})
