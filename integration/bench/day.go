@@ -5,119 +5,130 @@ package main
 import (
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"claude-leash/integration/rig"
+	"claude-leash/integration/standin/spec"
 )
 
-// dayTimeout stands for the half hour after which a quiet session parks.
-const dayTimeout = "5s"
+const (
+	// dayTimeout stands for the half hour after which a quiet session parks, and the five minutes after which it is trimmed.
+	dayTimeout = "5s"
+	// restTime lets claude and the servers hand back what they needed for their start and their turns.
+	restTime = 2 * time.Minute
 
-// measureDay opens the ten sessions of a working day on the real claude, each with an MCP server, and leaves them
-// alone. It adds up the Pss of all their processes, so a page that they share counts once. The hosts are not counted.
-// The bare day ends before the leashed one begins, for the two would share claude's pages.
+	leashParking wrapper = "leash, park_terminals"
+)
+
+// measureDay opens the sessions of a working day on the real claude, each with three public MCP servers through npx,
+// and leaves them alone. It adds up the Pss of all their processes, so a page that they share counts once. The hosts
+// are not counted. One day ends before the next begins, for they would share claude's pages.
 func measureDay(t rig.T) []fmt.Stringer {
-	all := []series{{name: string(bare)}, {name: string(leash)}}
-	for range rounds(1) {
-		for i, w := range []wrapper{bare, leash} {
-			if !rig.Script(func(t rig.T) { all[i].samples = append(all[i].samples, quietDay(t, w)/megabyte) }) {
-				t.Fatalf("no figure for the %s day", w)
+	chats, chatsPrivate := days(t, []wrapper{bare, leash}, lab.chats)
+	panes, _ := days(t, []wrapper{bare, leash, leashParking}, lab.panes)
+	return []fmt.Stringer{
+		figure{title: "Memory of ten quiet editor chats (Pss)", unit: "MB", series: chats, relative: true, target: target{atMost: 0.2}},
+		figure{title: "The same, private memory only", unit: "MB", series: chatsPrivate, relative: true},
+		figure{title: "Memory of three quiet terminals (Pss)", unit: "MB", series: panes, relative: true},
+	}
+}
+
+func days(t rig.T, wrappers []wrapper, open func(lab, wrapper) []rig.Process) (proportional, private []series) {
+	for _, w := range wrappers {
+		var processes []rig.Process
+		if !rig.Script(func(t rig.T) {
+			l := newLab(t, rig.Real)
+			l.Set("idle_timeout", dayTimeout)
+			roots := open(l, w)
+			time.Sleep(time.Duration(float64(restTime) * *effort))
+			for _, root := range roots {
+				processes = append(processes, treeOf(root)...)
 			}
+			proportional = append(proportional, series{string(w), []float64{proportionalMemory(processes) / megabyte}})
+			private = append(private, series{string(w), []float64{privateMemory(processes) / megabyte}})
+		}) {
+			t.Fatalf("no figure for the day of %s", w)
 		}
 	}
-	return []fmt.Stringer{figure{title: "Memory of a working day's ten quiet sessions (Pss)", unit: "MB", series: all, relative: true}}
+	return proportional, private
 }
 
-func quietDay(t rig.T, w wrapper) (bytes float64) {
-	l := newLab(t, rig.Real)
-	l.Set("idle_timeout", dayTimeout)
-	l.Set("park_terminals", "true")
-	roots := slices.Concat(l.panels(w), l.sdkChats(w), l.adapterChats(w), l.panes(w))
-	if len(roots) != 10 {
-		t.Fatalf("the day has %d sessions", len(roots))
-	}
-	if w == leash {
-		for _, front := range roots {
-			awaitParked(t, front)
-		}
-	}
-	time.Sleep(idleSettling)
-	var processes []rig.Process
-	for _, root := range roots {
-		processes = append(processes, treeOf(root)...)
-	}
-	// A bare claude's MCP server detaches its helper from the tree.
-	for _, name := range dayServers {
-		if w == bare {
-			_, helper := l.MCP(name)
-			processes = append(processes, helper)
-		}
-	}
-	return proportionalMemory(processes)
+// sessionHooks keeps a session from parking.
+var sessionHooks = "--settings=" + spec.JSON(rig.Object{"hooks": rig.Object{
+	"SessionStart": []rig.Object{{"hooks": []rig.Object{{"type": "command", "command": "echo the state of the project"}}}},
+	"SessionEnd":   []rig.Object{{"hooks": []rig.Object{{"type": "command", "command": "true"}}}},
+}})
+
+// The processes of a quiet leashed run.
+const (
+	whenParked  = 2
+	whenTrimmed = whenParked + 1
+	// withOneServer has npm, its shell and the server.
+	withOneServer = whenTrimmed + 3
+)
+
+var dayChats = []struct {
+	count  int
+	args   []string
+	prompt rig.Prompt
+	// left is how many processes the leash leaves at most.
+	left int
+}{
+	{2, nil, "", whenParked},
+	{3, nil, rig.Bash("true"), whenParked},
+	{3, []string{sessionHooks}, rig.Bash("true"), whenTrimmed},
+	{1, nil, rig.UseTool("CronCreate", rig.Object{"cron": "0 0 1 " + fmt.Sprint(int(time.Now().AddDate(0, 6, 0).Month())) + " *", "prompt": "report"}), whenTrimmed},
+	{1, nil, rig.UseTool("mcp__everything__echo", rig.Object{"message": "hello"}), withOneServer},
 }
 
-var dayServers = []string{"chat", "plan", "blank", "sdk1", "sdk2", "zed1", "zed2", "pane1", "pane2", "pane3"}
-
-// panels are three tabs of the editor extension: a chat, a chat in plan mode, and a tab that was never used.
-func (l lab) panels(w wrapper) (roots []rig.Process) {
-	for _, name := range dayServers[:3] {
-		host := l.open(w, rig.Launch{Args: []string{l.StubbornMCP(name)}})
-		if name != "blank" {
-			host.Ask(rig.Bash("true"))
+func (l lab) chats(w wrapper) (roots []rig.Process) {
+	servers := rig.MCPConfig(l.PublicServers())
+	var left []int
+	for _, kind := range dayChats {
+		for range kind.count {
+			host := l.open(w, rig.Launch{Args: append([]string{servers}, kind.args...)})
+			host.AwaitServers()
+			if kind.prompt != "" {
+				host.Ask(kind.prompt)
+			}
+			roots, left = append(roots, host.Process), append(left, kind.left)
 		}
-		if name == "plan" {
-			host.Call("set_permission_mode", rig.Object{"mode": "plan"})
+	}
+	for i, root := range roots {
+		if w == leash {
+			awaitProcesses(l.t, root, left[i])
 		}
-		roots = append(roots, host.Process)
 	}
 	return roots
 }
 
-func (l lab) sdkChats(w wrapper) (roots []rig.Process) {
-	for _, name := range dayServers[3:5] {
-		sdk := l.StartSDK(rig.SDKLaunch{Bare: w == bare, Options: rig.Object{"mcpServers": rig.Object{name: l.StubbornMCPServer(name)}}})
-		sdk.Ask(rig.Say("hello"))
-		roots = append(roots, treeOf(sdk.Process)[1])
-	}
-	return roots
-}
-
-// adapterChats are two chats of Zed or JetBrains.
-func (l lab) adapterChats(w wrapper) (roots []rig.Process) {
-	if leashPath := l.Leash; w == bare {
-		l.Leash = l.Claude
-		defer func() { l.Leash = leashPath }()
-	}
-	adapter := l.StartACP()
-	for _, name := range dayServers[5:7] {
-		adapter.Ask(adapter.NewChat(name), rig.Say("hello"))
-	}
-	// The adapter also runs a claude now and then for a purpose of its own.
-	rig.Eventually(l.t, "one claude for each chat", func() bool {
-		roots = slices.DeleteFunc(treeOf(adapter.Process), func(p rig.Process) bool {
-			info, _ := p.Inspect()
-			return info.Parent != adapter.Process.PID
-		})
-		return len(roots) == 2
-	})
-	return roots
+func awaitProcesses(t rig.T, front rig.Process, atMost int) {
+	rig.Eventually(t, fmt.Sprintf("%v to have at most %d processes", front, atMost), func() bool { return len(treeOf(front)) <= atMost })
 }
 
 // panes are three terminals, of which the last has had no prompt.
 func (l lab) panes(w wrapper) (roots []rig.Process) {
-	for _, name := range dayServers[7:] {
-		started := l.TakeStartSlot()
-		terminal := l.OpenTerminal(rig.Program{Argv: l.wrap(w, l.Claude, "--permission-mode=default", l.StubbornMCP(name))})
+	servers, parks := rig.MCPConfig(l.PublicServers()), w == leashParking
+	if parks {
+		l.Set("park_terminals", "true")
+		w = leash
+	}
+	for _, name := range []string{"first", "second", "blank"} {
+		terminal := l.OpenTerminal(rig.Program{Argv: l.wrap(w, l.Claude, "--permission-mode=default", servers)})
 		terminal.Await("❯")
 		l.awaitIdleClaude(terminal.Process)
-		if started(); name != "pane3" {
+		if name != "blank" {
 			terminal.Paste(string(rig.Bash("echo > " + rig.Quote(l.Path(name)))))
 			terminal.Await("TOOL|Pasted")
 			terminal.Type(rig.Enter)
 			rig.Eventually(l.t, "the turn in "+name, func() bool { _, err := os.Stat(l.Path(name)); return err == nil })
 		}
 		roots = append(roots, terminal.Process)
+	}
+	for _, front := range roots {
+		if parks {
+			awaitParked(l.t, front)
+		}
 	}
 	return roots
 }

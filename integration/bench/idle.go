@@ -43,6 +43,13 @@ func quietCases(t rig.T) []quietCase {
 			awaitParked(t, front)
 			return front
 		}},
+		{"leash, trimmed, real claude", leash, func() rig.Process {
+			servers := rig.MCPConfig(rig.Object{"unused": rig.Server(real.CounterArgv("unused")...)})
+			host := real.open(leash, rig.Launch{Env: rig.Setting("idle_timeout", "2s"), Args: []string{servers, sessionHooks}})
+			host.Ask(rig.Say("hello"))
+			awaitProcesses(t, host.Process, whenTrimmed)
+			return host.Process
+		}},
 		{"leash, after a turn of 8 MB", leash, chat(standIn, leash, nil, strings.Repeat("a large answer. ", 500_000))},
 		{"leash, without a subreaper", leash, chat(standIn, leash, withoutSubreaper, "hello")},
 		{"leash, command mode", leash, func() rig.Process {

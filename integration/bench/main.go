@@ -34,6 +34,7 @@ var measures = []measure{
 	{name: "peak", take: measurePeak},
 	{name: "death", take: measureDeath},
 	{name: "wake", take: measureWake},
+	{name: "restart", take: measureRestart},
 	{name: "keys", take: measureKeys},
 	{name: "keywake", take: measureKeyWake},
 	{name: "overshoot", take: measureOvershoot},

@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"syscall"
@@ -40,16 +41,21 @@ func socketPair(t rig.T) (host, child *os.File) {
 
 // connect starts a program, and returns when it has answered initialize.
 func (l lab) connect(program rig.Program) *session {
-	in, childIn := socketPair(l.t)
-	out, childOut := socketPair(l.t)
-	s := &session{t: l.t, cmd: l.Command(program), in: in, out: out, lines: bufio.NewReaderSize(out, 256<<10)}
-	s.cmd.Stdin, s.cmd.Stdout, s.cmd.Stderr = childIn, childOut, os.Stderr
-	rig.Check(l.t, s.cmd.Start())
-	childIn.Close()
-	childOut.Close()
+	s := l.start(program, os.Stderr)
 	s.send(initialize)
 	s.await(initialized)
 	s.process = l.Track(s.cmd.Process.Pid)
+	return s
+}
+
+func (l lab) start(program rig.Program, stderr io.Writer) *session {
+	in, childIn := socketPair(l.t)
+	out, childOut := socketPair(l.t)
+	s := &session{t: l.t, cmd: l.Command(program), in: in, out: out, lines: bufio.NewReaderSize(out, 256<<10)}
+	s.cmd.Stdin, s.cmd.Stdout, s.cmd.Stderr = childIn, childOut, stderr
+	rig.Check(l.t, s.cmd.Start())
+	childIn.Close()
+	childOut.Close()
 	return s
 }
 

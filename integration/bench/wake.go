@@ -43,9 +43,7 @@ func measureWake(t rig.T) (figures []fmt.Stringer) {
 	return figures
 }
 
-func awaitParked(t rig.T, front rig.Process) {
-	rig.Eventually(t, "parking", func() bool { return len(treeOf(front)) == 2 })
-}
+func awaitParked(t rig.T, front rig.Process) { awaitProcesses(t, front, whenParked) }
 
 // conversation has claude take one turn, and repeats the records of that turn until the transcript has the size.
 func (l lab) conversation(size int) (id string) {
