@@ -89,8 +89,8 @@ type (
 		// Restricted is true in plan mode, or with limits that a resume by the host would drop.
 		Restricted bool
 	}
-	// Trimmed answers Trim. Again is true if a server has stayed for a reason that can pass.
-	Trimmed struct{ Again bool }
+	// Trimmed answers Trim. Again is true if a server has stayed for a reason that passes in a moment, and Busy if one may rest later.
+	Trimmed struct{ Again, Busy bool }
 	// Restored says that the woken claude is ready for the held messages.
 	Restored struct{}
 	// RestoreFailed says that the woken claude cannot be trusted with them.

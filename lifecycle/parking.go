@@ -42,9 +42,9 @@ type parking struct {
 	// logged is the last obstacle that the log has named.
 	logged    Obstacle
 	notBefore Instant
-	// trimmedAt is the end of the last trim, and trimAgain true if a server may have stayed only for now.
+	// trimmedAt is the end of the last trim, and trimmed its result.
 	trimmedAt Instant
-	trimAgain bool
+	trimmed   Trimmed
 
 	backoff time.Duration
 	// cause is that of the latest park.
@@ -76,12 +76,15 @@ func (p *parking) retried(deadline Instant, interval time.Duration) Instant {
 	return max(deadline, p.notBefore)
 }
 
-// trimDue is for a session whose last turn was at turnAt. A quiet spell has one trim, so that no server is ended in a loop.
+// trimDue is for a session whose last turn was at turnAt. A quiet spell has one trim, unless a server has stayed only for now.
 func (p *parking) trimDue(turnAt Instant, timeout time.Duration) Instant {
-	if p.trimmedSince(turnAt) {
-		return onlyIf(p.trimAgain, max(p.trimmedAt+unclearRetry, after(turnAt, timeout)))
+	switch {
+	case !p.trimmedSince(turnAt):
+		return after(turnAt, timeout)
+	case p.trimmed.Again:
+		return max(p.trimmedAt+unclearRetry, after(turnAt, timeout))
 	}
-	return after(turnAt, timeout)
+	return onlyIf(p.trimmed.Busy, max(p.trimmedAt+unclearRetry, after(p.trimmedAt, timeout)))
 }
 
 func (p *parking) trimmedSince(turnAt Instant) bool { return p.trimmedAt > turnAt }

@@ -125,7 +125,7 @@ func (m *Machine) free() {
 	case trims && m.parking.found.Trimmable:
 		m.trim(cause)
 	case trims:
-		m.parking.trimmedAt, m.parking.trimAgain = m.now, false
+		m.parking.trimmedAt, m.parking.trimmed = m.now, Trimmed{}
 		m.release()
 	default:
 		m.release()

@@ -280,7 +280,7 @@ func (e Checkpointed) applyTo(m *Machine) {
 func (e Trimmed) applyTo(m *Machine) {
 	switch m.phase {
 	case Trimming:
-		m.parking.trimmedAt, m.parking.trimAgain = m.now, e.Again
+		m.parking.trimmedAt, m.parking.trimmed = m.now, e
 		m.requests.noteTrimmed()
 		m.release()
 	case Claiming, Running, Checkpointing, Parking, Parked, Reclaiming, Restoring, Ending, Flushing, Done:

@@ -65,13 +65,13 @@ func evidenceOf(members []Member) []*ownership.Descendant {
 	return descendants
 }
 
-// ServerObstacle finds an MCP server in a scan that is busy, or else one of which it is too early to tell.
+// ServerObstacle finds an MCP server in a scan of which it is too early to tell, or else one that is busy.
 func (t *Tree) ServerObstacle(members []Member, claudePID int) lifecycle.Obstacle {
 	servers := ownership.RunningServers(evidenceOf(members))
 	loads := t.servers.read(servers, endpointsOf(servers))
-	obstacle, at := lifecycle.ServerBusy, slices.Index(loads, ownership.Busy)
+	obstacle, at := lifecycle.ServerStarting, slices.Index(loads, ownership.Starting)
 	if at < 0 {
-		obstacle, at = lifecycle.ServerStarting, slices.Index(loads, ownership.Starting)
+		obstacle, at = lifecycle.ServerBusy, slices.Index(loads, ownership.Busy)
 	}
 	if at < 0 {
 		return lifecycle.Obstacle{}

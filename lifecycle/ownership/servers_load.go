@@ -95,7 +95,7 @@ func (b baseline) next(now time.Time, server ServerUsage) baseline {
 		b.load = Resting
 	case !active:
 		// Too short a rest changes nothing.
-	case b.final, b.load != Resting && age >= usualStart:
+	case b.final, b.load != Resting && b.at.Sub(server.Born) >= usualStart:
 		b.load = Busy
 	default:
 		b.load = Starting

@@ -60,7 +60,10 @@ func (s Server) runsAs(line []string) bool {
 		return slices.Equal(line[2:], withoutNpxOptions(wanted))
 	}
 	start := len(line) - len(wanted)
-	return start > 0 && slices.Equal(line[start:], wanted) && programName(line[start-1]) == program
+	if start < 1 || !slices.Equal(line[start:], wanted) || programName(line[start-1]) != program {
+		return false
+	}
+	return start <= 2 || !slices.ContainsFunc(line[1:start-1], isTelling)
 }
 
 // programName is the same for python, python3.12 and Python, which start one another.
@@ -86,11 +89,13 @@ func withoutNpxOptions(args []string) []string {
 // launcherWords say nothing of which server a command line runs.
 var launcherWords = []string{"sh", "bash", "env", "exec", "run", "node", "npm", "npx", "bun", "deno", "python", "uv", "uvx", "tool", "java", "stdio", "mcp", "serve", "."}
 
+func isTelling(word string) bool {
+	return !strings.HasPrefix(word, "-") && !slices.Contains(launcherWords, programName(word))
+}
+
 // mayBecome reports whether the first telling word of a command line is in the server's command or its script.
 func (s Server) mayBecome(line []string) bool {
-	telling := slices.IndexFunc(line, func(word string) bool {
-		return !strings.HasPrefix(word, "-") && !slices.Contains(launcherWords, programName(word))
-	})
+	telling := slices.IndexFunc(line, isTelling)
 	if telling < 0 {
 		return false
 	}

@@ -79,6 +79,9 @@ func TestWhatATrimEnds(t *testing.T) {
 		"a language server is no crashed server": {
 			[]Server{server("some-server --stdio", "")}, []TrimCandidate{running("node /bin/language-server --stdio")}, []Verdict{unmatched},
 		},
+		"an argument is no command": {
+			[]Server{server("/opt/notes", "")}, []TrimCandidate{running("node other.js notes")}, []Verdict{unmatched},
+		},
 		"a container": {
 			[]Server{server("/opt/run.sh", "")}, []TrimCandidate{running("/bin/sh /opt/run.sh > docker run -i image")}, []Verdict{{Stay: StayOutside}},
 		},

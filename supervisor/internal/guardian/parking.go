@@ -60,7 +60,7 @@ func (p *parker) trim(cause lifecycle.Demand) {
 	p.child.Trim(p.plan.State, cause, func(outcome trim.Outcome) {
 		p.trimmed = outcome
 		p.transport.NoteTrimmed(outcome.Ended())
-		p.queue.push(lifecycle.Trimmed{Again: outcome.Again})
+		p.queue.push(lifecycle.Trimmed{Again: outcome.Again, Busy: outcome.Busy})
 	})
 }
 

@@ -44,8 +44,8 @@ type Outcome struct {
 	// Servers has those that it ended, and those that stayed.
 	Servers []control.MCPServer
 	Freed   control.Freed
-	// Again is true if a trim in a second may end more.
-	Again bool
+	// Again is true if a trim in a second may end more, and Busy if a later one may.
+	Again, Busy bool
 	// Records is empty if nothing has changed since the last trim.
 	Records []state.Record
 }
@@ -128,6 +128,7 @@ func (t *Trimmer) note(version claude.Version, servers []ownership.Server, trims
 		}
 		outcome.Servers, outcome.Freed = append(outcome.Servers, report), outcome.Freed.Plus(control.FreedBy(trim.Result))
 		outcome.Again = outcome.Again || trim.Stay == ownership.StayStarting
+		outcome.Busy = outcome.Busy || trim.Stay == ownership.StayBusy || trim.Stay == ownership.StayLookalike
 		changed = changed || !earlier.Trimmed && report != earlier && trim.Stay != ownership.StayStarting
 		outcome.Records = append(outcome.Records, state.Records(trim.Result)...)
 		outcome.Records = append(outcome.Records, state.Record{
