@@ -47,16 +47,20 @@ func TestAStatusLinesWorkersEndWithTheRunAndAHooksDoNot(t *testing.T) {
 		box.WantOnly(run(t, box, true), box.Child("hook worker"))
 	})
 	// In these two, nothing tells a hook from a status line.
-	inParallel(t, "an old claude", rig.Old, func(t *testing.T, box *rig.Sandbox) {
-		run(t, box, true)
-		box.Child("hook worker")
-	})
+	wantHookWorkerSpared := func(t *testing.T, box *rig.Sandbox) {
+		box.AddHook(rig.Hook{Event: "SessionStart", Command: box.Linger(rig.Linger{Name: "hook worker", Detach: true})})
+		leash := box.OpenTerminal(rig.Program{Argv: []string{box.Leash, "hello"}}).Process
+		worker := box.Child("hook worker")
+		leash.Signal(syscall.SIGTERM)
+		box.AwaitDead(leash)
+		box.WantAlive(worker)
+	}
+	inParallel(t, "an old claude", rig.Old, wantHookWorkerSpared)
 	inParallel(t, "no folder for claude's notes", rig.Real, func(t *testing.T, box *rig.Sandbox) {
 		root := box.Path("tmp", "claude-"+strconv.Itoa(os.Getuid()))
 		rig.Check(t, os.Mkdir(root, 0o700))
 		box.WriteFile(filepath.Join(root, regexp.MustCompile(`[^0-9A-Za-z]`).ReplaceAllString(box.Project, "-")), "", 0o600)
-		run(t, box, true)
-		box.Child("hook worker")
+		wantHookWorkerSpared(t, box)
 	})
 }
 
