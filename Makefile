@@ -3,7 +3,7 @@ GO_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X claude-leash/inte
 
 REAL = integration/real
 RELEASED = $(shell cat .ci/released)
-LINT_TAGS = dist,soak,released
+LINT_TAGS = dist,editor,released,soak
 
 # go test, with one set of binaries for all packages.
 # -count=1: go cannot see that the integration tests depend on those binaries.
@@ -43,4 +43,4 @@ test: deps
 demo:
 	@go run ./integration/demo
 
-include measure.mk platforms.mk packaging/packaging.mk
+include measure.mk platforms.mk integration/editor/editor.mk packaging/packaging.mk
