@@ -115,7 +115,7 @@ func TestACancelledWaitForAnOrphanLeavesTheLockFreeAndTheOrphanOnRecord(t *testi
 	front, killFront := startProcess(t)
 	orphan, killOrphan := startProcess(t)
 	killed := holdLock(t, acquirer.Folder, control.AddressOf(front))
-	killed.Guards(orphan)
+	killed.SetClaude(orphan)
 	killFront()
 	killed.File().Close()
 	for range 2 {

@@ -90,8 +90,8 @@ func (l *Lock) writeHolder(holder control.Address) error {
 	return l.write(l.orphan)
 }
 
-// Guards names the claude for which the lock is held.
-func (l *Lock) Guards(claude proc.ID) {
+// SetClaude names the claude for which the lock is held.
+func (l *Lock) SetClaude(claude proc.ID) {
 	if l != nil {
 		_ = l.write(claude) // writeHolder has reported a full disk
 	}

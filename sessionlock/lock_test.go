@@ -132,8 +132,8 @@ func TestWhichRecordsNameAHolder(t *testing.T) {
 	front := proc.ID{PID: 42, Start: 7}
 	lock := holdLock(t, newFolder(t), control.AddressOf(front))
 	path := lock.File().Name()
-	lock.Guards(proc.ID{PID: 4_000_000, Start: 123_456_789_012})
-	lock.Guards(proc.ID{PID: 1, Start: 1})
+	lock.SetClaude(proc.ID{PID: 4_000_000, Start: 123_456_789_012})
+	lock.SetClaude(proc.ID{PID: 1, Start: 1})
 	if address, valid := readHolder(path); !valid || address.Front != front {
 		t.Errorf("a record over a longer one gives %v, %v", address, valid)
 	}
@@ -154,7 +154,7 @@ func TestTidyKeepsOnlyTheLocksThatAreHeldOrNameALiveClaude(t *testing.T) {
 	front, killFront := startProcess(t)
 	orphan, killOrphan := startProcess(t)
 	lock := holdLock(t, folder, control.AddressOf(front))
-	lock.Guards(orphan)
+	lock.SetClaude(orphan)
 	for _, step := range []struct {
 		name string
 		act  func()

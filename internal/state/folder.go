@@ -34,8 +34,8 @@ func (f Folder) Locks() string { return f.join("locks") }
 // Runs holds one control socket for each run.
 func (f Folder) Runs() string { return f.join("runs") }
 
-// ReliefLock is held by the one leash that is parking sessions early.
-func (f Folder) ReliefLock() string { return f.join("relief.lock") }
+// ShortageLock is held by the one leash that is parking sessions early.
+func (f Folder) ShortageLock() string { return f.join("relief.lock") }
 
 // Create makes the folder, for this user alone.
 func (f Folder) Create() error {

@@ -63,7 +63,8 @@ func (s Scope) readMachine() (machine, error) {
 	for _, info := range slices.DeleteFunc(table, func(info proc.Info) bool { return info.Zombie }) {
 		p := process{Info: info, entry: registered[info.ID]}
 		p.args, p.env, _, _ = proc.Image(info.PID)
-		if p.isClaude = p.entry.PID != 0 || children.Resembles(info.Name, p.args); p.isClaude {
+		p.isClaude = p.entry.PID != 0 || children.Resembles(info.Name, p.args)
+		if p.isClaude {
 			m.claudes = append(m.claudes, p)
 		}
 		m.byPID[info.PID] = p
@@ -90,7 +91,7 @@ func (s Scope) Orphans() ([]Orphan, error) {
 func (m machine) classify(p process) (Orphan, bool) {
 	starter, started := m.starterOf(p)
 	ownStarter, _ := children.StarterOf(os.Environ())
-	if !started || starter.Session == ownStarter.Session || !proc.Mine(p.PID) || m.hasKeeper(p) {
+	if !started || starter.Session == ownStarter.Session || !proc.Mine(p.PID) || m.hasOwner(p) {
 		return Orphan{}, false
 	}
 	orphan := Orphan{Session: starter.Session, Evidence: ownership.EvidenceStarterDead, inherited: m.inherited(p, starter)}
@@ -133,8 +134,8 @@ func (m machine) starterOf(p process) (children.Starter, bool) {
 	return starter, started && claude.ConfigFolderOf(p.env) == m.Config
 }
 
-// hasKeeper reports whether something above p answers for it: a claude, a leash, a spared program, or a bigger orphan.
-func (m machine) hasKeeper(p process) bool {
+// hasOwner reports whether an ancestor of p owns it: a claude, a leash, a spared program, or a bigger orphan.
+func (m machine) hasOwner(p process) bool {
 	for _, info := range proc.Ancestors(p.PID) {
 		above := m.byPID[info.PID]
 		starter, _ := children.StarterOf(above.env)
@@ -154,7 +155,8 @@ func (m machine) facts(p process, starter children.Starter) ownership.Orphan {
 	var facts ownership.Orphan
 	if pid, err := strconv.Atoi(starter.PID); err == nil {
 		named, alive := m.byPID[pid]
-		if facts.StarterKnownDead = !alive || named.Start > p.Start; !facts.StarterKnownDead {
+		facts.StarterKnownDead = !alive || named.Start > p.Start
+		if !facts.StarterKnownDead {
 			facts.Candidates = append(facts.Candidates, ownership.Candidate{Named: true})
 		}
 	}

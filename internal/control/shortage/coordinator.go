@@ -27,7 +27,7 @@ func (c *Coordinator) Run(folder state.Folder, policy lifecycle.Policy) (busy bo
 	if policy.Demand(sysmem.Pools(), len(addresses)).Cause == "" {
 		return false
 	}
-	if !c.lock.tryAcquire(folder.ReliefLock()) {
+	if !c.lock.tryAcquire(folder.ShortageLock()) {
 		return true
 	}
 	defer c.lock.release()

@@ -45,7 +45,7 @@ func (s *sessionLock) setID(id claude.SessionID) { s.id, s.records.log.Session =
 // guard names the claude of the moment in the lock, so that a newcomer finds it even if both leash processes are killed.
 func (s *sessionLock) guard(claude proc.ID) {
 	s.guarded = claude
-	s.held.Guards(claude)
+	s.held.SetClaude(claude)
 }
 
 // claim takes the lock off the event loop. group is that of the run's own claude, if one has started.
@@ -107,7 +107,7 @@ func (s *sessionLock) hold(lock *sessionlock.Lock) {
 	}
 	s.held = lock
 	if s.guarded.PID != 0 {
-		s.held.Guards(s.guarded)
+		s.held.SetClaude(s.guarded)
 	}
 }
 
