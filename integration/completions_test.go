@@ -115,7 +115,7 @@ func TestCompletionsOfferTheBinarysVerbsFlagsAndSessions(t *testing.T) {
 			if _, err := os.Stat(filepath.Join(box.Project, "ran")); offered != name || err == nil {
 				t.Errorf("the name came out as %q, and ran: %v", offered, err == nil)
 			}
-			for _, verb := range []string{"park", "stop", "log"} {
+			for _, verb := range []string{"park", "wake", "keep", "stop", "log"} {
 				if got := complete(verb + " "); !slices.Contains(got, fmt.Sprint(session.Process.PID)) {
 					t.Errorf("%s: got %q, and the session is %d", verb, got, session.Process.PID)
 				}

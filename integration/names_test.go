@@ -42,7 +42,7 @@ func TestANameThatFitsTwoSessionsIsRefusedWithBothListed(t *testing.T) {
 	first, second := box.Open(twin, "hello"), box.Open(twin, "hello")
 	first.Result()
 	second.Result()
-	for _, verb := range []string{"park", "stop", "log"} {
+	for _, verb := range []string{"park", "wake", "keep", "stop", "log"} {
 		result := box.Verb(verb, "twin")
 		wantStatus(t, result, 1)
 		wantNotice(t, result.Stderr, "more than one", "pid "+pidOf(first.Process), "pid "+pidOf(second.Process))

@@ -17,7 +17,7 @@ func TestAMistypedVerbLineGetsAMessageAndAStatus(t *testing.T) {
 	box := rig.New(t, rig.StandIn)
 	for _, line := range []string{
 		"ps --jsno", "ps extra", "stop", "stop --idle 12", "stop --idel", "sweep --yess", "sweep now", "log a b", "log --al", "log -n", "log -n -1", "log -n x",
-		"park", "park --idle 12", "status now",
+		"park", "park --idle 12", "wake", "wake --idle", "keep", "keep --off", "status now",
 		"config extra", "doctor --fix", "version 2", "help me",
 	} {
 		result := box.Verb(strings.Fields(line)...)

@@ -10,7 +10,7 @@ _claude_leash_add_sessions() {
 }
 
 _claude_leash() {
-	local words='' verbs='status ps park stop sweep log config setup doctor version help'
+	local words='' verbs='status ps park wake keep stop sweep log config setup doctor version help'
 	if ((COMP_CWORD == 1)); then
 		words=$verbs
 	else
@@ -18,6 +18,7 @@ _claude_leash() {
 		status) words='--json' ;;
 		ps) words='--ids --json --tree --watch' ;;
 		park | stop) words='--idle' ;;
+		keep) words='--off' ;;
 		sweep) words='--yes --json' ;;
 		log) words='--all --json --follow --lines' ;;
 		setup) words='--shell --zed --undo --dry-run' ;;
@@ -27,7 +28,7 @@ _claude_leash() {
 	# shellcheck disable=SC2207 # the bash of macOS has no mapfile
 	COMPREPLY=($(compgen -W "$words" -- "$2"))
 	case $((COMP_CWORD > 1)):${COMP_WORDS[1]} in
-	1:park | 1:stop | 1:log) _claude_leash_add_sessions "$1" "$2" ;;
+	1:park | 1:wake | 1:keep | 1:stop | 1:log) _claude_leash_add_sessions "$1" "$2" ;;
 	esac
 }
 

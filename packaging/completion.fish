@@ -20,6 +20,8 @@ function __claude_leash_verbs
         status 'show what is protected, awake, parked and freed' \
         ps 'list every claude, and why it is alive' \
         park 'park sessions now' \
+        wake 'wake parked sessions' \
+        keep 'pin sessions' \
         stop 'end sessions' \
         sweep 'find abandoned processes' \
         log 'show what ended, and why' \
@@ -33,12 +35,13 @@ end
 complete -c claude-leash -n __claude_leash_at_verb -f -a '(__claude_leash_verbs)'
 complete -c claude-leash -n '__claude_leash_verb (__claude_leash_verbs | string split -f1 \t)' -f
 complete -c claude-leash -n '__claude_leash_verb help' -a '(__claude_leash_verbs)'
-complete -c claude-leash -n '__claude_leash_verb park stop log' -a '(__claude_leash_sessions)' -d session
+complete -c claude-leash -n '__claude_leash_verb park wake keep stop log' -a '(__claude_leash_sessions)' -d session
 complete -c claude-leash -n '__claude_leash_verb status ps sweep log' -l json -d 'print JSON'
 complete -c claude-leash -n '__claude_leash_verb ps' -l ids -d 'print only pids and names'
 complete -c claude-leash -n '__claude_leash_verb ps' -l tree -d 'show each process'
 complete -c claude-leash -n '__claude_leash_verb ps' -l watch -d 'redraw until interrupted'
 complete -c claude-leash -n '__claude_leash_verb park stop' -l idle -d 'every leashed session that is not at work'
+complete -c claude-leash -n '__claude_leash_verb keep' -l off -d 'release the pin'
 complete -c claude-leash -n '__claude_leash_verb sweep' -l yes -d 'kill what is found'
 complete -c claude-leash -n '__claude_leash_verb log' -l all -d 'include one-shot commands'
 complete -c claude-leash -n '__claude_leash_verb log' -s f -l follow -d 'wait for new entries'

@@ -12,6 +12,8 @@ local -a verbs=(
   'status:show what is protected, awake, parked and freed'
   'ps:list every claude, and why it is alive'
   'park:park sessions now'
+  'wake:wake parked sessions'
+  'keep:pin sessions'
   'stop:end sessions'
   'sweep:find abandoned processes'
   'log:show what ended, and why'
@@ -33,6 +35,8 @@ case $words[1] in
   status) _arguments '--json[print JSON]' ;;
   ps) _arguments '--json[print JSON]' '--ids[print only pids and names]' '--tree[show each process]' '--watch[redraw until interrupted]' ;;
   park | stop) _arguments '(*)--idle[every leashed session that is not at work]' '(--idle)*:session:_claude_leash_sessions' ;;
+  wake) _arguments '*:session:_claude_leash_sessions' ;;
+  keep) _arguments '--off[release the pin]' '*:session:_claude_leash_sessions' ;;
   sweep) _arguments '--yes[kill what is found]' '--json[print JSON]' ;;
   log)
     _arguments '--all[include one-shot commands]' '--json[print JSON]' \

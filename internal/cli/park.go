@@ -14,7 +14,7 @@ import (
 )
 
 func definePark(flags *flag.FlagSet) action {
-	return withIDsOrIdle(flags, "park every session that can be parked", runPark)
+	return withIDsOrIdle(flags, "park every session that can be parked and is not pinned", runPark)
 }
 
 func runPark(scope inventory.Scope, ids []string) (err error) {
@@ -34,7 +34,8 @@ func runPark(scope inventory.Scope, ids []string) (err error) {
 // parkAll fails for a session that stays awake only if that one was asked for by name.
 func parkAll(scope inventory.Scope, sessions []inventory.Session, named bool) (failure error) {
 	var total control.Freed
-	for i, outcome := range bounded.Map(sessions, scope.Park) {
+	outcomes := bounded.Map(sessions, func(session inventory.Session) inventory.Outcome { return scope.Park(session, named) })
+	for i, outcome := range outcomes {
 		name := nameOf(sessions[i])
 		if outcome.Result == lifecycle.ParkRefused && outcome.Processes > 0 {
 			fmt.Printf("Trimmed %s: freed %s.\n", name, cost(outcome.Processes, outcome.Memory))

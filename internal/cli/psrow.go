@@ -30,6 +30,7 @@ type sessionRow struct {
 	HostPID        int                 `json:"host_pid"`
 	Mode           lifecycle.Mode      `json:"mode"`
 	Leashed        bool                `json:"leashed"`
+	Pinned         bool                `json:"pinned"`
 	Unresponsive   bool                `json:"unresponsive,omitempty"`
 	State          lifecycle.State     `json:"state"`
 	StateSeconds   *float64            `json:"state_seconds"`
@@ -39,6 +40,7 @@ type sessionRow struct {
 	IdleSeconds    float64             `json:"idle_seconds"`
 	FreedInSeconds *float64            `json:"freed_in_seconds"`
 	FreedBy        freeing             `json:"freed_by,omitempty"`
+	TrimInSeconds  *float64            `json:"trim_in_seconds,omitempty"`
 	Processes      int                 `json:"processes"`
 	Memory         uint64              `json:"memory_bytes"`
 	Servers        []control.MCPServer `json:"servers,omitempty"`
@@ -56,6 +58,7 @@ func rowOf(s inventory.Session, withTree bool) sessionRow {
 		PID: s.Process.PID, GuardianPID: s.Guardian.PID, ClaudePID: s.Claude.PID, SessionID: s.Session, Name: s.Name, Folder: s.Folder,
 		Host: s.Host.Name, HostPID: s.Host.PID, Mode: s.Mode, Leashed: s.Leashed, State: s.State, Why: s.Why, IdleSeconds: s.IdleSeconds,
 		Title: s.Title, Unresponsive: s.Unresponsive, StateSeconds: s.StateSeconds, CannotPark: s.Obstacle, ParkedFor: s.ParkedFor, Servers: s.Servers,
+		Pinned: s.Pinned, TrimInSeconds: s.TrimInSeconds,
 	}
 	row.Processes, row.Memory = s.Cost()
 	if s.FreedInSeconds >= 0 {

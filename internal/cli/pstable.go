@@ -33,6 +33,9 @@ func printSessions(out io.Writer, s screen, rows []sessionRow) {
 		for _, line := range append([]string{row.details(s.width - 2)}, wrap(row.aboutParking(), s.width-2)...) {
 			fmt.Fprintln(out, "  "+s.paint(dim, line))
 		}
+		if row.TrimInSeconds != nil {
+			fmt.Fprintln(out, "  "+s.paint(dim, "unused MCP servers are trimmed in "+roughly(*row.TrimInSeconds)))
+		}
 		for _, server := range row.Servers {
 			for _, line := range wrap(serverInWords(server), s.width-2) {
 				fmt.Fprintln(out, "  "+s.paint(dim, line))
@@ -69,6 +72,8 @@ func (row sessionRow) next() string {
 	switch {
 	case row.Unresponsive:
 		return "no answer"
+	case row.Pinned:
+		return "pinned"
 	case row.State == lifecycle.StateParked:
 		return "-"
 	case row.FreedBy != "":
@@ -103,7 +108,7 @@ func (row sessionRow) aboutParking() string {
 	switch {
 	case row.State == lifecycle.StateParked:
 		return "parked as " + text.Printable(demandInWords(row.ParkedFor))
-	case row.CannotPark != "" && row.State.Quiet():
+	case row.CannotPark != "" && row.State.Quiet() && !row.Pinned:
 		return "cannot park: " + text.Printable(row.CannotPark)
 	}
 	return ""

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"claude-leash/internal/bounded"
 	"claude-leash/internal/claude"
 	"claude-leash/internal/cli/inventory"
 	"claude-leash/internal/config"
@@ -78,4 +79,35 @@ func withIDsOrIdle(flags *flag.FlagSet, usage string, run func(inventory.Scope, 
 		}
 		return withScope(run)(ids)
 	}
+}
+
+// forEachNamed is for a verb that acts on all the named sessions at once. act returns the line to print if it succeeds.
+func forEachNamed(flags *flag.FlagSet, act func(inventory.Scope, inventory.Session) (string, error)) action {
+	type result struct {
+		line string
+		err  error
+	}
+	return withScope(func(scope inventory.Scope, ids []string) error {
+		if len(ids) == 0 {
+			return usageError{fmt.Errorf("give the sessions to %s", flags.Name())}
+		}
+		chosen, _, err := choose(scope.Sessions(), nil, ids)
+		if err != nil {
+			return err
+		}
+		results := bounded.Map(chosen, func(session inventory.Session) result {
+			line, err := act(scope, session)
+			return result{line, err}
+		})
+		var failure error
+		for i, result := range results {
+			if result.err != nil {
+				complain(fmt.Sprintf("cannot %s %s: %v", flags.Name(), nameOf(chosen[i]), result.err))
+				failure = errReported
+			} else {
+				fmt.Println(result.line)
+			}
+		}
+		return failure
+	})
 }

@@ -15,7 +15,7 @@ import (
 )
 
 func defineStop(flags *flag.FlagSet) action {
-	return withIDsOrIdle(flags, "stop every leashed session that is quiet", runStop)
+	return withIDsOrIdle(flags, "stop every leashed session that is quiet and not pinned", runStop)
 }
 
 func runStop(scope inventory.Scope, ids []string) (err error) {

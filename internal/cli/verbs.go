@@ -27,6 +27,15 @@ func allVerbs() []verb {
 			"A parked session wakes on its next message. This never ends a session.\n" + aboutIDs, "park --idle", definePark,
 		},
 		{
+			"wake", "ID...", "Wake parked sessions without a prompt",
+			"It returns when they are ready, and restarts their clocks.\n" + aboutIDs, "wake 3f2a", defineWake,
+		},
+		{
+			"keep", "ID...", "Pin sessions, so that being quiet never frees them",
+			"A pinned session is not trimmed, parked or ended, even if memory is short.\nOnly a park or a stop that names it overrides the pin.\n" + aboutIDs,
+			`keep "login bug"`, defineKeep,
+		},
+		{
 			"stop", "ID...", "End sessions, with all that they started",
 			aboutIDs + "\nIt can also be the pid of a process that sweep lists.", "stop 3f2a", defineStop,
 		},

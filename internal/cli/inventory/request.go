@@ -86,24 +86,49 @@ func Stopped(freed control.Freed) Outcome {
 	return Outcome{Result: lifecycle.ParkStopped, Freed: freed}
 }
 
-func refused(why string) Outcome { return Outcome{Result: lifecycle.ParkRefused, Why: why} }
-
-// Park asks a session's leash to park it, and returns when that is done. It signals nothing.
-func (s Scope) Park(session Session) Outcome {
-	switch {
-	case session.OtherUser:
-		return refused(otherUser)
-	case !session.Leashed:
-		return refused("it runs without the leash")
-	case session.Unresponsive:
-		return refused(noAnswer)
-	}
-	response, err := s.ask(control.AddressOf(session.Process.ID), control.Request{Op: control.OpPark})
-	switch {
-	case err != nil && !session.Process.Alive():
-		return refused("it has ended")
-	case err != nil:
-		return refused(noAnswer)
+// Park asks a session's leash to park it, and returns when that is done. named overrides a pin.
+func (s Scope) Park(session Session, named bool) Outcome {
+	response, err := s.request(session, control.Request{Op: control.OpPark, Named: named})
+	if err != nil {
+		return Outcome{Result: lifecycle.ParkRefused, Why: err.Error()}
 	}
 	return Outcome{response.Park, response.Why, response.Freed, response.Servers}
+}
+
+// Pin sets or releases a session's pin.
+func (s Scope) Pin(session Session, on bool) error {
+	_, err := s.request(session, control.Request{Op: control.OpKeep, Off: !on})
+	return err
+}
+
+// Wake restarts a session's clock, and returns when its claude is ready.
+func (s Scope) Wake(session Session) (wasParked bool, err error) {
+	response, err := s.request(session, control.Request{Op: control.OpWake})
+	if err == nil && !response.Accepted {
+		err = fmt.Errorf("it has ended; see claude-leash log %d", session.Process.PID)
+	}
+	return response.Status.State == lifecycle.StateParked || response.Status.Parking, err
+}
+
+// request signals nothing. Its error says in words why the session's leash could not be asked.
+func (s Scope) request(session Session, request control.Request) (control.Response, error) {
+	var none control.Response
+	switch {
+	case session.OtherUser:
+		return none, errors.New(otherUser)
+	case !session.Leashed:
+		return none, errors.New("it runs without the leash")
+	case session.Unresponsive:
+		return none, errors.New(noAnswer)
+	}
+	response, err := s.ask(control.AddressOf(session.Process.ID), request)
+	switch {
+	case errors.Is(err, control.ErrUnknownOp):
+		return none, errors.New("its leash is from before an upgrade; open the chat again to get the new one")
+	case err != nil && !session.Process.Alive():
+		return none, errors.New("it has ended")
+	case err != nil:
+		return none, errors.New(noAnswer)
+	}
+	return response, nil
 }
