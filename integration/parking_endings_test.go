@@ -47,6 +47,7 @@ func TestAChangeOfModeThatCrossesAnEditorsExitIsReported(t *testing.T) {
 	}{"idle": {"100ms", 124}, "stopped": {"off", 75}} {
 		inParallel(t, name, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
 			box.Set("idle_timeout", c.idleTimeout)
+			box.Set("idle_action", "exit")
 			box.Set("grace", "1m")
 			// The hook holds claude in its exit until the request has been written.
 			box.AddHook(rig.Hook{Event: "SessionEnd", Command: box.Linger(rig.Linger{Name: "hook"})})

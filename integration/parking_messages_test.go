@@ -95,18 +95,14 @@ func TestAMessageTooLongToHoldWakesTheSession(t *testing.T) {
 	}
 }
 
-func TestSessionHooksFireAtEachParkAndWake(t *testing.T) {
+func TestTheHostsSessionEndCallbackKeepsTheSessionAwake(t *testing.T) {
 	t.Parallel()
 	box := parkingBox(t, rig.Real)
-	box.AddHook(rig.Hook{Event: "SessionStart", Command: "echo start >>" + rig.Quote(box.Path("starts"))})
 	sdk := box.StartSDK(rig.SDKLaunch{Hooks: []string{"SessionEnd"}})
 	sdk.Ask("hello")
-	if event := sdk.Await(rig.KindHook).Get("input.hook_event_name").Str; event != "SessionEnd" {
-		t.Errorf("the host's hook fired for %s", event)
-	}
-	awaitParked(t, box)
+	awaitObstacle(t, box, "SessionEnd hook")
 	sdk.Ask("hello again")
-	if starts := awaitFile(t, box.Path("starts")); starts != "start\nstart" {
-		t.Errorf("the SessionStart hook wrote %q", starts)
+	if slices.ContainsFunc(sdk.Messages(), func(m rig.Message) bool { return m.Is(rig.KindHook) }) {
+		t.Errorf("the callback has fired")
 	}
 }

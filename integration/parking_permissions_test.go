@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"claude-leash/integration/rig"
@@ -36,40 +35,21 @@ func wantVerdicts(t *testing.T, host *rig.Host, when string, verdicts map[rig.Pr
 	}
 }
 
-func TestAWokenSessionKeepsItsRules(t *testing.T) {
+func TestAWokenSessionKeepsTheRulesOfItsArgumentsAndFlagSettings(t *testing.T) {
 	t.Parallel()
 	box := parkingBox(t, rig.Real)
 	read := func(path ...string) rig.Prompt {
 		box.WriteFile(box.Path(path...), "text\n", 0o644)
 		return rig.UseTool("Read", rig.Object{"file_path": box.Path(path...)})
 	}
-	shared, granted, secret, later := read("shared", "file"), read("granted"), read("project", "secret"), read("project", "later")
-	denyByFlag := func(rules ...string) rig.Object {
-		return rig.Object{"settings": rig.Object{"permissions": rig.Object{"deny": rules}}}
+	verdicts := map[rig.Prompt]string{
+		read("shared", "file"): "allowed", read("other"): "asked", read("project", "secret"): "denied", rig.Bash("touch a"): "denied",
 	}
-	host := box.Open(rig.Launch{})
-	host.Call("apply_flag_settings", denyByFlag("Read(/secret)"))
-	updatePermissions(box, host, folderUpdate("addDirectories", box.Path("shared")),
-		ruleUpdate("addRules", "allow", "Read", "/"+box.Path("granted")), ruleUpdate("addRules", "ask", "Bash", "mkdir *"),
-		ruleUpdate("addRules", "deny", "Bash", "touch *"), ruleUpdate("addRules", "deny", "Bash", "echo (a) *"),
-		ruleUpdate("addRules", "deny", "WebFetch", ""))
-	limits := map[rig.Prompt]string{rig.Bash("mkdir a"): "asked", rig.Bash("touch a"): "denied", secret: "denied"}
-
+	host := box.Open(rig.Launch{Args: []string{"--add-dir", box.Path("shared"), "--disallowedTools=Bash(touch *)"}}, "hello")
+	host.Result()
+	host.Call("apply_flag_settings", rig.Object{"settings": rig.Object{"permissions": rig.Object{"deny": []string{"Read(/secret)"}}}})
 	awaitParked(t, box)
-	wantVerdicts(t, host, "after a wake", map[rig.Prompt]string{shared: "allowed", granted: "allowed"})
-	wantVerdicts(t, host, "after a wake", limits)
-
-	host.Call("apply_flag_settings", denyByFlag("Read(/secret)", "Read(/later)"))
-	updatePermissions(box, host, ruleUpdate("removeRules", "allow", "Read", "/"+box.Path("granted")))
-	limits[later], limits[granted] = "denied", "asked"
-	wantVerdicts(t, host, "after a wake and more changes", limits)
-
-	awaitParked(t, box)
-	wantVerdicts(t, host, "after another wake", limits)
-	rules := host.Call("list_permission_rules", nil).Get(`response.response.state.rules.#(behavior=="deny")#.rule`).Raw
-	if !strings.Contains(rules, "WebFetch") || !strings.Contains(rules, "echo") {
-		t.Errorf("the deny rules are %s", rules)
-	}
+	wantVerdicts(t, host, "after a wake", verdicts)
 }
 
 func TestAWokenSessionKeepsItsMode(t *testing.T) {
@@ -91,7 +71,7 @@ func TestAWokenSessionKeepsItsMode(t *testing.T) {
 		"skipping switched off": {rig.StandIn, "--dangerously-skip-permissions", set("acceptEdits"), "acceptEdits"},
 		"plan by the host":      {rig.StandIn, "--permission-mode=acceptEdits", set("plan"), "plan"},
 		"by an answer":          {rig.Real, "--permission-mode=acceptEdits", byAnswer, "dontAsk"},
-		"plan by an old claude": {rig.Old, "--permission-mode=acceptEdits", byClaude, "plan"},
+		"plan by claude":        {rig.Previous, "--permission-mode=acceptEdits", byClaude, "plan"},
 	} {
 		whileParking(t, name, c.claude, func(t *testing.T, box *rig.Sandbox) {
 			host := box.Open(rig.Launch{Args: []string{c.arg}}, "hello")
@@ -113,7 +93,7 @@ func TestASkillsHooksKeepTheSessionAwake(t *testing.T) {
 	t.Parallel()
 	const skill = "---\nname: guard\ndescription: Forbids Bash.\nhooks:\n  PreToolUse:\n    - matcher: Bash\n      hooks:\n" +
 		"        - type: command\n          command: exit 2\n---\nBe careful.\n"
-	for claude, launch := range map[rig.Claude]rig.Launch{rig.Real: {}, rig.Old: {SDK: true}} {
+	for claude, launch := range map[rig.Claude]rig.Launch{rig.Real: {}, rig.Previous: {SDK: true}} {
 		whileParking(t, string(claude), claude, func(t *testing.T, box *rig.Sandbox) {
 			box.WriteFile(filepath.Join(box.Project, ".claude", "skills", "guard", "SKILL.md"), skill, 0o644)
 			host := box.Open(launch, "/guard")
@@ -131,26 +111,24 @@ func TestWhatCannotBeRestoredIsNotParked(t *testing.T) {
 		sdk      bool
 		change   func(*rig.Sandbox, *rig.Host)
 		obstacle string
-		exits    bool
 	}{
-		"an unknown request":            {true, unknownRequest, "does not know", false},
-		"an unknown request, by editor": {false, unknownRequest, "does not know", true},
-		"an unknown message":            {true, func(_ *rig.Sandbox, host *rig.Host) { host.Send(rig.Object{"type": "tighten"}) }, "does not know", false},
+		"an unknown request":            {true, unknownRequest, "does not know"},
+		"an unknown request, by editor": {false, unknownRequest, "does not know"},
+		"an unknown message":            {true, func(_ *rig.Sandbox, host *rig.Host) { host.Send(rig.Object{"type": "tighten"}) }, "does not know"},
 		"a directory taken away": {false, func(box *rig.Sandbox, host *rig.Host) {
 			updatePermissions(box, host, folderUpdate("removeDirectories", box.Home))
-		}, "taken away", false},
-		"a rule that cannot be said": {false, func(box *rig.Sandbox, host *rig.Host) {
+		}, "taken away"},
+		"a directory added": {false, func(box *rig.Sandbox, host *rig.Host) {
+			updatePermissions(box, host, folderUpdate("addDirectories", box.Home))
+		}, "was added"},
+		"a rule for the session": {false, func(box *rig.Sandbox, host *rig.Host) {
 			updatePermissions(box, host, ruleUpdate("addRules", "ask", "Read", "/secret"))
-		}, "no argument", false},
+		}, "rules for this session"},
 	} {
 		whileParking(t, name, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
 			host, _ := openParked(t, box, rig.Launch{SDK: c.sdk})
 			c.change(box, host)
 			awaitObstacle(t, box, c.obstacle)
-			if c.exits {
-				host.WantExit(0)
-				return
-			}
 			outlast(t, "300ms")
 			wantSaid(t, host, "still awake")
 			wantStarts(t, box, 2)

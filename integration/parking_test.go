@@ -1,7 +1,9 @@
 package integration
 
 import (
+	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -14,7 +16,7 @@ import (
 
 func TestAParkedSessionHoldsNextToNothing(t *testing.T) {
 	t.Parallel()
-	for _, claude := range []rig.Claude{rig.Real, rig.Old} {
+	for _, claude := range []rig.Claude{rig.Real, rig.Previous} {
 		whileParking(t, "editor/"+string(claude), claude, func(t *testing.T, box *rig.Sandbox) {
 			box.Leash = rig.StaticLeash(t)
 			gate := box.API.NewGate()
@@ -49,7 +51,9 @@ func wantParksUnnoticed(t *testing.T, box *rig.Sandbox, run *rig.Run, gate *rig.
 
 	awaitParked(t, box)
 	box.WantOnly(run.Process, front, guardian)
-	wantEmptyRegistry(t, box)
+	if entries := box.Registry(); len(entries) != 1 || entries[0].PID != guardian.PID {
+		t.Errorf("the registry has %v, want only the leash's own entry", entries)
+	}
 	parked := box.AwaitState(front, "parked").MemoryBytes
 	// An awake claude's share of its own code shrinks with each claude of another test, so the ratio says little.
 	if t.Logf("%d KB awake, %d KB parked", awake>>10, parked>>10); parked == 0 || parked > 10<<20 || parked*3 > awake {
@@ -242,10 +246,9 @@ echo '{"type":"control_response","response":{"subtype":"error","error":"no way",
 		code   int
 		words  string
 	}{
-		"transcript deleted": {rig.StandIn, func(box *rig.Sandbox, session string) { os.Remove(box.TranscriptPath(session)) }, 1, "transcript"},
 		"transcript emptied": {rig.StandIn, func(box *rig.Sandbox, session string) { os.Truncate(box.TranscriptPath(session), 0) }, 1, "transcript"},
 		"transcript spoilt": {rig.Real, func(box *rig.Sandbox, session string) {
-			box.WriteFile(box.TranscriptPath(session), "not JSON\n", 0o600)
+			box.WriteFile(box.TranscriptPath(session), strings.Repeat("not JSON\n", 1<<17), 0o600)
 		}, 1, "No conversation found"},
 		"claude deleted": {rig.StandIn, func(box *rig.Sandbox, _ string) { os.Remove(box.Claude) }, 127, "claude"},
 		"claude fails":   {rig.StandIn, becomes("echo broken >&2; exit 3"), 3, "broken"},
@@ -267,6 +270,69 @@ echo '{"type":"control_response","response":{"subtype":"error","error":"no way",
 			}
 			if turns := box.API.Turns(); len(turns) != 1 {
 				t.Errorf("the API saw %d turns, want only the first", len(turns))
+			}
+		})
+	}
+}
+
+func TestAParkedSessionSurvivesTheCleanUpOfItsTranscript(t *testing.T) {
+	t.Parallel()
+	box := parkingBox(t, rig.Real)
+	host, session := openParked(t, box, rig.Launch{})
+	rig.Check(t, os.RemoveAll(filepath.Dir(box.TranscriptPath(session))))
+	wantSaid(t, host, "still here")
+	wantRemembered(t, box, "hello")
+}
+
+func TestAParkDoesNotChangeWhichChatIsContinued(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.Real)
+	old := box.Open(rig.Launch{}, "the old chat")
+	old.Result()
+	newer := box.Open(rig.Launch{Bare: true}, "the newer chat")
+	want := newer.Result().SessionID()
+	newer.CloseInput()
+	newer.WantExit(0)
+	box.AwaitState(old.Process, "idle")
+	wantStatus(t, box.Verb("park", fmt.Sprint(old.Process.PID)), 0)
+	if got := box.Open(rig.Launch{Bare: true, Args: []string{"--continue"}}, "go on").Result().SessionID(); got != want {
+		t.Errorf("claude continues %s, want %s", got, want)
+	}
+}
+
+func TestASessionWakesForAScheduleThatIsSavedDuringItsPark(t *testing.T) {
+	t.Parallel()
+	rig.SkipIfQuick(t, "a parked run checks its folder every 14 s")
+	box := parkingBox(t, rig.StandIn)
+	host, _ := openParked(t, box, rig.Launch{})
+	box.WriteFile(filepath.Join(box.Project, ".claude", "scheduled_tasks.json"), `{"tasks":[{"id":"a"}]}`, 0o644)
+	rig.Eventually(t, "the session to wait for the schedule", func() bool { return strings.Contains(box.Verb("ps").Stdout, "(scheduled)") })
+}
+
+func TestAnEditorRunThatCannotParkEnds(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		claude  rig.Claude
+		prompts []rig.Prompt
+		silence string
+	}{
+		"at max_silence":              {rig.Real, []rig.Prompt{"hello"}, "3s"},
+		"sooner if it is blank":       {rig.Real, nil, "off"},
+		"sooner if its claude is old": {rig.Old, []rig.Prompt{"hello"}, "off"},
+	} {
+		whileParking(t, name, c.claude, func(t *testing.T, box *rig.Sandbox) {
+			box.Set("max_silence", c.silence)
+			box.AddHook(rig.Hook{Event: "SessionEnd", Command: "echo end >>" + rig.Quote(box.Path("ends"))})
+			began := time.Now()
+			host := box.Open(rig.Launch{}, c.prompts...)
+			host.WantExit(0)
+			box.AwaitEnd("idle")
+			wantNoNotice(t, host.Stderr())
+			if silence, _ := time.ParseDuration(c.silence); time.Since(began) < silence {
+				t.Errorf("it ended before max_silence")
+			}
+			if ends := awaitFile(t, box.Path("ends")); ends != "end" {
+				t.Errorf("the SessionEnd hook wrote %q", ends)
 			}
 		})
 	}

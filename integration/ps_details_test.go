@@ -81,7 +81,7 @@ func TestStopTakesThePIDOfWhatTheBashToolLeft(t *testing.T) {
 func TestPSSaysWhyASessionCannotParkBeforeItsTimeout(t *testing.T) {
 	t.Parallel()
 	box := rig.New(t, rig.StandIn)
-	for next, launch := range map[string]rig.Launch{"stays awake": {SDK: true}, "ends in 30m": {}} {
+	for next, launch := range map[string]rig.Launch{"stays awake": {SDK: true}, "ends in 24h": {}} {
 		launch.Args = []string{"--no-session-persistence"}
 		host := box.Open(launch, "hello")
 		host.Result()
@@ -89,7 +89,7 @@ func TestPSSaysWhyASessionCannotParkBeforeItsTimeout(t *testing.T) {
 		if shown := box.Verb("ps").Stdout; strings.Contains(shown, "parks in") {
 			t.Errorf("it promises a park:\n%s", shown)
 		} else {
-			wantWords(t, shown, next, "cannot park: --no-session-persistence")
+			wantWords(t, shown, next, "cannot park: its conversation is without a transcript")
 		}
 	}
 }

@@ -111,6 +111,9 @@ var (
 	FoundSkills          = Obstacle{words: "it has skills that a file brought into play, which a new claude would lack"}
 	MainAgent            = Obstacle{words: "it has a main agent, whose initial prompt could run again"}
 
+	// Other sessions.
+	NoMailbox = Obstacle{words: "other sessions can message it, and the leash cannot take their messages"}
+
 	// A terminal.
 	MovedToBackground  = Obstacle{words: "it shows a session that has moved to the background"}
 	ChoiceUnknown      = Obstacle{words: "the model or effort that was picked is not known until the next answer"}

@@ -143,4 +143,6 @@ const (
 	// MessagePoll is a read-only request whose reply is on record.
 	MessagePoll
 	MessageEOF
+	// MessagePeer comes from another session, and not from the host.
+	MessagePeer
 )

@@ -95,6 +95,8 @@ func (m *Machine) wokenBy() string {
 		return "claude-leash wake"
 	case m.inbox.count == 0:
 		return "a saved schedule"
+	case m.inbox.hasPeer:
+		return "another session"
 	case m.rules.hasUser:
 		return "the terminal"
 	case m.inbox.hasPrompt:

@@ -315,8 +315,8 @@ func (Restored) applyTo(m *Machine) {
 	switch m.phase {
 	case Restoring:
 		m.activity.restartClocks(m.now)
-		// A key counts as a prompt does, though it came before the wake.
-		if m.rules.hasUser && m.inbox.hasPrompt {
+		// A key or another session's message counts as a prompt does, though the wire does not show it.
+		if m.rules.hasUser && m.inbox.hasPrompt || m.inbox.hasPeer {
 			m.noteActivity()
 		}
 		m.parking.postpone(m.now + shortestInterval)

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,12 +36,16 @@ type Entry struct {
 	Folder, Name string
 	Version      claude.Version
 	// Viewer is true of a claude that has moved its session to the background, and now only shows it or the list of agents.
-	Viewer                bool
-	Background            bool
-	Status                string
-	StatusAt              int64
-	remote                bool
-	start, domain, socket string
+	Viewer     bool
+	Background bool
+	Status     string
+	StatusAt   int64
+	remote     bool
+	// Socket is where other sessions send their messages.
+	Socket string
+	// alias is set only in the entry of a parked session.
+	start, domain, alias string
+	record               []byte
 }
 
 func parseEntry(record []byte) (Entry, bool) {
@@ -63,7 +66,9 @@ func parseEntry(record []byte) (Entry, bool) {
 		remote:     fields.Get("bridgeSessionId").Str != "",
 		start:      fields.Get("procStart").String(),
 		domain:     fields.Get("pidDomain").Str,
-		socket:     fields.Get("messagingSocketPath").Str,
+		record:     record,
+		alias:      fields.Get(aliasField).Str,
+		Socket:     fields.Get("messagingSocketPath").Str,
 	}
 	return entry, entry.PID > 0
 }
@@ -85,6 +90,9 @@ func (e Entry) Work() lifecycle.Work {
 // Report adds what the entry shows to the session's state.
 func (e Entry) Report(state *session.State) {
 	state.Version = cmp.Or(state.Version, e.Version)
+	// Claude restores a name that somebody chose, and makes up another in place of its own.
+	source := gjson.GetBytes(e.record, "nameSource").Str
+	state.Peer = session.Peer{Socket: e.Socket, Entry: e.record, Name: e.Name, NameGenerated: source == "derived" || source == ""}
 	state.Block(lifecycle.MovedToBackground.When(e.Viewer))
 }
 
@@ -162,14 +170,14 @@ func entries(config claude.ConfigFolder, wanted func(record []byte) bool) []Entr
 		if filepath.Ext(file.Name()) != ".json" || !file.Type().IsRegular() {
 			continue
 		}
-		if entry, found := readEntry(config.Join("sessions", file.Name()), wanted); found {
+		if entry, found := readEntry(config.Join("sessions", file.Name()), wanted); found && entry.alias == "" {
 			entries = append(entries, entry)
 		}
 	}
 	return entries
 }
 
-// Entries lists the registry, dead claudes included.
+// Entries lists the registry, dead claudes included. The entries of parked sessions are no claude's.
 func Entries(config claude.ConfigFolder) []Entry { return entries(config, anyRecord) }
 
 // EntriesFor lists the entries that name one session.
@@ -188,7 +196,7 @@ func ChangedAt(config claude.ConfigFolder) time.Time {
 	return folder.ModTime()
 }
 
-// Unregister removes the files that a dead claude has left in the registry.
+// Unregister removes the files that a dead claude, or a dead leash, has left in the registry.
 func Unregister(config claude.ConfigFolder, id proc.ID) {
 	path := EntryPath(config, id.PID)
 	record := readRecord(path)
@@ -200,9 +208,8 @@ func Unregister(config claude.ConfigFolder, id proc.ID) {
 		return
 	}
 	pid := strconv.Itoa(id.PID)
-	if socket, err := os.Lstat(entry.socket); err == nil && socket.Mode().Type() == fs.ModeSocket && socket.Name() == pid+".sock" {
-		os.Remove(entry.socket)
-	}
+	RemoveDeadSocket(entry.Socket)
+	RemoveDeadSocket(entry.alias)
 	files, _ := os.ReadDir(config.Join("sessions"))
 	for _, file := range files {
 		if strings.HasPrefix(file.Name(), pid+".") && strings.HasSuffix(file.Name(), ".key") {

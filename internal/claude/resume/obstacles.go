@@ -10,6 +10,8 @@ import (
 	"time"
 	"unicode"
 
+	"golang.org/x/sys/unix"
+
 	"claude-leash/internal/claude"
 	"claude-leash/internal/claude/cmdline"
 	"claude-leash/internal/claude/session"
@@ -45,6 +47,7 @@ func (r Run) obstacle(state *session.State, current Claude, now time.Time) lifec
 		r.transcriptObstacle(state),
 		lifecycle.BudgetSpent.When(state.Prompted && r.Invocation.Options.Has("--max-budget-usd")),
 		state.Obstacle,
+		lifecycle.NoMailbox.When(state.TakesMessages() && !(writable(r.Config.Join("sessions")) && writable(filepath.Dir(state.Peer.Socket)))),
 		state.Terminal.Obstacle(state.AnsweredAt),
 		lifecycle.Untold.About("what its language server has found").When(state.LanguageServer && state.Edited),
 		lifecycle.LargeContext.When(state.ContextTokens > largeContext && now.Sub(state.ContextAt) < compactionTime),
@@ -139,3 +142,5 @@ func holdsWorktree(current Claude) bool {
 	numbers := strings.FieldsFunc(string(reason), func(r rune) bool { return !unicode.IsDigit(r) })
 	return slices.Contains(numbers, strconv.Itoa(current.PID))
 }
+
+func writable(folder string) bool { return unix.Access(folder, unix.W_OK) == nil }

@@ -20,6 +20,8 @@ import (
 	"claude-leash/lifecycle"
 )
 
+const socketFlag = "--messaging-socket-path"
+
 // Run is how a session's first claude was started.
 type Run struct {
 	Invocation cmdline.Invocation
@@ -45,7 +47,9 @@ type Plan struct {
 	State session.State
 	// Transcript is nil if there is none, or an obstacle. Whoever drops the plan closes it.
 	Transcript *transcript.Keeper
-	options    cmdline.Options
+	// ReusesSocket gives the new claude the old one's address.
+	ReusesSocket bool
+	options      cmdline.Options
 }
 
 // Plan reads files. The plan is of no use if there is an obstacle.
@@ -79,7 +83,14 @@ func (p Plan) Command() ([]string, proc.Env, error) {
 		// Or claude would offer to resume an old, long conversation from a summary.
 		env = env.With("CLAUDE_CODE_RESUME_THRESHOLD_MINUTES", "99999999")
 	}
-	argv, env := p.Invocation.Command(p.options.With(flag, string(p.State.ID)), env)
+	options := p.options
+	if p.ReusesSocket {
+		options = options.Without(socketFlag).With(socketFlag, p.State.Peer.Socket)
+	}
+	if p.State.TakesMessages() && p.State.Peer.NameGenerated && p.State.Peer.Name != "" {
+		env = env.With("CLAUDE_CODE_SESSION_NAME", p.State.Peer.Name)
+	}
+	argv, env := p.Invocation.Command(options.With(flag, string(p.State.ID)), env)
 	return argv, env, nil
 }
 

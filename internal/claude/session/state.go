@@ -54,6 +54,7 @@ type State struct {
 	// Replay restores what no argument carries.
 	Replay Replay
 
+	Peer  Peer
 	Hooks []Hook
 	// Servers are known only from the wire.
 	Servers []Server
@@ -86,3 +87,18 @@ func (s *State) SetFlag(flag, value string) {
 
 // Restricted reports whether the host, resuming the session by itself, would get a more permissive one.
 func (s *State) Restricted() bool { return s.FromWire && (s.Mode == ModePlan || s.Limited) }
+
+// Peer is how other sessions know this one.
+type Peer struct {
+	// Socket is empty if they cannot message it. Entry is its record in the registry.
+	Socket string
+	Entry  []byte
+	Name   string
+	// NameGenerated is true if claude has made the name up.
+	NameGenerated bool
+}
+
+// TakesMessages reports whether the session is to hear other sessions while it is parked. Nobody knows a blank one's made-up name.
+func (s *State) TakesMessages() bool {
+	return s.Peer.Socket != "" && (s.HasHistory || !s.Peer.NameGenerated)
+}

@@ -4,7 +4,10 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
+	"claude-leash/internal/bounded"
+	"claude-leash/internal/claude/registry"
 	"claude-leash/internal/control"
 	"claude-leash/internal/proctree"
 	"claude-leash/internal/state"
@@ -56,13 +59,15 @@ func (b *backup) update(message ipc.Message) {
 }
 
 // cleanUp does the teardown that the guardian has not done, if any. children carries SIGCHLD.
-func (b *backup) cleanUp(guardianKilled bool, children <-chan os.Signal) {
+func (b *backup) cleanUp(guardianKilled bool, guardian proc.ID, children <-chan os.Signal) {
 	if !guardianKilled && b.unfinished == nil {
 		return
 	}
 	log := state.Log{Folder: state.Of(b.tree.Inherited), Run: b.address.String()}
 	if guardianKilled {
 		result := b.tearDown(b.tree.Policy.TearDown(b.mode, lifecycle.LeashKilled, lifecycle.Status{}), children)
+		// A parked session has an entry under the guardian's pid.
+		bounded.Run(time.Second, func() { registry.Unregister(b.tree.Config, guardian) })
 		log.WriteEnding(os.Getpid(), lifecycle.LeashKilled, result)
 		if line := result.Notice(b.mode, ""); line != "" {
 			text.Notice(line)

@@ -59,7 +59,7 @@ func Run(program ipc.Program, policy lifecycle.Policy) error {
 	}
 
 	f.serve()
-	f.backup.cleanUp(f.status == nil, f.children)
+	f.backup.cleanUp(f.status == nil, f.guardian.id, f.children)
 	if f.awaitsDismissal {
 		terminal.AwaitDismissal(f.signals.terminated())
 	}

@@ -1,6 +1,7 @@
 package guardian
 
 import (
+	"cmp"
 	"time"
 
 	"claude-leash/internal/bounded"
@@ -9,6 +10,7 @@ import (
 	"claude-leash/internal/claude/transcript"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
+	"claude-leash/supervisor/internal/mailbox"
 	"claude-leash/supervisor/internal/transport"
 	"claude-leash/supervisor/internal/trim"
 )
@@ -21,6 +23,7 @@ type parker struct {
 	transport transport.Parker
 	child     Child
 	queue     *queue
+	self      proc.ID
 
 	// step counts the changes of course, so that the late result of an abandoned one is dropped.
 	step int
@@ -32,13 +35,21 @@ type parker struct {
 	keptAnswer time.Time
 	// trimmed is what the latest trim did.
 	trimmed trim.Outcome
+	// mailbox is open while the session is parked. noMailbox is true once that has failed.
+	mailbox   *mailbox.Mailbox
+	noMailbox bool
+	// delivering is true until the woken claude has the mailbox's messages. holdAt is the step of a hold that waits for that.
+	delivering bool
+	holdAt     int
 	// parked is true from a park until the woken claude gets its input.
 	parked bool
 }
 
 func (p *parker) hold() {
 	p.step++
-	if !p.transport.Hold() {
+	if p.delivering {
+		p.holdAt = p.step
+	} else if !p.transport.Hold() {
 		p.queue.push(lifecycle.Checkpointed{Interrupted: true})
 	}
 }
@@ -52,6 +63,7 @@ func (p *parker) complete(snapshot session.State) {
 			return
 		}
 		p.plan, p.candidate = plan, plan.Transcript
+		obstacle = cmp.Or(obstacle, lifecycle.NoMailbox.When(p.noMailbox))
 		p.queue.push(lifecycle.Checkpointed{Obstacle: obstacle, Restricted: plan.State.Restricted(), Trimmable: plan.State.HasOwnServers()})
 	})
 }
@@ -71,6 +83,7 @@ func (p *parker) release() {
 	if p.parked {
 		p.parked = false
 		bounded.Run(fileTimeout, p.kept.ResetTime)
+		p.deliverMail()
 	}
 	p.transport.Release()
 }
@@ -79,7 +92,8 @@ func (p *parker) release() {
 func (p *parker) stop(parks bool) (gone func()) {
 	p.step++
 	if !parks {
-		return func() {}
+		box := p.mailbox
+		return func() { bounded.Run(fileTimeout, box.Close) }
 	}
 	if p.plan.State.ContextAt.Equal(p.keptAnswer) {
 		p.candidate.Follow(p.kept)
@@ -87,14 +101,51 @@ func (p *parker) stop(parks bool) (gone func()) {
 	p.kept.Close()
 	kept := p.candidate
 	p.kept, p.keptAnswer, p.candidate, p.parked = kept, p.plan.State.ContextAt, nil, true
-	return func() { bounded.Run(fileTimeout, kept.ResetTime) }
+	box := p.openMailbox()
+	return func() {
+		bounded.Run(fileTimeout, kept.ResetTime)
+		bounded.Run(fileTimeout, box.TakeAddress)
+	}
+}
+
+// openMailbox comes before claude's end, so that other sessions never miss this one. If it fails, the session wakes again.
+func (p *parker) openMailbox() *mailbox.Mailbox {
+	plan := p.plan
+	arrived := func() { p.queue.postEvent(lifecycle.Held{Message: lifecycle.MessagePeer}) }
+	p.mailbox, _ = bounded.Call(fileTimeout, func() *mailbox.Mailbox {
+		box, _ := mailbox.Open(plan.Config, plan.State, p.self, arrived)
+		return box
+	})
+	if p.mailbox == nil && plan.State.TakesMessages() {
+		p.noMailbox = true
+		p.queue.push(lifecycle.Held{Message: lifecycle.MessageOther})
+	}
+	return p.mailbox
+}
+
+func (p *parker) deliverMail() {
+	box := p.mailbox
+	if box == nil {
+		return
+	}
+	p.delivering = true
+	go func() {
+		box.Deliver()
+		p.queue.post(func() {
+			p.mailbox, p.delivering = nil, false
+			if p.holdAt == p.step {
+				p.hold()
+			}
+		})
+	}()
 }
 
 // prepareWake reads the disk off the event loop, and calls then unless the run has begun to end.
 func (p *parker) prepareWake(folder string, then func(argv []string, env proc.Env, err error)) {
 	p.plan.Folder = folder
-	plan, step := p.plan, p.step
+	plan, step, box := p.plan, p.step, p.mailbox
 	go func() {
+		plan.ReusesSocket = box.YieldAddress()
 		argv, env, err := plan.Command()
 		p.queue.post(func() {
 			if step == p.step {

@@ -107,7 +107,7 @@ func newGuardian(r run, events *queue, folder state.Folder, host transport.Trans
 	}
 	g.lock.setID(r.invocation.Session())
 	if parks, canPark := host.(transport.Parker); canPark {
-		g.parker = &parker{transport: parks, child: claudes, queue: events}
+		g.parker = &parker{transport: parks, child: claudes, queue: events, self: r.self.ID}
 	}
 	return g
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/registry"
 	"claude-leash/internal/claude/resume"
 	"claude-leash/internal/claude/session"
 	"claude-leash/internal/control"
@@ -90,13 +91,15 @@ func (r *runner) CheckFolder(done func(lifecycle.FolderChecked)) {
 }
 
 func (r *runner) Plan(snapshot session.State, done func(resume.Plan, lifecycle.Obstacle)) {
-	pid, reader := r.Describe().ID.PID, r.current.Transcript
+	id, reader := r.Describe().ID, r.current.Transcript
 	go func() {
 		first := r.resumable()
+		entry, _ := registry.EntryOf(r.config, id)
+		entry.Report(&snapshot)
 		reader.Report(&snapshot)
 		first.Settings().Report(&snapshot)
-		folder, _ := proc.WorkingDir(pid)
-		plan, obstacle := first.Plan(snapshot, resume.Claude{PID: pid, Folder: folder.Path}, time.Now())
+		folder, _ := proc.WorkingDir(id.PID)
+		plan, obstacle := first.Plan(snapshot, resume.Claude{PID: id.PID, Folder: folder.Path}, time.Now())
 		r.queue.post(func() { done(plan, obstacle) })
 	}()
 }

@@ -61,7 +61,6 @@ func (p *Pty) Hold() (begun bool) {
 		return false
 	}
 	p.snapshot = &session.State{Mode: view.UI.PermissionMode, HasHistory: p.probes.used, Terminal: &view.Session}
-	p.probes.entry.Report(p.snapshot)
 	p.events.changed()
 	return true
 }

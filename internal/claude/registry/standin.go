@@ -1,0 +1,42 @@
+package registry
+
+import (
+	"errors"
+	"io/fs"
+	"net"
+	"os"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/jsonl"
+	"claude-leash/internal/claude/session"
+	"claude-leash/internal/sys/proc"
+)
+
+// aliasField marks an entry that a leash has written for its parked session. It holds the socket that claude had.
+const aliasField = "leashParkedAt"
+
+// StandIn registers the process self in the place of a claude that parks, to be reached at socket.
+func StandIn(config claude.ConfigFolder, peer session.Peer, self proc.ID, socket string) error {
+	fields := jsonl.View(peer.Entry).Object()
+	fields["pid"], fields["procStart"] = []byte(strconv.Itoa(self.PID)), jsonl.Encode(self.StartStamp())
+	fields["messagingSocketPath"], fields[aliasField] = jsonl.Encode(socket), jsonl.Encode(peer.Socket)
+	return renameio.WriteFile(EntryPath(config, self.PID), jsonl.Encode(fields), 0o600)
+}
+
+// RemoveDeadSocket removes a socket at which nobody listens.
+func RemoveDeadSocket(path string) {
+	if file, err := os.Lstat(path); err != nil || file.Mode().Type() != fs.ModeSocket {
+		return
+	}
+	listener, err := net.DialTimeout("unix", path, time.Second)
+	if err == nil {
+		listener.Close()
+	} else if errors.Is(err, syscall.ECONNREFUSED) {
+		os.Remove(path)
+	}
+}
