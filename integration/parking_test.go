@@ -304,7 +304,7 @@ func TestASessionWakesForAScheduleThatIsSavedDuringItsPark(t *testing.T) {
 	t.Parallel()
 	rig.SkipIfQuick(t, "a parked run checks its folder every 14 s")
 	box := parkingBox(t, rig.StandIn)
-	host, _ := openParked(t, box, rig.Launch{})
+	openParked(t, box, rig.Launch{})
 	box.WriteFile(filepath.Join(box.Project, ".claude", "scheduled_tasks.json"), `{"tasks":[{"id":"a"}]}`, 0o644)
 	rig.Eventually(t, "the session to wait for the schedule", func() bool { return strings.Contains(box.Verb("ps").Stdout, "(scheduled)") })
 }

@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"bufio"
+	"hash/maphash"
 	"io"
 	"os"
 	"strings"
@@ -15,6 +16,7 @@ const (
 	// maxTranscriptLine is more than a model can write in one reply. Longer lines hold images or a tool's output, and are skipped.
 	maxTranscriptLine = 1 << 20
 	maxTitleSize      = 1 << 10
+	markSize          = 1 << 10
 )
 
 // tail reads the records that are appended to one session's transcript, wherever claude moves it.
@@ -27,6 +29,8 @@ type tail struct {
 	// offset is just past the last whole line, or inside a line that is being skipped.
 	offset   int64
 	skipping bool
+	// mark is a hash of the bytes before offset. A new file can get the inode of a deleted one.
+	mark uint64
 	// skipped counts the lines that were too long to read.
 	skipped int
 }
@@ -49,11 +53,12 @@ func (t *tail) read(since time.Time, restart func(), note func(jsonl.Message)) (
 	if err != nil || info.ModTime().Before(since) {
 		return time.Time{}, err
 	}
-	if !os.SameFile(info, t.file) || info.Size() < t.offset {
+	if !os.SameFile(info, t.file) || info.Size() < t.offset || t.markOf(file) != t.mark {
 		t.offset, t.skipping, t.skipped = 0, false, 0
 		restart()
 	}
 	t.file = info
+	defer func() { t.mark = t.markOf(file) }()
 	appended := info.Size() - t.offset
 	// One byte more, so that an unfinished last line is not taken for an overlong one.
 	for lines := bufio.NewReaderSize(io.NewSectionReader(file, t.offset, appended), int(min(appended+1, maxTranscriptLine))); ; {
@@ -70,6 +75,12 @@ func (t *tail) read(since time.Time, restart func(), note func(jsonl.Message)) (
 		}
 		t.offset, t.skipping = t.offset+int64(len(line)), err != nil
 	}
+}
+
+func (t *tail) markOf(file *os.File) uint64 {
+	last := make([]byte, min(t.offset, markSize))
+	_, _ = file.ReadAt(last, t.offset-int64(len(last)))
+	return maphash.Bytes(hashSeed, last)
 }
 
 // writtenAt takes a record without a time for a new one.

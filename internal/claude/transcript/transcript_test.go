@@ -122,9 +122,9 @@ func TestTheSchedulesThatATranscriptShows(t *testing.T) {
 
 func TestATranscriptIsReadOnlyOnce(t *testing.T) {
 	f := newTranscriptFixture(t)
-	f.add(firstID, strings.Repeat("\n", len(recordedCron)))
+	f.add(firstID, strings.Repeat("\n", len(recordedCron)+markSize))
 	f.read(firstID, 0)
-	f.check(os.WriteFile(f.pathOf("project", firstID), []byte(recordedCron+"\n"), 0o600))
+	f.check(os.WriteFile(f.pathOf("project", firstID), []byte(recordedCron+strings.Repeat("\n", markSize+1)), 0o600))
 	if f.read(firstID, 0) {
 		t.Error("bytes were read for a second time")
 	}
