@@ -65,8 +65,8 @@ func TestAChatWithPeoplesSettingsWakesTheSame(t *testing.T) {
 			enter:    "\x1b\r",
 		},
 		"another pane changes the defaults": {
-			settings:  rig.Object{"model": "sonnet", "effortLevel": "high"},
-			meanwhile: rig.Object{"model": "opus", "effortLevel": "low"},
+			settings:  rig.Object{"model": "opus"},
+			meanwhile: rig.Object{"model": "sonnet", "modelSettings": rig.Object{"claude-opus-5-6": rig.Object{"effortLevel": "low"}}},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

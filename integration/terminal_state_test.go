@@ -272,17 +272,16 @@ func TestAParkDoesNotChangeWhichChatContinueOpens(t *testing.T) {
 	p := openPane(t, box)
 	p.start("claude")
 	p.turn("SAY: OLDER")
-	newer := rig.NewSessionID()
 	shell := box.OpenShell()
-	shell.Type(box.Claude + " --session-id " + newer + " 'SAY: NEWER'" + rig.Enter)
+	shell.Type(box.Claude + " 'SAY: NEWER'" + rig.Enter)
 	shell.Await("● ?NEWER")
 	shell.Paste("/exit")
 	shell.Await("/exit")
 	shell.Type(rig.Enter)
 	wantPrompt(t, shell, 0)
 	parkNow(t, box)
-	startUI(t, box, shell, box.Claude+" -c"+rig.Enter)
-	if _, opened := registered(t, box, "idle"); opened != newer {
-		t.Errorf("claude -c has opened %s, and not %s", opened, newer)
+	shell.Type(box.Claude + " -c" + rig.Enter)
+	if opened := shell.Await("● ?(NEWER|OLDER)")[1]; opened != "NEWER" {
+		t.Errorf("claude -c has opened the %s chat", opened)
 	}
 }

@@ -100,13 +100,13 @@ func (k *keyboard) skip(size int) {
 }
 
 // measureKeys times a key to its echo, with a pause before each so that every process has gone to sleep, as it has
-// between a typist's keys. A sample is the median of 100. It then times 8 MiB of drawing.
+// between a typist's keys. A sample is the median of 100. It then times 8 MiB of drawing, against the released leash.
 func measureKeys(t rig.T) []fmt.Stringer {
 	l := newLab(t, rig.StandIn)
 	l.Set("park_terminals", "true")
 	self, err := os.Executable()
 	rig.Check(t, err)
-	wrappers := []wrapper{script, leash, bare}
+	wrappers := []wrapper{release, leash, script, bare}
 	var keyboards []*keyboard
 	for _, w := range wrappers {
 		keyboards = append(keyboards, l.openKeyboard(l.wrap(w, self, echoRole)))
@@ -123,11 +123,11 @@ func measureKeys(t rig.T) []fmt.Stringer {
 		}
 		return batch.median()
 	})
-	added := slices.Clone(echo[:2])
+	added := slices.Clone(echo[:3])
 	for i, s := range added {
 		added[i].samples = nil
 		for round, sample := range s.samples {
-			added[i].samples = append(added[i].samples, sample-echo[2].samples[round])
+			added[i].samples = append(added[i].samples, sample-echo[3].samples[round])
 		}
 	}
 	rates := inTurns(rounds(101), namesOf(wrappers), func(i int) float64 {
@@ -145,9 +145,11 @@ func measureKeys(t rig.T) []fmt.Stringer {
 
 // measureKeyWake times the first key to its echo in the real claude's input box, on two like conversations. For the
 // cold resume the clock starts at the fork of a bare claude, and the key comes as soon as the box shows. The leash waits
-// for the box too, so that no key can answer a dialog. A key that is typed ahead is in the bare claude's first frame.
+// for the box too, so that no key can answer a dialog. The parked conversation grows by a short turn each round,
+// which counts against the leash. A key that is typed ahead is in the bare claude's first frame.
 func measureKeyWake(t rig.T) []fmt.Stringer {
-	const key, eraseLine, inputBox = "Ж", "\x15", "❯\u00a0"
+	const key, eraseLine, inputBox, answer = "Ж", "\x15", "❯\u00a0", "Ю"
+	const parkedLabel = "Type to wake it."
 	l := newLab(t, rig.Real)
 	l.Set("park_terminals", "true")
 	l.Set("idle_timeout", "500ms")
@@ -167,8 +169,16 @@ func measureKeyWake(t rig.T) []fmt.Stringer {
 		}
 		k.press(key)
 		k.await(key)
-		defer k.press(eraseLine)
-		return millisecondsSince(start)
+		took := millisecondsSince(start)
+		k.press(eraseLine)
+		if i == 1 {
+			// Only an answer lets it park again.
+			k.press("\x1b[200~" + string(rig.Say(answer)) + "\x1b[201~")
+			k.await(answer)
+			k.press(rig.Enter)
+			k.await(parkedLabel)
+		}
+		return took
 	})
 	return []fmt.Stringer{figure{title: "First key to its echo, real claude", unit: "ms", series: times, relative: true, target: target{atMost: 1.1}}}
 }

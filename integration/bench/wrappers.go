@@ -14,6 +14,7 @@ type wrapper string
 const (
 	bare     wrapper = "bare"
 	leash    wrapper = "leash"
+	release  wrapper = "release"
 	tini     wrapper = "tini"
 	dumbInit wrapper = "dumb-init"
 	catRelay wrapper = "cat relay"
@@ -50,6 +51,8 @@ func (l lab) wrap(w wrapper, argv ...string) []string {
 	switch w {
 	case leash:
 		return slices.Concat([]string{l.Leash}, argv)
+	case release:
+		return slices.Concat([]string{rig.ReleasedLeash(l.t)}, argv)
 	case tini:
 		// As a subreaper that signals the whole group, which is the most that it can do.
 		return slices.Concat([]string{rig.Tool(l.t, "tini"), "-s", "-g", "--"}, argv)

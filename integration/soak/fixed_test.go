@@ -18,7 +18,7 @@ func TestTheFixedSeedsKeepThePromises(t *testing.T) {
 	for _, what := range []string{
 		"a wake", "a newcomer", "a process spared", "work kept alive", "fault: signal", "fault at teardown",
 		"work with a wiped environment", "fault: no free processes", "the verb park succeeded", "parked for min_free_memory",
-		"terminal: keys while parking or parked",
+		"terminal: keys while parking or parked", "terminal: a wake that stalls", "terminal: a wake that fails",
 	} {
 		if !slices.Contains(happened, what) {
 			t.Errorf("no scenario had %s", what)

@@ -29,6 +29,7 @@ var sabotages = []sabotage{
 	{"drops held messages", lostMessage, "supervisor/internal/stream/input.go", "s.deliver(message.line)", ""},
 	{"delivers held messages twice", doubledMessage, "supervisor/internal/stream/input.go", "s.deliver(message.line)", "s.deliver(message.line); s.deliver(message.line)"},
 	{"drops held keys", lostMessage, "supervisor/internal/terminal/hold.go", "append(k.queue, k.hold.bursts...), nil", "k.queue, nil"},
+	{"leaves keys to the shell after a failed wake", lostMessage, "supervisor/internal/front/front.go", "if f.unsent != nil {", "if false {"},
 	{"leaves the terminal raw", badTerminal, "supervisor/internal/terminal/job.go", "_ = unix.IoctlSetTermios(p.userFD, proc.SetTermios, &p.modes)", ""},
 	{"misses the loss of its reader", hang, "supervisor/internal/guardian/host.go", "go awaitHangup(lifecycle.PeerLost)", ""},
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -23,6 +24,13 @@ import (
 type typing struct {
 	Lines   []typedLine
 	Closing closing
+	Wake    wakeFault `json:",omitzero"`
+}
+
+// A wakeFault is what a wrapper script does at each wake, before it starts claude.
+type wakeFault struct {
+	Stall         time.Duration
+	Prints, Fails bool
 }
 
 // A typedLine is one prompt, as the terminal sends it.
@@ -65,6 +73,10 @@ func (p *plan) drawTyping(d dice) {
 		line.Pieces = p.drawPieces(d, line.Text)
 		p.Typing.Lines = append(p.Typing.Lines, line)
 	}
+	if d.percent(50) {
+		// A stall of over a second has the leash show the script's output.
+		p.Typing.Wake = wakeFault{Stall: oneOf(d, 0, d.moment(), 1200*time.Millisecond), Prints: d.percent(50), Fails: d.percent(50)}
+	}
 }
 
 var endsInSequence = regexp.MustCompile(`\x1b(\[[0-?]*)?$`)
@@ -95,6 +107,8 @@ type terminalRun struct {
 	master, slave *os.File
 	front         rig.Process
 	columns       uint16
+	// shown is all that the terminal has got. mu guards it.
+	shown strings.Builder
 }
 
 func (s *stage) playTyping() {
@@ -103,13 +117,13 @@ func (s *stage) playTyping() {
 	r.master, r.slave, err = pty.Open()
 	s.must(err)
 	r.master = rig.Closable(s.t, r.master)
-	go io.Copy(io.Discard, r.master)
+	go io.Copy(r, r.master)
 	r.resize()
 	before := r.modes()
 	env := s.environment().With(rig.WithQuirks(rig.Quirks{UI: true, SlowExit: s.plan.Primary.SlowExit}))
 	env = env.With(rig.Setting("idle_timeout", s.plan.IdleTimeout.String())).With(rig.Setting("grace", s.plan.Grace.String()))
 	env = env.With(rig.Setting("park_terminals", "true"))
-	r.front, err = s.spawn(rig.Program{Argv: []string{s.Leash, s.Claude}, Env: env, Dir: s.path("project")}, ownTerminal, r.slave, r.slave, r.slave)
+	r.front, err = s.spawn(rig.Program{Argv: []string{s.Leash, r.wrappedClaude()}, Env: env, Dir: s.path("project")}, ownTerminal, r.slave, r.slave, r.slave)
 	s.must(err)
 
 	var typed []string
@@ -118,12 +132,41 @@ func (s *stage) playTyping() {
 		r.typeLine(line)
 		typed = append(typed, line.Text)
 	}
-	s.polling(s.Timeout, func() bool { return len(s.api.Turns()) >= len(typed) })
+	s.polling(s.Timeout, func() bool { return len(r.accountedFor(typed)) >= len(typed) })
 	r.close()
 	r.checkPrompts(typed)
 	if s.plan.Typing.Closing != hangUp && r.modes() != before {
 		s.change(func() { s.violate(badTerminal, "its modes were %+v and are %+v", before, r.modes()) })
 	}
+}
+
+func (r *terminalRun) Write(output []byte) (int, error) {
+	r.change(func() { r.shown.Write(output) })
+	return len(output), nil
+}
+
+// wrappedClaude returns a script that starts the stand-in, and plays the wake's fault at each start but the first.
+func (r *terminalRun) wrappedClaude() string {
+	fault := r.plan.Typing.Wake
+	if fault == (wakeFault{}) {
+		return r.Claude
+	}
+	atWake := fmt.Sprintf("sleep %f", fault.Stall.Seconds())
+	if fault.Prints {
+		atWake = "echo warming up; " + atWake
+	}
+	if fault.Fails {
+		atWake += "; exit 3"
+	}
+	path, started := r.path(scriptFolder, "claude"), rig.Quote(r.path("marks", "started"))
+	text := fmt.Sprintf("#!/bin/sh\nif [ -e %s ]; then %s; fi\n: >%[1]s\nexec %[3]s \"$@\"\n", started, atWake, rig.Quote(r.Claude))
+	r.must(os.WriteFile(path, []byte(text), 0o700))
+	return path
+}
+
+// wakeFailed is true once the leash has said so. The caller holds mu.
+func (r *terminalRun) wakeFailed() bool {
+	return r.plan.Typing.Wake.Fails && strings.Contains(r.shown.String(), "Press Ctrl-C")
 }
 
 func (r *terminalRun) modes() unix.Termios {
@@ -151,7 +194,7 @@ func (r *terminalRun) awaitMoment(moment stepKind, prompts int) {
 	if moment == "" {
 		return
 	}
-	r.polling(parkingWait, func() bool { return len(r.claudes) > 0 && len(r.api.Turns()) >= prompts })
+	r.polling(parkingWait, func() bool { return r.wakeFailed() || len(r.claudes) > 0 && len(r.api.Turns()) >= prompts })
 	switch moment {
 	case untilIdle:
 		time.Sleep(keysSettle + r.plan.IdleTimeout)
@@ -209,25 +252,56 @@ func (r *terminalRun) close() {
 	case stopVerb:
 		r.startVerb("stop")
 	}
-	if !r.polling(r.Timeout, func() bool { return len(r.children()) == 0 }) {
+	// The closing may come too late for the guardian, or set off a wake that fails.
+	dismiss := sync.OnceFunc(func() { _, _ = r.master.WriteString(rig.CtrlD) })
+	if !r.polling(r.Timeout, func() bool {
+		if r.wakeFailed() && r.plan.Typing.Closing != hangUp && r.modes().Lflag&unix.ISIG == 0 {
+			dismiss()
+		}
+		return len(r.children()) == 0
+	}) {
 		left := r.snapshot()
 		r.change(func() { r.violate(hang, "%v are left after the closing", left) })
 	}
 }
 
 func (r *terminalRun) checkPrompts(typed []string) {
-	var got []string
-	for _, turn := range r.api.Turns() {
-		got = append(got, rig.NewestPrompt(turn))
-	}
 	r.change(func() {
-		if r.happened["a terminal"] = true; slices.Equal(got, typed) {
+		got := r.accountedFor(typed)
+		r.happened["a terminal"] = true
+		if r.plan.Typing.Wake.Stall > 0 && len(r.claudes) > 1 {
+			r.happened["terminal: a wake that stalls"] = true
+		}
+		if r.wakeFailed() {
+			r.happened["terminal: a wake that fails"] = true
+		}
+		if slices.Equal(got, typed) {
 			return
 		}
 		broken := lostMessage
 		if len(strings.Join(got, "")) > len(strings.Join(typed, "")) {
 			broken = doubledMessage
 		}
-		r.violate(broken, "the user typed %q, and the model got %q", typed, got)
+		r.note("the terminal shows %q", r.shown.String())
+		r.violate(broken, "the user typed %q, and the model got or the leash showed %q", typed, got)
 	})
+}
+
+// accountedFor returns the model's prompts, and then the typed lines that the leash has shown after a failed wake.
+// Any other line would have gone to the shell. The caller holds mu.
+func (r *terminalRun) accountedFor(typed []string) (lines []string) {
+	for _, turn := range r.api.Turns() {
+		lines = append(lines, rig.NewestPrompt(turn))
+	}
+	_, shown, _ := strings.Cut(r.shown.String(), "Press Ctrl-C")
+	// What comes before this is the terminal's own echo.
+	_, shown, found := strings.Cut(shown, "\r\x1b[K")
+	for found && len(lines) < len(typed) {
+		line := typed[len(lines)]
+		_, shown, found = strings.Cut(shown, line)
+		if found {
+			lines = append(lines, line)
+		}
+	}
+	return lines
 }

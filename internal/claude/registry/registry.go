@@ -36,11 +36,13 @@ type Entry struct {
 	Folder, Name string
 	Version      claude.Version
 	// Viewer is true of a claude that has moved its session to the background, and now only shows it or the list of agents.
-	Viewer     bool
-	Background bool
-	Status     string
-	StatusAt   int64
-	remote     bool
+	Viewer bool
+	// AsksForHost is true while the sandbox asks whether a command may reach a host.
+	AsksForHost bool
+	Background  bool
+	Status      string
+	StatusAt    int64
+	remote      bool
 	// Socket is where other sessions send their messages.
 	Socket string
 	// alias is set only in the entry of a parked session.
@@ -54,21 +56,22 @@ func parseEntry(record []byte) (Entry, bool) {
 	}
 	fields := gjson.ParseBytes(record)
 	entry := Entry{
-		PID:        int(fields.Get("pid").Int()),
-		Session:    claude.ParseSessionID(fields.Get("sessionId").Str),
-		Version:    claude.ParseVersion(fields.Get("version").Str),
-		Folder:     fields.Get("cwd").Str,
-		Name:       fields.Get("name").Str,
-		Background: fields.Get("kind").Str == "bg",
-		Viewer:     fields.Get("parkedJobId").Str != "",
-		Status:     fields.Get("status").Str,
-		StatusAt:   fields.Get("statusUpdatedAt").Int(),
-		remote:     fields.Get("bridgeSessionId").Str != "",
-		start:      fields.Get("procStart").String(),
-		domain:     fields.Get("pidDomain").Str,
-		record:     record,
-		alias:      fields.Get(aliasField).Str,
-		Socket:     fields.Get("messagingSocketPath").Str,
+		PID:         int(fields.Get("pid").Int()),
+		Session:     claude.ParseSessionID(fields.Get("sessionId").Str),
+		Version:     claude.ParseVersion(fields.Get("version").Str),
+		Folder:      fields.Get("cwd").Str,
+		Name:        fields.Get("name").Str,
+		Background:  fields.Get("kind").Str == "bg",
+		Viewer:      fields.Get("parkedJobId").Str != "",
+		AsksForHost: fields.Get("waitingFor").Str == "sandbox request",
+		Status:      fields.Get("status").Str,
+		StatusAt:    fields.Get("statusUpdatedAt").Int(),
+		remote:      fields.Get("bridgeSessionId").Str != "",
+		start:       fields.Get("procStart").String(),
+		domain:      fields.Get("pidDomain").Str,
+		record:      record,
+		alias:       fields.Get(aliasField).Str,
+		Socket:      fields.Get("messagingSocketPath").Str,
 	}
 	return entry, entry.PID > 0
 }

@@ -83,7 +83,7 @@ func (p Plan) Command() ([]string, proc.Env, error) {
 		// Or claude would offer to resume an old, long conversation from a summary.
 		env = env.With("CLAUDE_CODE_RESUME_THRESHOLD_MINUTES", "99999999")
 	}
-	options := p.options
+	options := p.withEffort()
 	if p.ReusesSocket {
 		options = options.Without(socketFlag).With(socketFlag, p.State.Peer.Socket)
 	}
@@ -92,6 +92,15 @@ func (p Plan) Command() ([]string, proc.Env, error) {
 	}
 	argv, env := p.Invocation.Command(options.With(flag, string(p.State.ID)), env)
 	return argv, env, nil
+}
+
+// withEffort keeps the session's effort where another session may have saved a new default, which only a new claude takes.
+func (p Plan) withEffort() cmdline.Options {
+	saved, err := os.Stat(p.Config.Join("settings.json"))
+	if err != nil || saved.ModTime().Before(p.State.StartedAt) || p.State.AnswerEffort == "" || p.options.Has("--effort") {
+		return p.options
+	}
+	return p.options.With("--effort", p.State.AnswerEffort)
 }
 
 // wakeOptions drops the arguments that have acted, and gives the others the values in force.

@@ -30,6 +30,9 @@ type State struct {
 	LastAnswer string
 	// PromptedAt and AnsweredAt are the times of this run's last prompt and answer in the transcript.
 	PromptedAt, AnsweredAt time.Time
+	// StartedAt is the start of the run, and AnswerEffort the effort of its last answer, where only the transcript tells.
+	StartedAt    time.Time
+	AnswerEffort string
 	// ContextTokens is the size of the context as of ContextAt.
 	ContextTokens int64
 	ContextAt     time.Time

@@ -29,6 +29,7 @@ type commands struct {
 	last command
 	// promptedAt and answeredAt are the times of the last prompt and answer.
 	promptedAt, answeredAt time.Time
+	answerEffort           string
 }
 
 type command struct{ name, args string }
@@ -40,7 +41,7 @@ func (c *commands) block(obstacle lifecycle.Obstacle) { c.obstacle = cmp.Or(c.ob
 func (c *commands) note(record jsonl.Message, at time.Time) {
 	if record.Kind() == "assistant" {
 		if model := cmp.Or(record.ID("requestedModel"), record.ID("message.model")); record.Get("message.model").Str != "<synthetic>" {
-			c.answeredAt = at
+			c.answeredAt, c.answerEffort = at, record.ID("effort")
 			c.model.answered(model, c.promptedAt)
 			c.effort.answered(record.ID("effort"), c.promptedAt)
 		}
@@ -118,7 +119,7 @@ func (c *commands) noteSkill(folder string) {
 }
 
 func (c *commands) report(state *session.State) {
-	state.PromptedAt, state.AnsweredAt = c.promptedAt, c.answeredAt
+	state.PromptedAt, state.AnsweredAt, state.AnswerEffort = c.promptedAt, c.answeredAt, c.answerEffort
 	state.Prompted, state.Renamed = !c.promptedAt.IsZero(), c.renamed
 	state.Block(c.obstacle)
 	state.Block(lifecycle.OnlyInMemory.About("setting ultracode").When(c.ultracode))

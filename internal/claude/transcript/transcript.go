@@ -89,6 +89,7 @@ func (r *Reader) Report(state *session.State) {
 	state.ShellFolder, state.ShellHasMoved = r.shellFolder, r.shellHasMoved
 	if !state.FromWire {
 		state.Block(lifecycle.SessionRules.When(r.granted))
+		state.StartedAt = r.since
 		r.commands.report(state)
 	}
 }

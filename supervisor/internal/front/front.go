@@ -34,8 +34,8 @@ type front struct {
 	folder   folderFollower
 
 	// status is the run's, once the guardian has told it.
-	status          *lifecycle.Status
-	awaitsDismissal bool
+	status *lifecycle.Status
+	unsent *ipc.Unsent
 }
 
 // Run supervises program, and exits as it did. It returns only if it could start nothing.
@@ -60,8 +60,8 @@ func Run(program ipc.Program, policy lifecycle.Policy) error {
 
 	f.serve()
 	f.backup.cleanUp(f.status == nil, f.guardian.id, f.children)
-	if f.awaitsDismissal {
-		terminal.AwaitDismissal(f.signals.terminated())
+	if f.unsent != nil {
+		terminal.AwaitDismissal(f.unsent.Input, f.signals.terminated())
 	}
 	exitAs(*cmp.Or(f.status, f.guardian.status))
 	return nil
@@ -113,7 +113,7 @@ func (f *front) onMessage(message ipc.Message) {
 	case ipc.FollowFolder:
 		f.folder.follow(message.PID)
 	case ipc.Exit:
-		f.status, f.awaitsDismissal = &message.Status, message.AwaitDismissal
+		f.status, f.unsent = &message.Status, message.Unsent
 		f.conn.Send(ipc.Goodbye{})
 	default:
 		f.backup.update(message)

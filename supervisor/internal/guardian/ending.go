@@ -67,5 +67,5 @@ func (g *guardian) finish(exit lifecycle.Exit) {
 	if line := g.last.Notice(g.mode, explanation); line != "" {
 		text.Notice(line)
 	}
-	g.exit = &ipc.Exit{Status: outcome.Status, AwaitDismissal: g.transport.Close(outcome.Reason)}
+	g.exit = &ipc.Exit{Status: outcome.Status, Unsent: g.transport.Close(outcome.Reason)}
 }

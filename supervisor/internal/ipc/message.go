@@ -65,10 +65,13 @@ type (
 	// Exit gives the front its exit status.
 	Exit struct {
 		Status lifecycle.Status
-		// AwaitDismissal has the front read the terminal first, because the user may still be typing for claude.
-		AwaitDismissal bool
+		// Unsent, unless it is nil, has the front read the terminal first, because the user may still be typing for claude.
+		Unsent *Unsent
 	}
 )
+
+// Unsent is the end of the terminal's input that claude never got. It may stop in the middle of a key.
+type Unsent struct{ Input []byte }
 
 // kinds numbers the messages.
 var kinds = [...]Message{Signal{}, Unstoppable{}, Answer{}, Goodbye{}, Lock{}, Claude{}, Foreground{}, Suspend{}, Ask{}, FollowFolder{}, Spared{}, Unfinished{}, Exit{}}

@@ -105,8 +105,9 @@ func (h *hold) isAnswer(key tui.Key, lastKeyAt, now time.Time) bool {
 
 func (k *keyboard) answer(piece input, now time.Time) {
 	h, answer := k.hold, piece.bytes
-	if h.question == linePrompt && piece.text != "" {
-		answer = []byte(withoutPasteMarks(piece.text))
+	if h.question == linePrompt && piece.key.IsText() {
+		// A program that reads a line knows neither the marks of a paste nor other encodings.
+		answer = []byte(piece.text)
 	}
 	k.pass(burst{bytes: answer}, now)
 	h.answering = true

@@ -37,6 +37,8 @@ type inputParser struct {
 	pasting bool
 	// pasteEndSeen is how many bytes of pasteEnd the paste ends in so far.
 	pasteEndSeen int
+	// pasteTail is the end of the paste so far, if that may be the start of pasteEnd or of a character.
+	pasteTail string
 }
 
 func (p *inputParser) feed(chunk []byte, emit func(input)) {
@@ -45,7 +47,7 @@ func (p *inputParser) feed(chunk []byte, emit func(input)) {
 		switch b := chunk[0]; {
 		case p.pasting:
 			length = p.pasted(chunk)
-			emit(input{bytes: chunk[:length], key: tui.Key{Char: tui.Text}, text: string(chunk[:length])})
+			emit(input{bytes: chunk[:length], key: tui.Key{Char: tui.Text}, text: p.pastedText(chunk[:length])})
 		case b == escape || p.inSequence():
 			p.extend(b, emit)
 		default:
@@ -91,6 +93,23 @@ func (p *inputParser) pasted(chunk []byte) int {
 		}
 	}
 	return len(chunk)
+}
+
+// pastedText takes the bytes that pasted has counted, and returns whole characters.
+func (p *inputParser) pastedText(part []byte) string {
+	text := p.pasteTail + string(part)
+	p.pasteTail = ""
+	if !p.pasting {
+		return strings.TrimSuffix(text, pasteEnd)
+	}
+	end := len(text) - p.pasteEndSeen
+	for start := max(end-utf8.UTFMax, 0); start < end; start++ {
+		if !utf8.FullRuneInString(text[start:]) {
+			end = start
+		}
+	}
+	p.pasteTail = text[end:]
+	return text[:end]
 }
 
 func (p *inputParser) extendCharacter(b byte, emit func(input)) {
@@ -146,7 +165,7 @@ func classify(sequence []byte) input {
 	case isCSI && isReport(c), !isCSI && isStringReply(sequence):
 		piece.noise = true
 	case string(sequence) == pasteStart:
-		piece.key, piece.text = tui.Key{Char: tui.Text}, pasteStart
+		piece.key = tui.Key{Char: tui.Text}
 	case isCSI && c.marker == '<' && (c.final == 'M' || c.final == 'm'):
 		piece.key = mouseKey(c.numbers[0])
 	case !isCSI || c.marker != 0 || c.intermediate != 0:

@@ -81,6 +81,20 @@ func TestAKeyIsTheSameInEveryEncoding(t *testing.T) {
 	}
 }
 
+func TestTypedTextIsShownWholeHoweverItIsSplit(t *testing.T) {
+	const keys = "é\x1b[200~語\r\x1b[2J🌲\x1b[201~\x1b[I\x1b[A\x1b[97;2ux\x7f\r"
+	for size := 1; size <= len(keys); size++ {
+		var typed draft
+		var echo string
+		for _, piece := range parse([]byte(keys), size) {
+			echo += typed.edit(piece)
+		}
+		if want := "é語\n\\x1b[2J🌲Ax\b \b\n"; echo != want {
+			t.Errorf("read %d at a time, the echo is %q", size, echo)
+		}
+	}
+}
+
 // reportShape is all that the parser may ever drop, written down a second time and more loosely.
 var reportShape = regexp.MustCompile(`(?s)^\x1b(\[[<>?]?[ -?]*[IOMmRcunty]|\[M[CGKOSW\[_].*|(\][0-9]+;|P[>!01]|_G).*(\x07|\x1b\\))$`)
 

@@ -128,7 +128,7 @@ func (p *Pty) Exited() {
 func (p *Pty) Finish(status lifecycle.Status) {
 	if p.display.keepExitOutput(status.Signal == 0) {
 		p.setForeground(os.Getpid())
-		go p.label(parkedLabels)
+		go p.label()
 	}
 }
 

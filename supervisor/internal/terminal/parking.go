@@ -45,20 +45,24 @@ func (p *Pty) redraw() {
 	}
 }
 
-// label writes into the parked frame. It blocks while the terminal does.
-func (p *Pty) label(choices []string) {
+// label says in the parked frame whether the session is parked or waking. It blocks while the terminal does.
+func (p *Pty) label() {
 	d := &p.display
 	d.write(func() string {
-		if d.parked == nil || d.route == routeDropped || !p.JobInForeground() {
-			return ""
+		switch {
+		case !p.JobInForeground():
+		case d.route == routeExit:
+			return d.parked.label(parkedLabels, d.screen.width)
+		case d.route == routeFirstFrame:
+			return d.parked.label(wakingLabels, d.screen.width)
 		}
-		return d.parked.label(choices, d.screen.width)
+		return ""
 	})
 }
 
 // awaitInputBox shows a woken claude's first frame, or whatever comes before it.
 func (p *Pty) awaitInputBox(waiting context.Context) {
-	p.label(wakingLabels)
+	p.label()
 	began := time.Now()
 	ticker := time.NewTicker(wakeInterval)
 	defer ticker.Stop()

@@ -17,6 +17,8 @@ type probes struct {
 	// entry is the last that had a status, and used is true once a claude has changed its status.
 	entry       registry.Entry
 	used, blank bool
+	// askedForHost is true once the sandbox has asked about a host. Claude remembers the answer only in memory.
+	askedForHost bool
 }
 
 // Attach returns the streams for a new claude.
@@ -42,6 +44,7 @@ func (p *Pty) News() transport.News {
 func (p *Pty) Observe(seen transport.Probed) lifecycle.Work {
 	if last := p.probes.entry; seen.HasStatus {
 		p.probes.entry = seen.Entry
+		p.probes.askedForHost = p.probes.askedForHost || seen.Entry.AsksForHost
 		if last.StatusAt != seen.Entry.StatusAt {
 			p.probes.used = p.probes.used || last.PID == seen.Entry.PID
 			p.onStatus(seen.Entry.PID)
@@ -51,16 +54,17 @@ func (p *Pty) Observe(seen transport.Probed) lifecycle.Work {
 		p.probes.blank = !p.probes.used && !seen.HasRecords
 	}
 	// Until claude has a status, a screen without the input box is no dialog.
-	return p.View().Work &^ lifecycle.WorkDialog.When(!seen.HasStatus)
+	return p.view().work &^ lifecycle.WorkDialog.When(!seen.HasStatus)
 }
 
 // Hold starts to keep the keys back, and takes the screen as they left it. It fails if the session is not quiet.
 func (p *Pty) Hold() (begun bool) {
-	view := p.View()
-	if view.Work != 0 || time.Since(p.resizedAt) < drawTime || !p.keys.startHolding(view.count) {
+	view := p.view()
+	if view.work != 0 || time.Since(p.resizedAt) < drawTime || !p.keys.startHolding(view.count) {
 		return false
 	}
 	p.snapshot = &session.State{Mode: view.UI.PermissionMode, HasHistory: p.probes.used, Terminal: &view.Session}
+	p.snapshot.Block(lifecycle.SessionRules.When(p.probes.askedForHost))
 	p.events.changed()
 	return true
 }

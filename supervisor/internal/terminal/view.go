@@ -35,30 +35,30 @@ func (e *events) take() (taken []lifecycle.Event) {
 	return taken
 }
 
-// View is what the terminal tells of the session.
-type View struct {
-	Work lifecycle.Work
+// view is what the terminal tells of the session.
+type view struct {
+	work lifecycle.Work
 	tui.Session
 	// count is the number of keys that the view includes.
 	count uint64
 }
 
-// View reads the screen. Only an input box that is seen to be empty counts as no work.
-func (p *Pty) View() View {
+// view reads the screen. Only an input box that is seen to be empty counts as no work.
+func (p *Pty) view() view {
 	typed, waiting := p.keys.state()
 	ui, outputAt := p.display.ui()
-	view := View{Session: tui.Session{UI: ui, Keys: p.keys.keyLog(), Bindings: p.bindings}, count: typed.count}
+	seen := view{Session: tui.Session{UI: ui, Keys: p.keys.keyLog(), Bindings: p.bindings}, count: typed.count}
 	switch {
 	case waiting || time.Since(typed.at) < drawTime:
-		view.Work = lifecycle.WorkTyping
+		seen.work = lifecycle.WorkTyping
 	case ui.HasBox:
-		view.Work = lifecycle.WorkUnsent.When(ui.Unsent || typed.textAt.After(outputAt))
+		seen.work = lifecycle.WorkUnsent.When(ui.Unsent || typed.textAt.After(outputAt))
 	case p.hasNoUI():
-		view.Work = lifecycle.WorkUnsent.When(typed.count > 0 && !typed.last.IsEnter())
+		seen.work = lifecycle.WorkUnsent.When(typed.count > 0 && !typed.last.IsEnter())
 	default:
-		view.Work = lifecycle.WorkDialog
+		seen.work = lifecycle.WorkDialog
 	}
-	return view
+	return seen
 }
 
 // hasNoUI is true of a program that leaves the editing of a line to the kernel.
