@@ -224,3 +224,39 @@ func TestAClickOnlyWakes(t *testing.T) {
 		t.Errorf("claude first got %q", first)
 	}
 }
+
+func TestAParkedPaneSurvivesAnUpdateAndTheCleanUpOfItsTranscript(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	// Claude's updater moves a link, and deletes the old version.
+	install := func(version string) {
+		link := filepath.Join(box.Bin, "claude")
+		rig.Check(t, os.Remove(link))
+		rig.Check(t, os.Symlink(script(box, version, "exec "+rig.Quote(box.Claude)+` "$@"`), link))
+	}
+	install("old")
+	shell := standInUI(t, box)
+	_, id := registered(t, box, "idle")
+	parkNow(t, box)
+	install("new")
+	rig.Check(t, os.Remove(box.Path("scripts", "old")))
+	rig.Check(t, os.Remove(box.TranscriptPath(id)))
+	shell.Type("again" + rig.Enter)
+	wantWords(t, string(awaitTurn(t, box, 1, "again")), "hello")
+}
+
+func TestAMessageFromAnotherSessionWakesAPane(t *testing.T) {
+	t.Parallel()
+	box := paneBox(t)
+	p := openPane(t, box)
+	p.start("claude --name bee --permission-mode default hello")
+	p.await("● ok")
+	parkNow(t, box)
+	sendTo(box.Open(rig.Launch{Bare: true}), "bee", "buzz")
+	rig.Eventually(t, "a second answer", func() bool { return strings.Count(p.screen(), "● ok") == 2 })
+	p.turn("and now?")
+	turns := box.API.Turns()
+	if count := strings.Count(turns[len(turns)-1].Get("messages").Raw, "buzz"); count != 1 {
+		t.Errorf("the model has the message %d times", count)
+	}
+}
