@@ -1,7 +1,12 @@
 package integration
 
 import (
+	"context"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"syscall"
 	"testing"
 
@@ -57,6 +62,32 @@ func TestASessionEndHookFinishesThoughTheHostKeepsSignalling(t *testing.T) {
 		host.Process.Signal(syscall.SIGTERM)
 		wantHookToFinish(t, box, finished)
 	})
+}
+
+func TestASessionEndHookOverHTTPGetsItsAnswer(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.Real)
+	box.Set("grace", "2s")
+	requests := make(chan *http.Request, 1)
+	answer, release := context.WithCancel(t.Context())
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
+		_, _ = io.Copy(io.Discard, request.Body)
+		requests <- request
+		<-answer.Done()
+	}))
+	t.Cleanup(server.Close)
+	hook := `{"hooks":{"SessionEnd":[{"hooks":[{"type":"http","timeout":60,"url":"` + server.URL + `"}]}]}}`
+	box.WriteFile(filepath.Join(box.Config, "settings.json"), hook, 0o600)
+	host := box.Open(rig.Launch{}, "hello")
+	host.Result()
+	host.Process.Signal(syscall.SIGTERM)
+	rig.Eventually(t, "the hook's request", func() bool { return len(requests) > 0 })
+	outlast(t, "3s")
+	if (<-requests).Context().Err() != nil {
+		t.Error("claude was ended before the hook had its answer")
+	}
+	release()
+	host.WantExit(143)
 }
 
 func TestAnAsyncSessionEndHookOutlivesClaudeAndOtherAsyncHooksDoNot(t *testing.T) {

@@ -35,9 +35,16 @@ func (t *Tree) sessionEndTimeout() time.Duration {
 // awaitClaudes gives the signalled claudes their grace, and beyond that the time that their SessionEnd hooks take.
 func (d *teardown) awaitClaudes() {
 	graceEnds := d.signalledAt.Add(d.tree.Policy.Grace)
+	remoteHook := sync.OnceValue(func() bool {
+		if d.tree.HasRemoteEndHook == nil {
+			return false
+		}
+		found, _ := bounded.Call(readTimeout, d.tree.HasRemoteEndHook)
+		return found
+	})
 	var hooksEnd time.Time
 	for !repeat(min(hookScanInterval, max(time.Until(graceEnds), time.Until(hooksEnd))), d.claudesExited) {
-		if d.sessionEndHookRuns() {
+		if d.sessionEndHookRuns() || time.Until(graceEnds) < hookScanInterval && remoteHook() && !d.registered() {
 			hooksEnd = time.Now().Add(exitAfterHook)
 		}
 		hooksOver := time.Now().After(hooksEnd) || time.Since(d.signalledAt) > d.tree.sessionEndTimeout()

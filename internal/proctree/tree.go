@@ -39,6 +39,8 @@ type Tree struct {
 	EndHookJobs bool
 	// Contested is true if the caller itself waits for the session.
 	Contested bool
+	// HasRemoteEndHook, if set, reports whether a SessionEnd hook runs without a process, as one over HTTP does. It can block.
+	HasRemoteEndHook func() bool
 
 	// contestedAt is when a newcomer last asked for the session.
 	contestedAt atomic.Pointer[time.Time]

@@ -129,6 +129,13 @@ func (s Sources) reportTerminal(files []jsonl.Message, state *session.State) {
 	state.Block(lifecycle.TrustNotSaved.When(!trusted && userfile.Same(s.Folder, s.Env.Get("HOME"))))
 }
 
+// HasRemoteEndHook reports whether a SessionEnd hook is anything but a command.
+func (s Sources) HasRemoteEndHook() bool {
+	var state session.State
+	s.Report(&state)
+	return slices.ContainsFunc(state.Hooks, func(hook session.Hook) bool { return hook.Event == "SessionEnd" && hook.Type != "command" })
+}
+
 // connectsToIDE goes by the lock files in which running IDEs announce themselves.
 func (s Sources) connectsToIDE() bool {
 	if s.Env.Get("CLAUDE_CODE_SSE_PORT") != "" {

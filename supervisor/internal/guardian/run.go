@@ -139,6 +139,7 @@ func assemble(r run, conn *ipc.Conn) (*guardian, *runner, error) {
 	}
 
 	tree := &proctree.Tree{Container: container, Policy: r.settings.Policy, Config: r.config, Inherited: env}
+	tree.HasRemoteEndHook = func() bool { return r.resumable().Settings().HasRemoteEndHook() }
 	claudes.monitor = proctree.NewMonitor(tree, sysmem.Total, func(kill proctree.Kill) { events.post(func() { g.records.logKill(kill) }) })
 	options := child.Options{
 		Tree: tree, Mode: r.mode, Transcript: transcript.NewReader(r.config), Post: events.post,
