@@ -117,6 +117,7 @@ var (
 	// A terminal.
 	MovedToBackground  = Obstacle{words: "it shows a session that has moved to the background"}
 	ChoiceUnknown      = Obstacle{words: "the model or effort that was picked is not known until the next answer"}
+	EditedFiles        = Obstacle{words: "a new claude could not be told of changes to the files that it has edited"}
 	IDEConnected       = Obstacle{words: "an IDE is connected"}
 	KeysSinceAnswer    = Obstacle{words: "keys were pressed since its last answer, and only the next one saves what they did"}
 	ShortcutPressed    = Obstacle{words: "%s was pressed, which may have changed what only this claude remembers"}

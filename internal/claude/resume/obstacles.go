@@ -50,6 +50,7 @@ func (r Run) obstacle(state *session.State, current Claude, now time.Time) lifec
 		lifecycle.NoMailbox.When(state.TakesMessages() && !(writable(r.Config.Join("sessions")) && writable(filepath.Dir(state.Peer.Socket)))),
 		state.Terminal.Obstacle(state.AnsweredAt),
 		lifecycle.Untold.About("what its language server has found").When(state.LanguageServer && state.Edited),
+		lifecycle.EditedFiles.When(!state.FromWire && len(state.SeenFiles.Paths) > 0 && !r.takesNoteHook(state)),
 		lifecycle.LargeContext.When(state.ContextTokens > largeContext && now.Sub(state.ContextAt) < compactionTime),
 	)
 }
@@ -113,6 +114,11 @@ func hookObstacle(state *session.State) lifecycle.Obstacle {
 		}
 	}
 	return obstacle
+}
+
+// takesNoteHook is false if claude would not run noteHook, or if that would take the place of the user's own --settings.
+func (r Run) takesNoteHook(state *session.State) bool {
+	return !state.HooksOff && !r.Invocation.Options.Has("--settings", "--bare", "--safe-mode")
 }
 
 // watchesFiles is true if a FileChanged hook names files, or if another hook has run that can name them for it.

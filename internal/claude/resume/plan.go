@@ -22,6 +22,12 @@ import (
 
 const socketFlag = "--messaging-socket-path"
 
+// The note on changed files reaches the terminal UI through a hook. It is in a variable, which other users cannot read.
+const (
+	noteVariable = "LEASH_NOTE"
+	noteHook     = `{"hooks":{"SessionStart":[{"matcher":"resume","hooks":[{"type":"command","command":"printf %s \"$` + noteVariable + `\""}]}]}}`
+)
+
 // Run is how a session's first claude was started.
 type Run struct {
 	Invocation cmdline.Invocation
@@ -78,12 +84,14 @@ func (p Plan) Command() ([]string, proc.Env, error) {
 		}
 		flag = "--session-id"
 	}
-	env := p.Env
+	options, env := p.withEffort(), p.Env
+	if note := p.State.Replay.Note; note != "" && !p.State.FromWire {
+		options, env = options.With("--settings", noteHook), env.With(noteVariable, note)
+	}
 	if !p.State.FromWire {
 		// Or claude would offer to resume an old, long conversation from a summary.
 		env = env.With("CLAUDE_CODE_RESUME_THRESHOLD_MINUTES", "99999999")
 	}
-	options := p.withEffort()
 	if p.ReusesSocket {
 		options = options.Without(socketFlag).With(socketFlag, p.State.Peer.Socket)
 	}

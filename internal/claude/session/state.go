@@ -40,6 +40,7 @@ type State struct {
 	ShellFolder string
 	// ShellHasMoved stays true when the Bash tool comes back.
 	ShellHasMoved bool
+	SeenFiles     SeenFiles
 	// HasInstructions is true if claude has loaded a CLAUDE.md or the like.
 	HasInstructions bool
 	// LanguageServer is true if a plugin has one. Edited is true if a file has been edited since the last prompt.
@@ -59,6 +60,8 @@ type State struct {
 
 	Peer  Peer
 	Hooks []Hook
+	// HooksOff is true if a settings file may keep claude from running a hook that the leash adds.
+	HooksOff bool
 	// Servers are known only from the wire.
 	Servers []Server
 	Uses    Uses
@@ -75,6 +78,8 @@ type Replay struct {
 	Requests [][]byte
 	// Connected names the MCP servers for which the first turn waits.
 	Connected []string
+	// Note is for the model, or empty. A terminal's claude gets it from a hook.
+	Note string
 }
 
 // Block notes an obstacle, unless it is the zero one.

@@ -104,6 +104,7 @@ func (s Sources) Report(state *session.State) {
 	all := s.all()
 	for _, file := range all {
 		state.AddHooks(file.At("hooks"))
+		state.HooksOff = state.HooksOff || file.Get("disableAllHooks").Bool() || file.Get("allowManagedHooksOnly").Bool()
 		state.MainAgent = state.MainAgent || file.Get("agent").Str != ""
 	}
 	s.reportPlugins(all, state)

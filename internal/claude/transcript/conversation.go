@@ -30,6 +30,7 @@ type conversation struct {
 	contextAt     time.Time
 	// failure is the kind of error with which this run's last turn ended.
 	failure string
+	files   seenFiles
 }
 
 var hashSeed = maphash.MakeSeed()
@@ -37,6 +38,9 @@ var hashSeed = maphash.MakeSeed()
 // note takes a record. It is ours if this run wrote it, and follows so many lines that were skipped.
 func (c *conversation) note(record jsonl.Message, at time.Time, ours bool, skipped int) {
 	c.link(record, ours, skipped)
+	if !record.Get("isSidechain").Bool() {
+		c.files.note(record, at)
+	}
 	switch {
 	case record.Get("isSidechain").Bool():
 	case record.Subtype() == "compact_boundary":
@@ -87,6 +91,7 @@ func (c *conversation) has(hash uint64) bool {
 }
 
 func (c *conversation) report(state *session.State) {
+	c.files.report(state)
 	state.ContextTokens, state.ContextAt = c.contextTokens, c.contextAt
 	state.Block(lifecycle.TranscriptIncomplete.When(c.gaps > 0 || c.lost != 0))
 	state.Block(lifecycle.LastTurnFailed.When(c.failure != ""))

@@ -39,6 +39,7 @@ type injector struct {
 	delay           time.Duration
 	// muted hides the notices with which a claude starts and stops, for the host has seen neither.
 	muted bool
+	note  *injectedNote
 }
 
 func (e *injector) begin(queue []injectedRequest, done func(error)) {

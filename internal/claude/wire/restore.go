@@ -24,12 +24,19 @@ func (c *Conversation) Restore(replay session.Replay, done func(error)) {
 	// The last reply also marks the end of the notices that the requests above have caused.
 	queue = append(queue, c.awaitServers(replay.Connected))
 	c.Mute()
+	restored := func() {
+		c.injector.muted, c.injector.forHost = false, c.commands.catchUp(c.record.session)
+		done(nil)
+	}
 	c.injector.begin(queue, func(err error) {
-		c.injector.muted = err != nil
-		if err == nil {
-			c.injector.forHost = c.commands.catchUp(c.record.session)
+		switch {
+		case err != nil:
+			done(err)
+		case replay.Note != "":
+			c.injector.sendNote(replay.Note, restored)
+		default:
+			restored()
 		}
-		done(err)
 	})
 }
 

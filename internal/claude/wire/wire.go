@@ -89,6 +89,9 @@ func (c *Conversation) FromClaude(line []byte) (forHost bool) {
 			c.initialPromptBy = c.now().Add(initialPromptTime)
 		}
 	}
+	if c.injector.followsNote(m) {
+		return false
+	}
 	switch kind {
 	case "stream_event", "tool_progress":
 		c.noteActivity()

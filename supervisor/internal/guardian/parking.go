@@ -146,9 +146,11 @@ func (p *parker) prepareWake(folder string, then func(argv []string, env proc.En
 	plan, step, box := p.plan, p.step, p.mailbox
 	go func() {
 		plan.ReusesSocket = box.YieldAddress()
+		plan.State.Replay.Note = plan.State.SeenFiles.Note()
 		argv, env, err := plan.Command()
 		p.queue.post(func() {
 			if step == p.step {
+				p.plan.State.Replay = plan.State.Replay
 				then(argv, env, err)
 			}
 		})
