@@ -65,6 +65,7 @@ const (
 	quiet    moment = "quiet"
 	takeover moment = "takeover"
 	parking  moment = "parking"
+	trimming moment = "trimming"
 	waking   moment = "waking"
 	teardown moment = "teardown"
 )
@@ -79,6 +80,9 @@ func (p *plan) drawFaults(d dice) {
 	if p.canPark() && p.Primary.Mode != commandMode {
 		moments = append(moments, parking, parking, parking, waking, waking, waking)
 	}
+	if p.Trims != nil {
+		moments = append(moments, trimming, trimming, trimming, trimming)
+	}
 	count := oneOf(d, 0, 1, 1, 1, 1, 1, 2, 2)
 	for range count {
 		f := fault{At: oneOf(d, moments...), Delay: d.moment(), Kind: oneOf(d,
@@ -92,7 +96,7 @@ func (p *plan) drawFaults(d dice) {
 		if f.Kind == parkVerb && f.Victim == 0 && p.Primary.Mode != commandMode && d.percent(70) {
 			f.At = quiet
 		}
-		if (f.At == parking || f.At == waking || f.At == quiet) && p.Shortage == "" {
+		if (f.At == parking || f.At == waking || f.At == quiet) && p.Shortage == "" && p.Trims == nil {
 			p.Primary.Traffic = slices.Insert(p.Primary.Traffic, 0, step{Kind: oneOf(d, untilParking, untilParked)}, step{Kind: prompt})
 		}
 		switch f.Kind {

@@ -24,6 +24,8 @@ type claude struct {
 	// run is nil for the bare one.
 	run     *run
 	leaving bool
+	// trimmed is true once the leash has begun to end one of its servers.
+	trimmed, hasUsedServer bool
 }
 
 // openJournal makes the stand-ins' journal a FIFO. The stage hears of each event at once, in the order of all, and also on a full disk.
@@ -61,6 +63,9 @@ func (s *stage) witness(event spec.Event) {
 	case announced:
 		s.witnessNode(event)
 		return
+	case serverSignalled:
+		s.witnessServerSignal(event)
+		return
 	case spec.Started:
 		s.witnessStart(event)
 	}
@@ -70,8 +75,13 @@ func (s *stage) witness(event spec.Event) {
 	case event.Kind == spec.Overlapped:
 		s.checkOverlap(event.Process)
 	case c == nil:
+	case event.Kind == spec.CalledServer:
+		s.witnessCall(c, event.Args[0])
+	case event.Kind == spec.LostServer:
+		s.checkServerLoss(c)
 	case event.Kind == spec.Exited, event.Kind == spec.Signalled && event.Signal != int(syscall.SIGUSR1):
 		c.leaving = true
+		s.checkServerLoss(c)
 		if c.run != nil && c.run.excusedBy == "" && s.plan.canPark() {
 			s.reach(parking)
 		}

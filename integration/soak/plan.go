@@ -14,6 +14,7 @@ type plan struct {
 	IdleTimeout, Grace     time.Duration
 	IdleAction, OnConflict string
 	Shortage               shortage `json:",omitempty"`
+	Trims                  *trims   `json:",omitempty"`
 
 	// Bare is a claude without a leash that has the session before anyone else.
 	Bare      bareHolder `json:",omitempty"`
@@ -98,11 +99,16 @@ func drawPlan(seed uint64) plan {
 		p.drawTyping(d)
 		return p
 	}
-	if d.percent(60) {
+	hasTrims := seed%trimsEvery == 0
+	if !hasTrims && d.percent(60) {
 		p.IdleTimeout = d.between(60*time.Millisecond, 250*time.Millisecond)
 	}
 	p.Primary = p.drawRole(d, oneOf(d, resumed, resumed, resumed, fresh), 8)
-	p.drawShortage(d)
+	if hasTrims {
+		p.drawTrims(d)
+	} else {
+		p.drawShortage(d)
+	}
 	if p.Primary.Session == resumed && d.percent(8) {
 		p.Bare = oneOf(d, attended, abandoned, abandoned)
 	}

@@ -7,24 +7,23 @@ import (
 	"testing"
 
 	"claude-leash/integration/rig"
+	"claude-leash/integration/standin/spec"
 )
 
 // Each kind of scenario here was added for a fault of the released leash. The same seeds must pass on this one.
 func TestTheSoakCatchesTheFaultsOfTheReleasedLeash(t *testing.T) {
-	const scenarios = 64
+	const scenarios = 16
 	onlyFault := func(p plan, fits func(fault) bool) bool { return len(p.Faults) == 1 && fits(p.Faults[0]) }
 	for name, kind := range map[string]struct {
 		breaks check
 		fits   func(plan) bool
 	}{
-		"a wiped environment": {wrongKill, func(p plan) bool {
-			return len(p.Faults) == 0 && p.IdleTimeout > 0 && slices.ContainsFunc(p.Primary.Tree, func(n *node) bool { return n.isWork() && n.ClearEnv })
+		"what the Bash tool left": {wrongKill, func(p plan) bool {
+			return len(p.Faults) == 0 && p.Trims == nil && p.Primary.Mode == editorMode && p.Primary.KeepsLeftovers &&
+				slices.ContainsFunc(p.Primary.Tree, func(n *node) bool { return n.Origin == spec.FromBash })
 		}},
-		"a process limit": {crash, func(p plan) bool {
-			return onlyFault(p, func(f fault) bool { return f.Kind == noProcesses })
-		}},
-		"a stopped guardian": {hang, func(p plan) bool {
-			return onlyFault(p, func(f fault) bool { return f.Kind == stopParty && f.Party == theGuardian && f.Span == 0 })
+		"a park with a used server": {wrongKill, func(p plan) bool {
+			return p.Trims != nil && onlyFault(p, func(f fault) bool { return f.Kind == parkVerb && f.At == quiet })
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {

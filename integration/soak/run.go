@@ -66,7 +66,7 @@ func (r *run) program(session string) rig.Program {
 	s := r.stage
 	program := rig.Program{Argv: []string{s.Leash, s.Claude}, Dir: s.path("project")}
 	program.Argv = append(program.Argv, map[sessionChoice][]string{resumed: {"--resume=" + session}, continued: {"--continue"}}[r.Session]...)
-	env := s.environment().With(rig.WithQuirks(rig.Quirks{IgnoreEOF: r.IgnoreEOF, IgnoreTerm: r.IgnoreTerm, SlowExit: r.SlowExit}))
+	env := s.environment().With(rig.WithQuirks(rig.Quirks{IgnoreEOF: r.IgnoreEOF, IgnoreTerm: r.IgnoreTerm, SlowExit: r.SlowExit, ListsServers: true}))
 	env[runVariable] = r.name
 	// What the Bash tool left is then killed in every ending, as it is with "auto" in an editor.
 	settings := map[string]string{
@@ -94,6 +94,9 @@ func (r *run) program(session string) rig.Program {
 		env = env.With(rig.Setting(key, value))
 	}
 	program.Env = env
+	if r == s.primary && s.plan.Trims != nil {
+		s.serveMCP(&program)
+	}
 	if r.OwnHost {
 		program.Argv = append([]string{s.Claude, spec.RoleParent}, program.Argv...)
 	}

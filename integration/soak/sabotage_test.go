@@ -23,6 +23,7 @@ var sabotages = []sabotage{
 	{"signals the host's group", wrongKill, "supervisor/internal/front/front.go", "\tf.serve()", "f.serve(); _ = syscall.Kill(0, syscall.SIGTERM)"},
 	{"parks without sparing the Bash tool's", wrongKill, "lifecycle/machine.go", "KeepLeftovers: true, ", ""},
 	{"stops when asked to park", wrongKill, "lifecycle/request.go", "return r.Demand.Cause == CauseStopIdle", "return true"},
+	{"trims a used server", wrongKill, "supervisor/internal/trim/trim.go", "case known.Used(", "case false && known.Used("},
 	{"waits an hour in a shortage", hang, "lifecycle/shortage.go", "minQuiet = 10 * time.Second", "minQuiet = time.Hour"},
 	{"adopts no orphans", survivor, "internal/sys/proc/limits_linux.go", "unix.PR_SET_CHILD_SUBREAPER, 1,", "unix.PR_SET_CHILD_SUBREAPER, 0,"},
 	{"starts beside the holder", twoHolders, "lifecycle/conflict.go", "case holder.Background:", "case true:"},

@@ -73,6 +73,9 @@ func newStage(t rig.T, cast casting) *stage {
 		earlier := spec.JSON(rig.Object{"type": "assistant", "message": rig.Object{"role": "assistant", "content": "earlier"}})
 		rig.Check(t, os.WriteFile(filepath.Join(transcripts, s.session+".jsonl"), []byte(earlier+"\n"), 0o600))
 	}
+	if s.plan.Trims != nil {
+		s.writeServers()
+	}
 	s.foundFamily()
 	return s
 }

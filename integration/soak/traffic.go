@@ -30,12 +30,15 @@ const (
 	poll       stepKind = "poll"
 	setModel   stepKind = "set model"
 	keepAlive  stepKind = "keep alive"
+	callUsed   stepKind = "call the used server"
+	callIdle   stepKind = "call the idle server"
 	// These send nothing. They put the next step next to the idle timeout, into the parking, or after it.
 	untilIdle    stepKind = "until idle"
 	untilParking stepKind = "until parking"
 	untilParked  stepKind = "until parked"
 	// untilRelieved is untilParking for a shortage.
 	untilRelieved stepKind = "until relieved"
+	untilTrimming stepKind = "until trimming"
 )
 
 // parkingWait bounds the wait for a parking that may never come. It checks nothing.
@@ -88,6 +91,12 @@ func (r *run) take(next step) {
 		r.prompt(0, 0, gate.Prompt)
 	case question:
 		r.prompt(0, 0, rig.UseTool("Write", rig.Object{"ponder": next.Span}))
+	case callUsed:
+		r.prompt(0, 0, rig.UseTool("mcp__"+usedServer+"__tool", rig.Object{}))
+	case callIdle:
+		r.prompt(0, 0, rig.UseTool("mcp__"+idleServer+"__tool", rig.Object{}))
+	case untilTrimming:
+		r.awaitTrim()
 	case poll:
 		r.request(rig.Object{"subtype": "mcp_status"})
 	case setModel:

@@ -47,20 +47,6 @@ func (c *claude) startOwned(child *exec.Cmd) {
 	c.children = append(c.children, child.Process)
 }
 
-func (c *claude) startMCPServers() {
-	for _, config := range c.args.flags["--mcp-config"] {
-		for _, server := range gjson.Get(config, "mcpServers").Map() {
-			if program := server.Get("command").Str; program != "" {
-				child := c.command(spec.FromMCP, program, decode[[]string](server.Get("args").Raw)...)
-				_, err := child.StdinPipe()
-				check(err)
-				c.startOwned(child)
-				go child.Wait()
-			}
-		}
-	}
-}
-
 // runHooks runs the command hooks that the user's settings give for an event.
 func (c *claude) runHooks(event string) {
 	settings, _ := os.ReadFile(filepath.Join(c.configDir, "settings.json")) // no file, no hooks

@@ -46,6 +46,7 @@ type claude struct {
 	directories     []directory
 	tasks           []string
 	children        []*os.Process // those that a graceful exit ends
+	servers         map[string]*server
 	questions       map[string]chan<- string
 	interrupt       context.CancelFunc
 	deregistered    bool
@@ -98,6 +99,7 @@ func newClaude(args arguments) *claude {
 		prompts:   make(chan string, 4096),
 		model:     cmp.Or(args.value("--model"), "stand-in"),
 		mode:      cmp.Or(args.value("--permission-mode"), "default"),
+		servers:   map[string]*server{},
 		questions: map[string]chan<- string{},
 		interrupt: func() {},
 	}

@@ -31,7 +31,7 @@ func (c *claude) control(id string, request gjson.Result) {
 	case "list_permission_rules":
 		response["state"] = c.permissionState()
 	case "mcp_status":
-		response["mcpServers"] = []string{}
+		response["mcpServers"] = c.serverStatus()
 	case "get_context_usage":
 		response["totalTokens"] = len(c.history)
 	}

@@ -51,6 +51,9 @@ func (c *claude) runTool(ctx context.Context, call toolCall) spec.Object {
 	case spec.ToolExit:
 		c.leave(decode[spec.Exit](input.Raw).Code)
 	}
+	if c.callServer(call.Name) {
+		return spec.Object{}
+	}
 	return spec.Object{"permitted": c.permitted(ctx, call)}
 }
 

@@ -51,6 +51,7 @@ type Quirks struct {
 	SlowExit        time.Duration // the time between a signal and its last transcript record
 	LateIdle        time.Duration // the time between a result and the idle state
 	UI              bool          // in a terminal, draws an input box and reads keys in raw mode
+	ListsServers    bool          // reports its MCP servers, and calls their tools
 	Echo            bool          // copies stdin to stdout instead of speaking the wire
 }
 
@@ -94,6 +95,9 @@ const (
 	Signalled EventKind = "signalled"
 	SawEOF    EventKind = "eof"
 	Exited    EventKind = "exited"
+	// CalledServer has the name of an MCP server, and so has LostServer once a server that was called has ended.
+	CalledServer EventKind = "called server"
+	LostServer   EventKind = "lost server"
 	// Overlapped means that another live stand-in had the same session at that moment.
 	Overlapped EventKind = "overlapped"
 )
