@@ -39,6 +39,11 @@ type reason interface{ String() string }
 // playing bounds the plays that run at once. A wake takes a whole core.
 var playing = make(chan struct{}, 2*runtime.NumCPU())
 
+func takeTurn() (done func()) {
+	playing <- struct{}{}
+	return func() { <-playing }
+}
+
 // compareAll plays each script under each configuration.
 func compareAll(t *testing.T, scripts map[string]script) {
 	t.Parallel()
@@ -56,8 +61,7 @@ func compareAll(t *testing.T, scripts map[string]script) {
 
 // differences plays a script both ways. otherLeash, if not empty, stands for the leash under test.
 func differences(t *testing.T, script script, config configuration, otherLeash string) string {
-	playing <- struct{}{}
-	defer func() { <-playing }()
+	defer takeTurn()()
 	bare, leashed := newPlay(t, config), newPlay(t, config)
 	bare.bare = true
 	if otherLeash != "" {
@@ -74,6 +78,7 @@ func newPlay(t *testing.T, config configuration) *play {
 	// Only the script's pauses may park, or a busy machine would choose where.
 	p.Set("idle_timeout", "24h")
 	p.Set("blank_timeout", "24h")
+	p.Set("server_timeout", "24h")
 	return p
 }
 
@@ -101,8 +106,9 @@ func (p *play) pause() {
 // park asks until the session has parked, or has done with all work that the script does not expect. It returns the refusal.
 func (p *play) park() (refusal string) {
 	p.t.Helper()
+	settled := false
 	defer func() {
-		if p.t.Failed() && refusal != "" {
+		if !settled {
 			p.t.Log(refusal)
 		}
 	}()
@@ -116,8 +122,9 @@ func (p *play) park() (refusal string) {
 			refusal = ""
 		}
 		work := workIn(refusal)
-		return work == 0 || work == p.awake
+		return (work == 0 || work == p.awake) && !strings.Contains(refusal, "at that moment")
 	})
+	settled = true
 	return refusal
 }
 

@@ -1,11 +1,9 @@
 package differential
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"claude-leash/integration/rig"
 )
@@ -20,16 +18,6 @@ var resumeChanges = map[string]struct {
 	"an interrupted turn gets a placeholder": {"No response requested", func(p *play) {
 		c := p.open()
 		c.interrupt()
-		c.say("go on")
-		c.close()
-	}},
-	"a change to an edited file goes unnoticed": {"changed on disk", func(p *play) {
-		notes := p.file("notes", "old\n")
-		c := p.open()
-		c.say(edit(notes, "old", "new"))
-		c.pause()
-		p.file("notes", "the user's\n")
-		rig.Check(p.t, os.Chtimes(notes, time.Time{}, time.Now().Add(time.Minute)))
 		c.say("go on")
 		c.close()
 	}},
@@ -89,6 +77,15 @@ var resumeChanges = map[string]struct {
 		c := p.open()
 		c.say("hello", rig.Bash("true"), "/compact")
 		c.close()
+	}},
+	"a wide terminal's panel of changes closes": {"✕", func(p *play) {
+		p.columns = 160
+		notes := p.file("notes", "old\n")
+		p.commitAll()
+		w := p.openPane("--permission-mode", "acceptEdits")
+		w.say(edit(notes, "old", "new"))
+		w.await("✕")
+		w.close()
 	}},
 	"the compaction threshold is not known until the next turn": {"autoCompactThreshold", func(p *play) {
 		c := p.open()

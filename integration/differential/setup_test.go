@@ -34,6 +34,8 @@ type setup struct {
 	servers  rig.Object
 	// unhooked are events that the configuration leaves alone, because the script would meet one of the resumeChanges.
 	unhooked []string
+	// columns is a pane's width, if not the usual one.
+	columns int
 }
 
 func newSetup(config configuration) setup {

@@ -1,0 +1,55 @@
+package differential
+
+import (
+	"testing"
+
+	"claude-leash/integration/rig"
+	"claude-leash/lifecycle"
+)
+
+func TestATerminalIsTheSameWhenParked(t *testing.T) { compareAll(t, terminals) }
+
+const shiftTab = "\x1b[Z"
+
+var terminals = map[string]script{
+	"a chat": func(p *play) {
+		notes := p.file("notes", "old\n")
+		p.commitAll()
+		w := p.openPane("--permission-mode", "default")
+		w.say(read(notes))
+		p.pause()
+		w.press(shiftTab)
+		w.await("accept edits on")
+		w.say(edit(notes, "old", "new"), rig.Bash("git commit -qam second"))
+		w.close()
+	},
+	"the inline renderer": func(p *play) {
+		p.Env["CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN"] = "1"
+		w := p.openPane("--permission-mode", "default")
+		w.say("hello")
+		w.enter("/model sonnet")
+		w.await("Switch model?")
+		w.press(rig.Enter)
+		w.await("Set model")
+		w.ask("with another model")
+		w.close()
+	},
+	"a slow server": func(p *play) {
+		p.servers["mine"] = p.slowServer("mine", "sleep 3")
+		w := p.openPane("--permission-mode", "default", "--allowedTools", "mcp__mine__count")
+		w.ask("hello")
+		w.say(count("mine"))
+		p.staysAwake(lifecycle.ServerUsed.About("mine"))
+		w.say(count("mine"))
+		w.close()
+	},
+	"the Bash tool's folder": func(p *play) {
+		p.file("build/kept", "")
+		p.file("sub/build/removed", "")
+		w := p.openPane("--permission-mode", "default")
+		w.say(rig.Bash("cd sub"))
+		p.staysAwake(lifecycle.ShellMoved)
+		w.say(rig.Bash("rm -r build"))
+		w.close()
+	},
+}
