@@ -19,6 +19,8 @@ const inputMark = "❯"
 
 func (p *play) openPane(args ...string) pane {
 	p.Set("park_terminals", "true")
+	// Nothing is trimmed in a terminal.
+	p.owesTrim = false
 	argv := []string{p.Leash, p.Claude}
 	if p.bare {
 		argv = argv[1:]

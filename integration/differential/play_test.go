@@ -24,6 +24,8 @@ type play struct {
 
 	// front is the pid of the leash, once it is known.
 	front int
+	// owesTrim is true until a session that can never park has had its unused server trimmed.
+	owesTrim bool
 	// awake is why the session must not park at the next pause, and nil if it must.
 	awake reason
 	// observed is what the pauses and the script have seen, and wire what the host got.
@@ -74,7 +76,7 @@ func differences(t *testing.T, script script, config configuration, otherLeash s
 }
 
 func newPlay(t *testing.T, config configuration) *play {
-	p := &play{Sandbox: rig.New(t, rig.Real), setup: newSetup(config), t: t}
+	p := &play{Sandbox: rig.New(t, rig.Real), setup: newSetup(config), t: t, owesTrim: config.sessionHooks}
 	// Only the script's pauses may park, or a busy machine would choose where.
 	p.Set("idle_timeout", "24h")
 	p.Set("blank_timeout", "24h")
@@ -115,13 +117,19 @@ func (p *play) park() (refusal string) {
 	if p.front == 0 {
 		p.front = p.PS()[0].PID
 	}
-	rig.Eventually(p.t, "the session to be quiet", func() bool {
+	rig.Eventually(p.t, "the session to be quiet, and trimmed", func() bool {
 		result := p.Verb("park", strconv.Itoa(p.front))
 		refusal = result.Stdout + result.Stderr
 		if strings.HasPrefix(result.Stdout, "Parked") || strings.HasPrefix(result.Stdout, "Already parked") {
 			refusal = ""
 		}
+		if strings.Contains(refusal, "trimmed the MCP server stdio") {
+			p.owesTrim = false
+		}
 		work := workIn(refusal)
+		if p.owesTrim && refusal != "" && work == 0 {
+			return false
+		}
 		return (work == 0 || work == p.awake) && !strings.Contains(refusal, "at that moment")
 	})
 	settled = true
