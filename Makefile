@@ -3,6 +3,8 @@ GO_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X claude-leash/inte
 
 REAL = integration/real
 RELEASED = $(shell cat .ci/released)
+# The folders of the black-box tests.
+TOPICS = $(addprefix ./integration/,holders hosts memory parking teardown terminal verbs)
 LINT_TAGS = dist,editor,released,soak
 
 # go test, with one set of binaries for all packages.
@@ -34,7 +36,7 @@ lint:
 
 # The unit tests and the stand-in claude. Most of these tests wait, so many run at once.
 quick:
-	$(GO_TEST) -short -vet=off -parallel 80 ./...
+	$(GO_TEST) -short -vet=off -p 8 -parallel 24 ./...
 
 # -p 1: the packages that start real claudes each expect the cores to themselves.
 test: deps

@@ -1,4 +1,4 @@
-# Checks for the platforms that this machine is not. The Makefile defines LINT_TAGS and deps.
+# Checks for the platforms that this machine is not. The Makefile defines the variables and deps.
 
 CROSS_PLATFORMS = darwin_arm64 darwin_amd64 linux_arm64
 # actionlint has a module file of its own, to keep its dependencies out of go.mod.
@@ -20,4 +20,4 @@ cross-%:
 
 # The black-box tests with descendants tracked as on macOS.
 test-tracker: deps
-	LEASH_TEST_WITHOUT=subreaper go test -count=1 -timeout 20m ./integration
+	export LEASH_TEST_WITHOUT=subreaper && $(GO_TEST) -p 1 -timeout 20m $(TOPICS)

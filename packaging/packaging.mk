@@ -84,4 +84,4 @@ endef
 # The tests build without the network, so nfpm is fetched first.
 test-dist: deps
 	$(NFPM) --version >/dev/null
-	go test -count=1 -timeout 20m -tags dist -run '^TestDist' ./integration
+	go test -count=1 -timeout 20m -tags dist -run '^TestDist' ./integration/verbs

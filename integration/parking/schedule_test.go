@@ -1,0 +1,102 @@
+package parking
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"claude-leash/integration/rig"
+	"claude-leash/integration/rig/steps"
+)
+
+// earlierRun has a bare claude run one turn and end, and returns its session.
+func earlierRun(box *rig.Sandbox, prompt rig.Prompt) (session string) {
+	host := box.Open(rig.Launch{Bare: true}, prompt)
+	session = host.Result().SessionID()
+	host.Process.Signal(syscall.SIGTERM)
+	host.Wait()
+	return session
+}
+
+// cronDeletion is the prompt that deletes the session's cron.
+func cronDeletion(t *testing.T, box *rig.Sandbox, session string) rig.Prompt {
+	t.Helper()
+	var id string
+	rig.Eventually(t, "the cron in the transcript", func() bool {
+		for _, record := range box.Transcript(session) {
+			id += record.Get("toolUseResult.id").Str
+		}
+		return id != ""
+	})
+	return rig.UseTool("CronDelete", rig.Object{"id": id})
+}
+
+// wantKeptForItsSchedule takes the sandbox's one session, whose timeout is at most a second.
+func wantKeptForItsSchedule(t *testing.T, box *rig.Sandbox) {
+	t.Helper()
+	rig.Eventually(t, "ps to name the schedule as the only work", func() bool {
+		if ends := box.Log("end"); len(ends) > 0 {
+			t.Fatalf("the run ended as %s", ends[0].Reason)
+		}
+		row := rig.Message(box.Verb("ps", "--json").Stdout).Get("0")
+		if row.Get("state").Str == "parked" {
+			t.Fatal("the session was parked")
+		}
+		return row.Get("why").Str == "scheduled"
+	})
+	claude := box.Track(box.Registry()[0].PID)
+	steps.Outlast(t, "2s")
+	box.WantAlive(claude)
+}
+
+func TestARestoredScheduleKeepsAStreamAwakeUntilItIsDeleted(t *testing.T) {
+	t.Parallel()
+	steps.WithEach(t, []rig.Claude{rig.StandIn, rig.Real, rig.Old}, func(t *testing.T, box *rig.Sandbox) {
+		box.Set("idle_timeout", "500ms")
+		session := earlierRun(box, steps.YearlyCron)
+		host := box.Open(rig.Launch{Args: steps.ResumeArgs(session)})
+		wantKeptForItsSchedule(t, box)
+		host.Ask(cronDeletion(t, box, session))
+		steps.AwaitParked(t, box)
+	})
+}
+
+func TestARestoredScheduleFires(t *testing.T) {
+	t.Parallel()
+	box := steps.ParkingBox(t, rig.Real)
+	// The wait is for the next full minute. Any earlier one may pass before the resume.
+	due := time.Now().UTC().Add(20 * time.Second).Truncate(time.Minute).Add(time.Minute)
+	box.Env["TZ"] = "UTC"
+	session := earlierRun(box, rig.UseTool("CronCreate", rig.Object{"cron": fmt.Sprint(due.Minute(), " * * * *"), "prompt": rig.Say("fired"), "recurring": false}))
+	host := box.Open(rig.Launch{Args: steps.ResumeArgs(session)})
+	fired := func() bool {
+		return slices.ContainsFunc(host.Messages(), func(m rig.Message) bool { return m.Get("result").Str == "fired" })
+	}
+	rig.Eventually(t, "the last half minute", func() bool { return time.Until(due) < 30*time.Second || fired() })
+	rig.Eventually(t, "the scheduled turn", fired)
+	rig.Eventually(t, "claude to be freed", func() bool { return len(box.Registry()) == 0 })
+}
+
+func TestAScheduleKeepsATerminalAwakeUntilItIsDeleted(t *testing.T) {
+	t.Parallel()
+	box := steps.LeashedBox(t, rig.Real)
+	box.Set("terminal_idle_timeout", "1s")
+	session := earlierRun(box, steps.YearlyCron)
+	shell := box.OpenShell()
+	steps.StartUI(t, box, shell, "claude --permission-mode default --resume "+session+rig.Enter)
+	wantKeptForItsSchedule(t, box)
+	steps.Submit(t, box, shell, cronDeletion(t, box, session))
+	box.AwaitEnd("idle")
+}
+
+func TestAScheduleKeepsACommandThatStaysForIt(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	box.Set("idle_timeout", "1s")
+	run := box.Spawn(rig.Program{Argv: []string{box.Leash, "-p", string(steps.YearlyCron)}, Env: rig.WithQuirks(rig.Quirks{IgnoreEOF: true})})
+	rig.Eventually(t, "the answer", func() bool { return strings.Contains(run.Stdout(), "ok") })
+	wantKeptForItsSchedule(t, box)
+}

@@ -1,0 +1,61 @@
+package verbs
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"claude-leash/integration/rig"
+	"claude-leash/integration/rig/steps"
+)
+
+func TestLogTellsOfParksAndWakesAndFollows(t *testing.T) {
+	t.Parallel()
+	box := steps.ParkingBox(t, rig.StandIn)
+	follower := box.Spawn(rig.Program{Argv: []string{box.Leash, "log", "-f"}})
+	shows := func(words string) {
+		t.Helper()
+		rig.Eventually(t, words, func() bool { return strings.Contains(follower.Stdout(), words) })
+	}
+	shows("Nothing has ended")
+	host, _ := steps.OpenParked(t, box, steps.WithMCP(box, rig.Launch{}))
+	shows("Parked, as it was quiet for longer than its timeout.")
+	rig.Check(t, os.Rename(box.LogPath(), filepath.Join(filepath.Dir(box.LogPath()), "log.1.jsonl")))
+	steps.WantSaid(t, host, "again")
+	shows("Woken by a prompt.")
+	steps.WantStatus(t, box.Verb("stop", steps.PidOf(host.Process)), 0)
+	shows("Ended (stopped")
+
+	whole := box.Verb("log").Stdout
+	steps.WantCountsToAgree(t, whole)
+	if _, followed, _ := strings.Cut(follower.Stdout(), "\n"); followed != whole {
+		t.Errorf("log -f showed:\n%s\nand log shows:\n%s", followed, whole)
+	}
+}
+
+func TestLogLeavesOutOneShotsAndOlderEntriesUnlessAsked(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	// These are records of the first release. The first run exited for inactivity, and was never parked.
+	log := `{"run":"i","event":"killed","pid":3,"program":"claude"}
+{"run":"i","event":"state","state":"parking","processes":3,"memory_bytes":1048576}
+{"run":"i","event":"end","pid":1,"reason":"idle"}
+`
+	for pid := 101; pid <= 125; pid++ {
+		log += fmt.Sprintf(`{"run":"r%d","event":"end","pid":%[1]d,"reason":"peer-lost"}`+"\n", pid)
+	}
+	box.WriteFile(box.LogPath(), log, 0o600)
+	steps.WantStatus(t, box.Verb("--version"), 0)
+	for line, want := range map[string]int{"log": 20, "log -n 3": 3, "log --lines=100": 26, "log -n 100 --all": 27, "log -n 0": 0, "log 101": 1} {
+		if shown := box.Verb(strings.Fields(line)...).Stdout; strings.Count(shown, "Ended") != want || strings.Contains(shown, "Parked") {
+			t.Errorf("%s: want %d endings, got:\n%s", line, want, shown)
+		}
+	}
+	steps.WantWords(t, box.Verb("log").Stdout, "(6 older entries are left out", "(1 one-shot run is left out", "pid 125")
+	steps.WantCountsToAgree(t, box.Verb("log", "1").Stdout)
+	if records := box.Verb("log", "--json", "-n", "2").Stdout; strings.Count(records, "\n") != 2 || !strings.Contains(records, `"exited"`) {
+		t.Errorf("want the last two records, got %s", records)
+	}
+}
