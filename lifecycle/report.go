@@ -136,5 +136,5 @@ func (m *Machine) Spawning() bool {
 	return m.phase.hasClaude() && (starting || work.has(WorkTurn) && !work.has(WorkQuestion|WorkSuspended))
 }
 
-// MayTrim reports whether a trim that has begun may still end a server. Claude can start a turn by itself.
-func (m *Machine) MayTrim() bool { return m.phase == Trimming && m.mayTrim() }
+// MayTrim reports whether a trim that has begun may still end a server. A prompt can come, and claude can start a turn by itself.
+func (m *Machine) MayTrim() bool { return m.phase == Trimming && m.mayTrim() && !m.inbox.hasPrompt }

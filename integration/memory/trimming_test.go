@@ -283,6 +283,26 @@ func TestNothingIsTrimmedWhileASubagentRuns(t *testing.T) {
 	box.AwaitDead(server)
 }
 
+func TestNoTimerTrimsWhereItIsOffOrTheSessionIsPinned(t *testing.T) {
+	t.Parallel()
+	for name, env := range map[string]rig.Env{"server_timeout": rig.Setting("server_timeout", "off"), "idle_timeout": rig.Setting("idle_timeout", "off"), "keep": nil} {
+		inParallel(t, name, rig.Real, func(t *testing.T, box *rig.Sandbox) {
+			box.Set("server_timeout", "100ms")
+			gate := box.API.NewGate()
+			host := box.Open(rig.Launch{Env: env, Args: []string{rig.MCPConfig(counters(box, "unused"))}}, gate.Prompt)
+			gate.AwaitRequest()
+			if name == "keep" {
+				wantStatus(t, box.Verb("keep", host.SessionID()), 0)
+			}
+			server := box.Counter("unused")
+			gate.Release()
+			host.Result()
+			outlast(t, "3s")
+			box.WantAlive(server)
+		})
+	}
+}
+
 func TestAServerThatFailsToComeBackStopsTrimsOnThatVersion(t *testing.T) {
 	t.Parallel()
 	box := rig.New(t, rig.Real)
@@ -319,6 +339,7 @@ func TestParkSaysWhatItTrimmedAndWhyNotMore(t *testing.T) {
 	box := rig.New(t, rig.Real)
 	host := openHooked(box, counters(box, "unused", "listening listen"))
 	unused := box.Counter("unused")
+	wantWords(t, box.Verb("ps").Stdout, "trims in ")
 	result := box.Verb("park", host.SessionID())
 	steps.WantWords(t, result.Stdout, "Trimmed ", "freed 1 process", "trimmed the MCP server unused, ", "kept the MCP server listening: busy")
 	steps.WantWords(t, result.Stderr, "cannot park")

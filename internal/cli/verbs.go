@@ -24,7 +24,7 @@ func allVerbs() []verb {
 		{"ps", "", "List each claude, what it is doing, and what it costs", "", "ps --tree", definePS},
 		{
 			"park", "ID...", "Free the memory of quiet sessions, and keep their chats open",
-			"A parked session wakes on its next message. This never ends a session.\n" + aboutIDs, "park --idle", definePark,
+			"A parked session wakes on its next message. One that cannot park loses its\nunused MCP servers instead. This never ends a session.\n" + aboutIDs, "park --idle", definePark,
 		},
 		{
 			"wake", "ID...", "Wake parked sessions without a prompt",
