@@ -13,7 +13,8 @@ import (
 
 const (
 	// dayTimeout stands for the half hour after which a quiet session parks, and the five minutes after which it is trimmed.
-	dayTimeout = "5s"
+	// It is longer than any server's start.
+	dayTimeout = 35 * time.Second
 	// restTime lets claude and the servers hand back what they needed for their start and their turns.
 	restTime = 2 * time.Minute
 
@@ -38,7 +39,7 @@ func days(t rig.T, wrappers []wrapper, open func(lab, wrapper) []rig.Process) (p
 		var processes []rig.Process
 		if !rig.Script(func(t rig.T) {
 			l := newLab(t, rig.Real)
-			l.Set("idle_timeout", dayTimeout)
+			l.Set("idle_timeout", dayTimeout.String())
 			roots := open(l, w)
 			time.Sleep(time.Duration(float64(restTime) * *effort))
 			for _, root := range roots {
