@@ -286,18 +286,18 @@ func TestNothingIsTrimmedWhileASubagentRuns(t *testing.T) {
 func TestNoTimerTrimsWhereItIsOffOrTheSessionIsPinned(t *testing.T) {
 	t.Parallel()
 	for name, env := range map[string]rig.Env{"server_timeout": rig.Setting("server_timeout", "off"), "idle_timeout": rig.Setting("idle_timeout", "off"), "keep": nil} {
-		inParallel(t, name, rig.Real, func(t *testing.T, box *rig.Sandbox) {
+		steps.InParallel(t, name, rig.Real, func(t *testing.T, box *rig.Sandbox) {
 			box.Set("server_timeout", "100ms")
 			gate := box.API.NewGate()
 			host := box.Open(rig.Launch{Env: env, Args: []string{rig.MCPConfig(counters(box, "unused"))}}, gate.Prompt)
 			gate.AwaitRequest()
 			if name == "keep" {
-				wantStatus(t, box.Verb("keep", host.SessionID()), 0)
+				steps.WantStatus(t, box.Verb("keep", host.SessionID()), 0)
 			}
 			server := box.Counter("unused")
 			gate.Release()
 			host.Result()
-			outlast(t, "3s")
+			steps.Outlast(t, "3s")
 			box.WantAlive(server)
 		})
 	}
@@ -339,7 +339,8 @@ func TestParkSaysWhatItTrimmedAndWhyNotMore(t *testing.T) {
 	box := rig.New(t, rig.Real)
 	host := openHooked(box, counters(box, "unused", "listening listen"))
 	unused := box.Counter("unused")
-	wantWords(t, box.Verb("ps").Stdout, "trims in ")
+	box.AwaitState(host.Process, "idle")
+	steps.WantWords(t, box.Verb("ps").Stdout, "unused MCP servers are trimmed in ")
 	result := box.Verb("park", host.SessionID())
 	steps.WantWords(t, result.Stdout, "Trimmed ", "freed 1 process", "trimmed the MCP server unused, ", "kept the MCP server listening: busy")
 	steps.WantWords(t, result.Stderr, "cannot park")
