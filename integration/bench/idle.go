@@ -45,7 +45,7 @@ func quietCases(t rig.T) []quietCase {
 		}},
 		{"leash, trimmed, real claude", leash, func() rig.Process {
 			servers := rig.MCPConfig(rig.Object{"unused": rig.Server(real.CounterArgv("unused")...)})
-			host := real.open(leash, rig.Launch{Env: rig.Setting("idle_timeout", "2s"), Args: []string{servers, sessionHooks}})
+			host := real.open(leash, rig.Launch{Env: rig.Setting("server_timeout", "2s"), Args: []string{servers, sessionHooks}})
 			host.Ask(rig.Say("hello"))
 			awaitProcesses(t, host.Process, whenTrimmed)
 			return host.Process
