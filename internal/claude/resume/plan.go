@@ -12,6 +12,7 @@ import (
 
 	"claude-leash/internal/claude"
 	"claude-leash/internal/claude/cmdline"
+	"claude-leash/internal/claude/serverlog"
 	"claude-leash/internal/claude/session"
 	"claude-leash/internal/claude/settings"
 	"claude-leash/internal/claude/table"
@@ -66,6 +67,14 @@ func (r Run) Plan(state session.State, current Claude, now time.Time) (Plan, lif
 		plan.Transcript = transcript.Keep(r.Config, state.ID)
 	}
 	return plan, obstacle
+}
+
+// Refresh adds to the replay what is known only at the wake. It reads the disk.
+func (p *Plan) Refresh() {
+	p.State.Replay.Note = p.State.SeenFiles.Note()
+	if !p.State.FromWire {
+		p.State.Replay.ServerLogs = serverlog.Connected(p.Env, p.Folder, p.State.RunStart)
+	}
 }
 
 // Command is the command line of the new claude, with its environment. It reads the disk, and fails rather than

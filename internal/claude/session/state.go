@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"claude-leash/internal/claude"
+	"claude-leash/internal/claude/serverlog"
 	"claude-leash/internal/claude/tui"
 	"claude-leash/lifecycle"
 )
@@ -28,6 +29,8 @@ type State struct {
 	HasHistory, Prompted, Renamed bool
 	// LastAnswer is the ID of the last answer on the wire, which the transcript has to hold.
 	LastAnswer string
+	// RunStart is when the run's first claude was started.
+	RunStart time.Time
 	// PromptedAt and AnsweredAt are the times of this run's last prompt and answer in the transcript.
 	PromptedAt, AnsweredAt time.Time
 	// StartedAt is the start of the run, and AnswerEffort the effort of its last answer, where only the transcript tells.
@@ -78,6 +81,8 @@ type Replay struct {
 	Requests [][]byte
 	// Connected names the MCP servers for which the first turn waits.
 	Connected []string
+	// ServerLogs stand for those in a terminal.
+	ServerLogs []serverlog.Server
 	// Note is for the model, or empty. A terminal's claude gets it from a hook.
 	Note string
 }

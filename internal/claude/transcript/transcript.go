@@ -85,6 +85,7 @@ func (r *Reader) Report(state *session.State) {
 	defer r.mu.Unlock()
 	r.conversation.report(state)
 	r.tools.Report(state)
+	state.RunStart = r.since
 	r.loaded.report(state)
 	state.ShellFolder, state.ShellHasMoved = r.shellFolder, r.shellHasMoved
 	if !state.FromWire {

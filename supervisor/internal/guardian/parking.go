@@ -146,7 +146,7 @@ func (p *parker) prepareWake(folder string, then func(argv []string, env proc.En
 	plan, step, box := p.plan, p.step, p.mailbox
 	go func() {
 		plan.ReusesSocket = box.YieldAddress()
-		plan.State.Replay.Note = plan.State.SeenFiles.Note()
+		plan.Refresh()
 		argv, env, err := plan.Command()
 		p.queue.post(func() {
 			if step == p.step {

@@ -3,6 +3,7 @@ package terminal
 import (
 	"bytes"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -56,6 +57,8 @@ type keyboard struct {
 	reading bool
 	// hold is nil while the keys go straight to claude.
 	hold *hold
+	// holdsEnter keeps Enter in the queue, with all that follows it.
+	holdsEnter bool
 	// queue is on its way to claude. Its first burst stays in it until it has been written.
 	queue []burst
 	// waiting counts the bytes that are held or queued.
@@ -77,6 +80,12 @@ func (k *keyboard) update(change func()) {
 }
 
 func (k *keyboard) setReading(on bool) { k.update(func() { k.reading = on }) }
+
+func (k *keyboard) holdEnter(on bool) { k.update(func() { k.holdsEnter = on }) }
+
+func (k *keyboard) keepsBack(next burst) bool {
+	return k.holdsEnter && slices.ContainsFunc(next.keys, tui.Key.IsEnter)
+}
 
 func (k *keyboard) read() {
 	k.mu.Lock()
@@ -168,6 +177,8 @@ func (k *keyboard) pass(next burst, now time.Time) {
 	k.record(next, now)
 	if len(k.queue) > 0 {
 		next.paced = k.queue[len(k.queue)-1].paced
+	} else if k.keepsBack(next) {
+		next.paced = true
 	} else if len(next.bytes) > 0 {
 		// Handing a key to the writer would delay its echo.
 		n, _ := proc.WriteNow(k.master, next.bytes)
@@ -193,7 +204,7 @@ func (k *keyboard) add(to *[]burst, next burst) {
 func (k *keyboard) write() {
 	for {
 		k.mu.Lock()
-		for len(k.queue) == 0 {
+		for len(k.queue) == 0 || k.keepsBack(k.queue[0]) {
 			k.changed.Wait()
 		}
 		next := k.queue[0]

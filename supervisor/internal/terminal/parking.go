@@ -7,6 +7,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"claude-leash/internal/bounded"
+	"claude-leash/internal/claude/serverlog"
 	"claude-leash/internal/claude/session"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
@@ -17,6 +19,8 @@ const (
 	wakeInterval = 50 * time.Millisecond
 	// slowWake is how long a woken program's output is kept back while it has no input box.
 	slowWake = time.Second
+	// serverStartTime is more than claude allows an MCP server for its start.
+	serverStartTime = 35 * time.Second
 	// questionTime is how long a question has to stand before it counts, and unknownTime the same for a screen that is not recognised.
 	questionTime = 100 * time.Millisecond
 	unknownTime  = 5 * time.Second
@@ -25,14 +29,14 @@ const (
 )
 
 // Restore prepares for a woken claude. [Pty.News] has lifecycle.Restored once that has drawn its input box.
-func (p *Pty) Restore(session.Replay) {
+func (p *Pty) Restore(replay session.Replay) {
 	// The last claude may have left a reply unread.
 	proc.DiscardInput(p.slave)
 	p.display.awaitFrame()
 	p.readsLine.Store(false)
 	var waiting context.Context
 	waiting, p.stopWaiting = context.WithCancel(context.Background())
-	go p.awaitInputBox(waiting)
+	go p.awaitInputBox(waiting, replay.ServerLogs)
 }
 
 // Release passes on the held keys, and holds no more.
@@ -61,9 +65,9 @@ func (p *Pty) label() {
 }
 
 // awaitInputBox shows a woken claude's first frame, or whatever comes before it.
-func (p *Pty) awaitInputBox(waiting context.Context) {
-	p.label()
+func (p *Pty) awaitInputBox(waiting context.Context, servers []serverlog.Server) {
 	began := time.Now()
+	p.label()
 	ticker := time.NewTicker(wakeInterval)
 	defer ticker.Stop()
 	for {
@@ -80,7 +84,7 @@ func (p *Pty) awaitInputBox(waiting context.Context) {
 			p.display.update(func() { p.display.watched = false })
 			p.offer(noQuestion, outputAt)
 			p.reveal("")
-			p.events.add(lifecycle.Restored{})
+			p.restored(waiting, servers, began)
 			return
 		case asked != noQuestion:
 			p.reveal(questionNote)
@@ -89,6 +93,16 @@ func (p *Pty) awaitInputBox(waiting context.Context) {
 		}
 		p.offer(asked, outputAt)
 	}
+}
+
+// restored lets the keys through, but Enter only once the servers are up. Claude would tell the model that their tools are gone.
+func (p *Pty) restored(waiting context.Context, servers []serverlog.Server, began time.Time) {
+	p.keys.holdEnter(len(servers) > 0)
+	defer p.keys.holdEnter(false)
+	p.events.add(lifecycle.Restored{})
+	waiting, cancel := context.WithCancel(waiting)
+	defer cancel()
+	bounded.Run(serverStartTime, func() { serverlog.Await(waiting, servers, began) })
 }
 
 func (p *Pty) reveal(note string) {
