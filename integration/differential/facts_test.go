@@ -26,7 +26,7 @@ const (
 )
 
 // allowed are the fields that the leash may change: pids, socket paths and counters.
-var allowed = regexp.MustCompile(`\.(pid|messaging_socket_path|result_index|subagent_stats|post_tokens)$`)
+var allowed = regexp.MustCompile(`\.(pid|messaging_socket_path|result_index|subagent_stats|post_tokens|progressToken)$`)
 
 // These differ between two runs of the bare claude too.
 var (
@@ -220,22 +220,32 @@ func hookFacts(p *play, name string, inputs []gjson.Result) (calls []string) {
 	return calls
 }
 
-var handshake = regexp.MustCompile(`^(server/discover|initialize|notifications/initialized|\w+(/templates)?/list)$`)
+// The parts of a handshake.
+var (
+	greeting = regexp.MustCompile(`^(server/discover|initialize|notifications/initialized)$`)
+	listing  = regexp.MustCompile(`^\w+(/templates)?/list$`)
+)
 
 // serverFacts lets the handshake repeat until the server's first use. A request's ID is a counter.
-func serverFacts(_ *play, name string, requests []gjson.Result) (lines []string) {
-	var firstHandshake []string
+func serverFacts(_ *play, name string, requests []gjson.Result) []string {
+	var handshake, uses []string
 	for _, request := range requests {
 		method := request.Get("method").Str
 		fact := strings.Join(append([]string{name + " gets " + method}, flatten(name, request.Get("params"))...), "\n")
-		if lines == nil && handshake.MatchString(method) {
-			firstHandshake = append(firstHandshake, fact)
-		} else {
-			lines = append(lines, fact)
+		switch {
+		case method == "notifications/roots/list_changed" && len(uses) == 0:
+			// A server that starts later learns the same in its handshake.
+		case greeting.MatchString(method) && len(uses) == 0:
+			handshake = append(handshake, fact)
+		case listing.MatchString(method) && len(uses) <= 1:
+			// The request for which claude has started a server again can overtake these.
+			handshake = append(handshake, fact)
+		default:
+			uses = append(uses, fact)
 		}
 	}
-	slices.Sort(firstHandshake)
-	return append(slices.Compact(firstHandshake), lines...)
+	slices.Sort(handshake)
+	return append(slices.Compact(handshake), uses...)
 }
 
 // scriptedProcesses names the live processes that a script has made with [rig.Sandbox.Linger].

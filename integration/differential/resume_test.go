@@ -78,7 +78,7 @@ var resumeChanges = map[string]struct {
 		c.say("hello", rig.Bash("true"), "/compact")
 		c.close()
 	}},
-	"a wide terminal's panel of changes closes": {"✕", func(p *play) {
+	"a wide terminal's panel of changes closes": {"│", func(p *play) {
 		p.columns = 160
 		notes := p.file("notes", "old\n")
 		p.commitAll()
