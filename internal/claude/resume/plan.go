@@ -101,7 +101,8 @@ func (p Plan) Command() ([]string, proc.Env, error) {
 		// Or claude would offer to resume an old, long conversation from a summary.
 		env = env.With("CLAUDE_CODE_RESUME_THRESHOLD_MINUTES", "99999999")
 	}
-	if p.ReusesSocket {
+	// The flag also makes claude echo each of the host's messages, so it is only for a host that gets those anyway.
+	if p.ReusesSocket && (!p.State.FromWire || options.Has("--replay-user-messages", socketFlag)) {
 		options = options.Without(socketFlag).With(socketFlag, p.State.Peer.Socket)
 	}
 	if p.State.TakesMessages() && p.State.Peer.NameGenerated && p.State.Peer.Name != "" {
