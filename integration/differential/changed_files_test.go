@@ -17,8 +17,12 @@ func TestTheModelHearsOnceOfEachFileThatTheUserHasChanged(t *testing.T) {
 	t.Parallel()
 	type talk interface{ say(...rig.Prompt) }
 	for name, open := range map[string]func(*play) talk{
-		"editor":   func(p *play) talk { return p.open() },
-		"SDK":      func(p *play) talk { return p.openSDK() },
+		"editor": func(p *play) talk { return p.open() },
+		"SDK":    func(p *play) talk { return p.openSDK() },
+		"previous claude": func(p *play) talk {
+			p.Claude = rig.Previous.Path(p.t)
+			return p.open()
+		},
 		"terminal": func(p *play) talk { return p.openPane("--permission-mode", "acceptEdits") },
 	} {
 		for _, bare := range []bool{true, false} {

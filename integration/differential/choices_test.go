@@ -158,6 +158,7 @@ var choices = map[string]script{
 		c.close()
 	},
 	"files that change meanwhile": func(p *play) {
+		// What a wake does to these hooks is among the resumeChanges.
 		p.unhooked = []string{"ConfigChange", "PostModelSwitch"}
 		skills := filepath.Join(p.Config, "skills")
 		p.WriteFile(filepath.Join(skills, "old", "SKILL.md"), skill("old", ""), 0o644)

@@ -229,6 +229,7 @@ var (
 // serverFacts lets the handshake repeat until the server's first use. A request's ID is a counter.
 func serverFacts(_ *play, name string, requests []gjson.Result) []string {
 	var handshake, uses []string
+	toolCalls := 0
 	for _, request := range requests {
 		method := request.Get("method").Str
 		fact := strings.Join(append([]string{name + " gets " + method}, flatten(name, request.Get("params"))...), "\n")
@@ -237,11 +238,14 @@ func serverFacts(_ *play, name string, requests []gjson.Result) []string {
 			// A server that starts later learns the same in its handshake.
 		case greeting.MatchString(method) && len(uses) == 0:
 			handshake = append(handshake, fact)
-		case listing.MatchString(method) && len(uses) <= 1:
-			// The request for which claude has started a server again can overtake these.
+		case listing.MatchString(method) && toolCalls <= 1:
+			// Claude lists the tools of a server that it has started again only after the first call.
 			handshake = append(handshake, fact)
 		default:
 			uses = append(uses, fact)
+			if method == "tools/call" {
+				toolCalls++
+			}
 		}
 	}
 	slices.Sort(handshake)

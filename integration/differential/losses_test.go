@@ -63,6 +63,8 @@ var losses = map[string]script{
 		c.close()
 	},
 	"a SessionStart hook": func(p *play) {
+		// Two such hooks would speak in any order.
+		p.unhooked = []string{"SessionStart"}
 		// Claude leaves out a line that the model already has.
 		p.addHook("SessionStart", "", p.recordingHook("start", "echo the model gets line $(wc -l <"+rig.Quote(p.journal(hookJournals, "start"))+")"))
 		c := p.open()

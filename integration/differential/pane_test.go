@@ -120,9 +120,9 @@ func (w pane) say(prompts ...rig.Prompt) {
 	}
 }
 
-// Claude draws these by chance or by the clock: its animated logo, a turn's verb and duration, and hints at the right edge.
+// Claude draws these by chance or by the clock: its banner with the animated logo, a turn's verb and duration, and hints at the right edge.
 var (
-	passingLines = regexp.MustCompile(`^[▐▝▗].*[█▛▜▘▝]|^✻ `)
+	passingLines = regexp.MustCompile(`[▀-▟]|Claude Code v|Billing|^\S*/project$|^✻ `)
 	passingHint  = regexp.MustCompile(`(^ {40,}|← for agents|tmux ).*`)
 )
 
@@ -138,7 +138,7 @@ func (w pane) close() {
 		return shown == before && !strings.Contains(shown, "to interrupt")
 	})
 	for line := range strings.Lines(shown) {
-		line = strings.TrimSpace(passingHint.ReplaceAllString(line, ""))
+		line = strings.Trim(passingHint.ReplaceAllString(line, ""), "· \n")
 		if line != "" && !passingLines.MatchString(line) {
 			w.p.observe("the screen shows " + line)
 		}

@@ -21,6 +21,12 @@ var resumeChanges = map[string]struct {
 		c.say("go on")
 		c.close()
 	}},
+	"a file that Bash has shown no longer counts as seen": {"no need to Read it back", func(p *play) {
+		notes := p.file("notes", "old\n")
+		c := p.open()
+		c.say(rig.Bash("cat notes"), edit(notes, "old", "new"))
+		c.close()
+	}},
 	"instructions are read again": {"Be thorough", func(p *play) {
 		p.file("CLAUDE.md", "Be brief.\n")
 		c := p.open()

@@ -32,7 +32,7 @@ type setup struct {
 	settings rig.Object
 	hooks    map[string][]rig.Object
 	servers  rig.Object
-	// unhooked are events that the configuration leaves alone, because the script would meet one of the resumeChanges.
+	// unhooked are events that the configuration leaves alone.
 	unhooked []string
 	// columns is a pane's width, if not the usual one.
 	columns int
