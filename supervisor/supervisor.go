@@ -1,5 +1,3 @@
-// Package supervisor runs claude under two processes. The front is the one that the host sees. The guardian below it
-// runs claude, feeds events to lifecycle and carries out its actions. Each tears down if the other dies.
 package supervisor
 
 import (

@@ -37,7 +37,7 @@ func TestTheDocsSDKRecipeRunsTheBundledClaudeOnTheLeash(t *testing.T) {
 	putBrokenClaudeOnPath(t, box)
 	rig.Check(t, os.Symlink(box.Leash, filepath.Join(box.Bin, "claude-leash")))
 	rig.Check(t, os.Symlink(filepath.Join(rig.ModuleRoot(t), "integration", "real", "node_modules"), box.Path("node_modules")))
-	_, recipe, _ := strings.Cut(steps.TextOfFile(t, filepath.Join(rig.ModuleRoot(t), "docs", "setup.md")), "```js\n")
+	_, recipe, _ := strings.Cut(steps.TextOfFile(t, filepath.Join(rig.ModuleRoot(t), "docs", "how-to", "setup.md")), "```js\n")
 	recipe, _, _ = strings.Cut(recipe, "```")
 	box.WriteFile(box.Path("recipe.mjs"), recipe, 0o644)
 

@@ -41,8 +41,8 @@ type teardown struct {
 	scanOptions
 	// selects is set where only a part of the tree has to go. What is below that part goes too.
 	selects func(Member) bool
-	// hurried, if set, ends the grace early.
-	hurried func() bool
+	// keepsGrace, if set, ends the grace early by returning false.
+	keepsGrace func() bool
 
 	targets     map[proc.ID]*target
 	spared      []Member
@@ -126,7 +126,7 @@ func (d *teardown) finish(grace time.Duration, ended []proc.ID) Result {
 }
 
 func (d *teardown) signalInGrace() syscall.Signal {
-	if d.hurried != nil && d.hurried() {
+	if d.keepsGrace != nil && !d.keepsGrace() {
 		return syscall.SIGKILL
 	}
 	return syscall.SIGTERM

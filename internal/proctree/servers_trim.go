@@ -83,10 +83,10 @@ func filesGone(process *ownership.Descendant) bool {
 	return false
 }
 
-func (t *Tree) endServer(claudes []proc.ID, server ownership.RunningServer, patient func() bool) Result {
+func (t *Tree) endServer(claudes []proc.ID, server ownership.RunningServer, keepsGrace func() bool) Result {
 	d := t.newTeardown(claudes, false)
 	d.selects = func(member Member) bool { return member.evidence.ID == server.Top().ID }
-	d.hurried = func() bool { return !patient() }
+	d.keepsGrace = keepsGrace
 	return d.finish(ownership.DescendantGrace, nil)
 }
 

@@ -62,7 +62,9 @@ func (f *forwarder) terminated() <-chan struct{} {
 	return done
 }
 
-func terminates(sig os.Signal) bool { return sig == syscall.SIGTERM || sig == syscall.SIGHUP || sig == syscall.SIGINT }
+func terminates(sig os.Signal) bool {
+	return sig == syscall.SIGTERM || sig == syscall.SIGHUP || sig == syscall.SIGINT
+}
 
 // suspend stops the front as claude has been stopped. One signal serves the whole group,
 // or the shell could continue the rest before the front had stopped.
