@@ -137,6 +137,8 @@ func (e Signalled) applyTo(m *Machine) {
 		}
 	case Restoring:
 		if terminates {
+			// This stands if claude has not been started yet.
+			m.ending.noteExit(exitOn(e.Signal))
 			m.endBy(Signal, e.Signal)
 		} else if interrupts {
 			m.endWith(Signal, exitOn(e.Signal))

@@ -34,7 +34,9 @@ func TestChatsOfTheACPAdapterParkWakeAndEndWithIt(t *testing.T) {
 		sessions = append(sessions, session)
 	}
 	awaitAllParked(t, box, sessions)
-	steps.WantEmptyRegistry(t, box)
+	if claudes := box.Registry(); len(claudes) > 0 {
+		t.Errorf("the registry still has %+v", claudes)
+	}
 
 	for i, session := range sessions {
 		if said := adapter.Ask(session, rig.Say("awake")); said != "awake" {

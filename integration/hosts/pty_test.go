@@ -61,7 +61,7 @@ func TestWithPtyEOFEndsTheRealUI(t *testing.T) {
 	box.Set("pty", "true")
 	started := box.TakeStartSlot()
 	run := box.Spawn(stepOf(t, "claude"))
-	rig.Eventually(t, "the UI", func() bool { return strings.Contains(run.Stdout(), steps.UiPrompt) })
+	rig.Eventually(t, "the UI", func() bool { return strings.Contains(run.Stdout(), steps.UIPrompt) })
 	started()
 	run.CloseInput()
 	run.WantExit(0)

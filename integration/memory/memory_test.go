@@ -122,8 +122,8 @@ func stageShortage(box *rig.Sandbox, files func(available int) map[string]string
 func TestAShortageParksTheLongestQuietUntilItIsOver(t *testing.T) {
 	t.Parallel()
 	rig.SkipIfQuick(t, "it waits for three checks of the memory")
-	run := func(name string, claude rig.Claude, files func(int) map[string]string, count int) {
-		steps.InParallel(t, name, claude, func(t *testing.T, box *rig.Sandbox) {
+	run := func(name string, files func(int) map[string]string, count int) {
+		steps.InParallel(t, name, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
 			begin := stageShortage(box, files)
 			hosts, sessions := openQuiet(box, count)
 			steps.AwaitQuietFor(t, box, hosts[count-1], 11)
@@ -143,9 +143,17 @@ func TestAShortageParksTheLongestQuietUntilItIsOver(t *testing.T) {
 			steps.WantSaid(t, hosts[0], "back")
 		})
 	}
-	run("fifty leashes", rig.StandIn, shortages["meminfo"], 50)
-	run("cgroup v1", rig.StandIn, shortages["cgroup v1"], 4)
-	run("cgroup v2", rig.Real, shortages["cgroup v2"], 4)
+	run("fifty leashes", shortages["meminfo"], 50)
+	run("cgroup v1", shortages["cgroup v1"], 4)
+	run("cgroup v2", shortages["cgroup v2"], 4)
+	// The hook that ends the shortages above would keep the real claude awake.
+	steps.InParallel(t, "the real claude", rig.Real, func(t *testing.T, box *rig.Sandbox) {
+		box.SetMemory(rig.Memory{Total: 8000 * steps.Megabyte, Available: 40 * steps.Megabyte})
+		hosts, sessions := openQuiet(box, 1)
+		box.AwaitState(hosts[0].Process, "parked")
+		steps.WantParksOf(t, box, sessions...)
+		steps.WantSaid(t, hosts[0], "back")
+	})
 }
 
 func TestAFloorAboveWhatIsFreeParksWithoutThrashing(t *testing.T) {

@@ -52,8 +52,8 @@ func wantParksUnnoticed(t *testing.T, box *rig.Sandbox, run *rig.Run, gate *rig.
 
 	steps.AwaitParked(t, box)
 	box.WantOnly(run.Process, front, guardian)
-	if entries := box.Registry(); len(entries) != 1 || entries[0].PID != guardian.PID {
-		t.Errorf("the registry has %v, want only the leash's own entry", entries)
+	if files := box.RegistryFiles(); len(files) != 1 || filepath.Base(files[0]) != fmt.Sprint(guardian.PID, ".json") {
+		t.Errorf("the registry has %v, want only the leash's own entry", files)
 	}
 	parked := box.AwaitState(front, "parked").MemoryBytes
 	// An awake claude's share of its own code shrinks with each claude of another test, so the ratio says little.

@@ -60,7 +60,12 @@ func TestARestoredScheduleKeepsAStreamAwakeUntilItIsDeleted(t *testing.T) {
 		host := box.Open(rig.Launch{Args: steps.ResumeArgs(session)})
 		wantKeptForItsSchedule(t, box)
 		host.Ask(cronDeletion(t, box, session))
-		steps.AwaitParked(t, box)
+		if strings.HasSuffix(t.Name(), string(rig.Old)) {
+			// It is too old to park.
+			box.AwaitEnd("idle")
+		} else {
+			steps.AwaitParked(t, box)
+		}
 	})
 }
 

@@ -30,10 +30,10 @@ def write_mark(suffix):
 
 def work():
     while not os.path.exists(mark + ".release"):
-        until = time.process_time() + 0.01
+        until = time.process_time() + 0.04
         while time.process_time() < until:
             pass
-        time.sleep(0.19)
+        time.sleep(0.16)
 
 
 def exit_slowly(*_):

@@ -51,6 +51,8 @@ type RegistryEntry struct {
 	SessionID string
 	Kind      string
 	Status    string
+	// LeashParkedAt is set in the entry that a leash keeps for its parked session.
+	LeashParkedAt string
 }
 
 // RegistryFiles lists all files of claude's registry, key files included.
@@ -64,12 +66,12 @@ func (s *Sandbox) RegistryFiles() []string {
 	return paths
 }
 
-// Registry returns the entries that can be read at this moment.
+// Registry returns the entries of claudes that can be read at this moment.
 func (s *Sandbox) Registry() []RegistryEntry {
 	var entries []RegistryEntry
 	for _, path := range s.RegistryFiles() {
 		var entry RegistryEntry
-		if filepath.Ext(path) == ".json" && json.Unmarshal([]byte(readOrEmpty(path)), &entry) == nil {
+		if filepath.Ext(path) == ".json" && json.Unmarshal([]byte(readOrEmpty(path)), &entry) == nil && entry.LeashParkedAt == "" {
 			entries = append(entries, entry)
 		}
 	}

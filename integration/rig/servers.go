@@ -48,6 +48,8 @@ func (s *Sandbox) PublicServers() Object {
 	}
 	npx := Tool(s.t, "npx")
 	s.Env = s.Env.With(Env{"npm_config_offline": "true", "npm_config_update_notifier": "false", "PATH": s.Env["PATH"] + ":" + filepath.Dir(npx)})
+	// Three of these can take longer than claude's own limit while other tests have the cores.
+	s.Env["MCP_TIMEOUT"] = strconv.FormatInt(Timeout.Milliseconds(), 10)
 	return Object{
 		"everything": Server("npx", "-y", "@modelcontextprotocol/server-everything"),
 		"files":      Server("npx", "-y", "@modelcontextprotocol/server-filesystem", s.Project),

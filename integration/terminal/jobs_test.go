@@ -38,7 +38,7 @@ func TestTheRealUITakesKeysAndJobControl(t *testing.T) {
 		awaitJob(t, shell, "jobs -l", stoppedByKey)
 		awaitJob(t, shell, "bg", `tty output`)
 		foreground(t, shell, claude)
-		shell.Await(steps.UiPrompt)
+		shell.Await(steps.UIPrompt)
 
 		gate := box.API.NewGate()
 		steps.Submit(t, box, shell, gate.Prompt)
@@ -83,7 +83,7 @@ func suspendAndQuit(t *testing.T, box *rig.Sandbox, shell *rig.Terminal, claude 
 	steps.WantPrompt(t, shell, suspendedStatus)
 	rig.Eventually(t, "claude to stop", claude.Stopped)
 	foreground(t, shell, claude)
-	shell.Await(steps.UiPrompt)
+	shell.Await(steps.UIPrompt)
 	shell.Paste("/exit")
 	shell.Await("exit")
 	shell.Type(rig.Enter)

@@ -125,7 +125,7 @@ func TestDetachingFromTmuxEndsNothingAndKillingThePaneEndsAll(t *testing.T) {
 		tmux.do("send-keys", "C-z")
 		tmux.await("Stopped")
 		tmux.do("send-keys", "clear; fg", "Enter")
-		tmux.await(steps.UiPrompt)
+		tmux.await(steps.UIPrompt)
 		tmux.do("send-keys", "still-here")
 		tmux.await("still-here")
 		box.WantAlive(claude, server, helper)

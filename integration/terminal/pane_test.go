@@ -57,7 +57,7 @@ func (p *pane) start(command string) {
 	p.t.Helper()
 	defer p.box.TakeStartSlot()()
 	p.send("clear; " + command + rig.Enter)
-	p.await(steps.UiPrompt)
+	p.await(steps.UIPrompt)
 	steps.Registered(p.t, p.box, "idle")
 }
 
@@ -65,7 +65,7 @@ func (p *pane) start(command string) {
 func (p *pane) enter(line string) {
 	p.t.Helper()
 	p.send(pasted(line))
-	p.await(steps.UiPrompt + "\u00a0" + line[:min(len(line), 20)])
+	p.await(steps.UIPrompt + "\u00a0" + line[:min(len(line), 20)])
 	p.send(rig.Enter)
 }
 
@@ -91,7 +91,7 @@ func (p *pane) look() string {
 	var lines []string
 	for line := range strings.Lines(p.screen()) {
 		if strings.Contains(line, parkedLabel) {
-			line = steps.UiPrompt + "\u00a0\n"
+			line = steps.UIPrompt + "\u00a0\n"
 		}
 		if strings.ContainsAny(line, "❯●") || strings.HasPrefix(line, "─") || strings.Contains(line, "Resume") {
 			lines = append(lines, line)

@@ -161,7 +161,7 @@ func TestWorkInAPaneKeepsItFromParkingAndFromEnding(t *testing.T) {
 		// The stash keeps the session awake between two works: every prompt brings it back into the box.
 		submit := func(prompt rig.Prompt) {
 			t.Helper()
-			p.await(steps.UiPrompt + "\u00a0kept")
+			p.await(steps.UIPrompt + "\u00a0kept")
 			p.send(stashKey)
 			p.enter(string(prompt))
 		}
@@ -172,11 +172,11 @@ func TestWorkInAPaneKeepsItFromParkingAndFromEnding(t *testing.T) {
 		}
 		finds("question open", box.NeedsPermission())
 		// Claude takes no answer while the box holds text.
-		p.await(steps.UiPrompt + "\u00a0kept")
+		p.await(steps.UIPrompt + "\u00a0kept")
 		p.send(stashKey)
 		// It then waits for a pause in the typing. One Enter too many does nothing, where an Esc would rewind.
 		rig.Eventually(t, "the question to be answered", func() bool {
-			if screen := p.screen(); strings.Contains(screen, steps.UiPrompt+" 1. Yes") && !strings.Contains(screen, "in a moment") {
+			if screen := p.screen(); strings.Contains(screen, steps.UIPrompt+" 1. Yes") && !strings.Contains(screen, "in a moment") {
 				p.send(rig.Enter)
 			}
 			return box.Registry()[0].Status != "waiting"
@@ -192,7 +192,7 @@ func TestWorkInAPaneKeepsItFromParkingAndFromEnding(t *testing.T) {
 		awaitWhy(t, box, "turn running")
 		gate.Release()
 		finds("scheduled", steps.YearlyCron)
-		p.await(steps.UiPrompt + "\u00a0kept")
+		p.await(steps.UIPrompt + "\u00a0kept")
 		p.send(clearLine)
 		rig.Eventually(t, "the schedule to be the only work", func() bool { return steps.Session(box).Get("why").Str == "scheduled" })
 		staysAwake("scheduled")
@@ -218,7 +218,7 @@ func TestJobControlAndAResizeOfAParkedPane(t *testing.T) {
 		p.do("resize-window", "-x", "28")
 		rig.Eventually(t, "a second wake", func() bool { return wakes(box) == 2 })
 		parkNow(t, box)
-		p.await("\n" + steps.UiPrompt + "\u00a0parked: type to wake it\n─")
+		p.await("\n" + steps.UIPrompt + "\u00a0parked: type to wake it\n─")
 		p.do("resize-window", "-x", "70")
 		p.await(strings.Repeat("─", 70))
 
@@ -231,7 +231,7 @@ func TestJobControlAndAResizeOfAParkedPane(t *testing.T) {
 			return strings.Contains(p.screen(), "tty output")
 		})
 		p.send("clear; fg" + rig.Enter)
-		p.await(steps.UiPrompt)
+		p.await(steps.UIPrompt)
 
 		front, _ := parkNow(t, box)
 		front.Signal(syscall.SIGTSTP)
@@ -246,7 +246,7 @@ func TestJobControlAndAResizeOfAParkedPane(t *testing.T) {
 		p.send("\x07")
 		p.await("your text?")
 		p.send("edited" + rig.Enter)
-		p.await(steps.UiPrompt + "\u00a0edited")
+		p.await(steps.UIPrompt + "\u00a0edited")
 		p.send(rig.Enter)
 		awaitTurn(t, box, 1, "edited")
 	})

@@ -85,7 +85,7 @@ func TestAChatWithPeoplesSettingsWakesTheSame(t *testing.T) {
 			turn := func() ([]string, string) {
 				turns := len(box.API.Turns())
 				p.send(pasted("same again"))
-				p.await(steps.UiPrompt + "\u00a0same again")
+				p.await(steps.UIPrompt + "\u00a0same again")
 				p.send(cmp.Or(row.enter, rig.Enter))
 				request := awaitTurn(t, box, turns, "same again")
 				p.awaitQuiet()

@@ -231,7 +231,7 @@ func TestTrustInTheHomeFolderKeepsASessionAwake(t *testing.T) {
 	rig.Eventually(t, "the other choice", func() bool {
 		p.send("\x1b[B")
 		time.Sleep(time.Second)
-		return strings.Contains(p.screen(), steps.UiPrompt+" Yes")
+		return strings.Contains(p.screen(), steps.UIPrompt+" Yes")
 	})
 	p.send(rig.Enter)
 	steps.Registered(t, box, "idle")
@@ -255,7 +255,7 @@ func TestARewindKeepsASessionAwakeUntilTheNextAnswer(t *testing.T) {
 	p.await("Restore conversation")
 	p.awaitQuiet()
 	p.send(rig.Enter)
-	p.await(steps.UiPrompt + "\u00a0SAY: BRAVO")
+	p.await(steps.UIPrompt + "\u00a0SAY: BRAVO")
 	p.send(clearLine)
 	wantAwake(t, box, lifecycle.KeysSinceAnswer)
 

@@ -176,7 +176,7 @@ func TestASessionWakesInItsRenamedFolderAndItsKeysAnswerNoDialog(t *testing.T) {
 		pauseToAnswer()
 		steps.WantWords(t, p.screen(), "Trust this folder")
 		p.send("\x1b[B")
-		p.await(steps.UiPrompt + " Yes")
+		p.await(steps.UIPrompt + " Yes")
 		p.send(rig.Enter)
 		if turn := awaitTurn(t, box, 1, prompt+"2 echo hi >FILE"); !strings.Contains(string(turn), "hello") {
 			t.Error("the conversation has been lost")

@@ -53,15 +53,15 @@ func Registered(t *testing.T, box *rig.Sandbox, status string) (claude rig.Proce
 	return claude, session
 }
 
-// UiPrompt marks the line of the real UI into which one types.
-const UiPrompt = "❯"
+// UIPrompt marks the line of the real UI into which one types.
+const UIPrompt = "❯"
 
 // StartUI types keys that start the real claude, and waits until its UI is up.
 func StartUI(t *testing.T, box *rig.Sandbox, terminal *rig.Terminal, keys string) rig.Process {
 	t.Helper()
 	defer box.TakeStartSlot()()
 	terminal.Type(keys)
-	terminal.Await(UiPrompt)
+	terminal.Await(UIPrompt)
 	claude, _ := Registered(t, box, "idle")
 	return claude
 }
