@@ -11,12 +11,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rogpeppe/go-internal/diff"
 	"github.com/tidwall/gjson"
 
 	"claude-leash/integration/rig"
-	"claude-leash/integration/standin/spec"
 )
 
 // The folders of the sandbox in which hooks and servers record what they get.
@@ -68,12 +68,27 @@ func (bare facts) diff(leashed facts) (report string) {
 
 // anonymous takes out what differs between any two sandboxes.
 func (p *play) anonymous(text string) string {
-	dashedRoot := filepath.Base(spec.TranscriptDir("", p.Root))
-	text = strings.ReplaceAll(strings.ReplaceAll(text, p.Root, "ROOT"), dashedRoot, "ROOT")
+	text = strings.ReplaceAll(strings.ReplaceAll(text, p.Root, "ROOT"), p.dashedRoot, "ROOT")
 	for _, task := range p.tasks {
 		text = strings.ReplaceAll(text, task, "TASK")
 	}
-	return randomWords.ReplaceAllString(text, "RANDOM")
+	var cleaned strings.Builder
+	for line := range strings.Lines(text) {
+		cleaned.WriteString(withoutRandomWords(line))
+	}
+	return cleaned.String()
+}
+
+// cleanedLines spares the search for the many lines that every play has, which is slow under the race detector.
+var cleanedLines sync.Map
+
+func withoutRandomWords(line string) string {
+	if cleaned, known := cleanedLines.Load(line); known {
+		return cleaned.(string)
+	}
+	cleaned := randomWords.ReplaceAllString(line, "RANDOM")
+	cleanedLines.Store(strings.Clone(line), strings.Clone(cleaned))
+	return cleaned
 }
 
 // flatten gives a line for each value in a JSON document, and for each line of a string.

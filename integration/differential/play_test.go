@@ -1,12 +1,14 @@
 package differential
 
 import (
+	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
 	"testing"
 
 	"claude-leash/integration/rig"
+	"claude-leash/integration/standin/spec"
 	"claude-leash/lifecycle"
 )
 
@@ -31,6 +33,8 @@ type play struct {
 	// observed is what the pauses and the script have seen, and wire what the host got.
 	observed []string
 	wire     []rig.Message
+	// dashedRoot is the sandbox's path as claude writes it into a folder's name.
+	dashedRoot string
 	// tasks are the random IDs of the background tasks.
 	tasks []string
 }
@@ -77,6 +81,7 @@ func differences(t *testing.T, script script, config configuration, otherLeash s
 
 func newPlay(t *testing.T, config configuration) *play {
 	p := &play{Sandbox: rig.New(t, rig.Real), setup: newSetup(config), t: t, owesTrim: config.sessionHooks}
+	p.dashedRoot = filepath.Base(spec.TranscriptDir("", p.Root))
 	// Only the script's pauses may park, or a busy machine would choose where.
 	p.Set("idle_timeout", "24h")
 	p.Set("blank_timeout", "24h")
