@@ -209,6 +209,10 @@ func (s *stage) script(n *node) string {
 	default:
 		lines = append(lines, announce)
 	}
+	if n.SpareReason == sharedDaemon {
+		// With a pipe on stdin it could be an MCP server, which the built-in list does not spare.
+		return strings.Join(append(lines, fmt.Sprint("read -u ", lifelineFD), ""), "\n")
+	}
 	return strings.Join(append(lines, stay, ""), "\n")
 }
 
