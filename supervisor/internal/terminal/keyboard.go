@@ -17,6 +17,8 @@ import (
 const (
 	// escapeTimeout is how long the rest of a sequence may take before its start counts as a key.
 	escapeTimeout = 100 * time.Millisecond
+	// sequenceTimeout is the same for a start that is longer than any key, and has been cut on its way.
+	sequenceTimeout = 2 * time.Second
 	// maxWaiting is how much input is kept for a claude that does not read. The rest waits in the terminal.
 	maxWaiting = 1 << 20
 	// longestPause is how much of the user's own pause before Enter, or after Esc, is repeated.
@@ -94,7 +96,9 @@ func (k *keyboard) read() {
 			k.changed.Wait()
 		}
 		timeout := proc.NoTimeout
-		if len(k.parser.pending) > 0 {
+		if len(k.parser.pending) > len("\x1b[") && k.parser.pending[1] == '[' {
+			timeout = sequenceTimeout
+		} else if len(k.parser.pending) > 0 {
 			timeout = escapeTimeout
 		}
 		k.mu.Unlock()
