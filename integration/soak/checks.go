@@ -15,6 +15,7 @@ import (
 //	survivor      both leash processes were SIGKILLed
 //	two holders   the state folder is deleted or unusable; or the moment in which a late ID is settled
 //	crash         the Go runtime has no descriptor to start with, and so claude never starts
+//	bad terminal  the front was SIGKILLed while it showed a failed wake, after the guardian had gone
 //	lost message  it was in flight when the run was killed or its host was gone
 type check string
 

@@ -136,7 +136,13 @@ func (s *stage) playTyping() {
 	r.close()
 	r.checkPrompts(typed)
 	if s.plan.Typing.Closing != hangUp && r.modes() != before {
-		s.change(func() { s.violate(badTerminal, "its modes were %+v and are %+v", before, r.modes()) })
+		s.change(func() {
+			if r.wakeFailed() && s.plan.Typing.Closing == killFront {
+				s.except(badTerminal, "SIGKILL to the front while it shows a failed wake")
+			} else {
+				s.violate(badTerminal, "its modes were %+v and are %+v", before, r.modes())
+			}
+		})
 	}
 }
 
