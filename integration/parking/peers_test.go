@@ -90,6 +90,22 @@ func TestAParkedSessionsEntryGoesHoweverTheRunEnds(t *testing.T) {
 			}
 		})
 	}
+	steps.WhileParking(t, "in the middle of the park", rig.Real, func(t *testing.T, box *rig.Sandbox) {
+		// A helper that ignores SIGTERM draws the park out.
+		helper := box.Linger(rig.Linger{Name: "helper", Detach: true, IgnoreTerm: true})
+		server := rig.Server("sh", "-c", helper+" </dev/null; exec "+rig.Quote(box.CounterArgv("slow")...))
+		host := box.Open(rig.Launch{Args: []string{rig.MCPConfig(rig.Object{"slow": server})}}, "hello")
+		session := host.Result().SessionID()
+		claude := host.Claude()
+		box.AwaitDead(claude)
+		socket := entryOf(t, box, session).Get("messagingSocketPath").Str
+		host.CloseOutput()
+		box.AwaitOnly()
+		steps.WantEmptyRegistry(t, box)
+		if _, err := os.Lstat(socket); err == nil {
+			t.Errorf("the socket %q is left", socket)
+		}
+	})
 }
 
 func TestASessionWhoseMessagesCannotBeKeptStaysAwake(t *testing.T) {

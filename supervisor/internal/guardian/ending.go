@@ -40,6 +40,10 @@ func (g *guardian) tearDown(plan lifecycle.TearDown) {
 }
 
 func (g *guardian) flush(flush lifecycle.Flush) {
+	// Not in the teardown, which may have begun as a park.
+	if g.parker != nil {
+		g.parker.closeMailbox()
+	}
 	// If the front has to finish the teardown, the lock lasts until it has.
 	if !g.last.Incomplete {
 		g.lock.release()

@@ -92,8 +92,7 @@ func (p *parker) release() {
 func (p *parker) stop(parks bool) (gone func()) {
 	p.step++
 	if !parks {
-		box := p.mailbox
-		return func() { bounded.Run(fileTimeout, box.Close) }
+		return func() {}
 	}
 	if p.plan.State.ContextAt.Equal(p.keptAnswer) {
 		p.candidate.Follow(p.kept)
@@ -122,6 +121,8 @@ func (p *parker) openMailbox() *mailbox.Mailbox {
 	}
 	return p.mailbox
 }
+
+func (p *parker) closeMailbox() { bounded.Run(fileTimeout, p.mailbox.Close) }
 
 func (p *parker) deliverMail() {
 	box := p.mailbox
