@@ -84,15 +84,6 @@ var resumeChanges = map[string]struct {
 		c.say("hello", rig.Bash("true"), "/compact")
 		c.close()
 	}},
-	"a wide terminal's panel of changes closes": {"│", func(p *play) {
-		p.columns = 160
-		notes := p.file("notes", "old\n")
-		p.commitAll()
-		w := p.openPane("--permission-mode", "acceptEdits")
-		w.say(edit(notes, "old", "new"))
-		w.await("✕")
-		w.close()
-	}},
 	"the compaction threshold is not known until the next turn": {"autoCompactThreshold", func(p *play) {
 		c := p.open()
 		c.say("hello")

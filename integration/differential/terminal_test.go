@@ -53,3 +53,19 @@ var terminals = map[string]script{
 		w.close()
 	},
 }
+
+// The screen is not compared, for the lines beside the panel wrap by the length of the sandbox's path.
+func TestAWideTerminalsPanelOfChangesComesBack(t *testing.T) {
+	t.Parallel()
+	defer takeTurn()()
+	p := newPlay(t, plain)
+	p.columns = 160
+	notes := p.file("notes", "old\n")
+	p.commitAll()
+	w := p.openPane("--permission-mode", "acceptEdits")
+	for _, prompt := range []rig.Prompt{edit(notes, "old", "new"), "after a park"} {
+		w.say(prompt)
+		w.await("✕")
+	}
+	w.close()
+}
