@@ -25,6 +25,9 @@ func (m Message) Subtype() string { return m.Get("subtype").Str }
 
 func (m Message) Text(path string) string { return strings.Clone(m.Get(path).Str) }
 
+// MayHave is false if the line lacks that text. It is much quicker than a search for a field.
+func (m Message) MayHave(text string) bool { return strings.Contains(m.Raw, text) }
+
 func (m Message) JSON() json.RawMessage { return json.RawMessage(m.Raw) }
 
 // ID returns a request or tool call ID, cut short so that no peer can make the leash store much.

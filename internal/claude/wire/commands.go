@@ -12,28 +12,6 @@ import (
 	"claude-leash/internal/claude/table"
 )
 
-// maxCommandSize is far more than any slash command that changes a setting.
-const maxCommandSize = 4 << 10
-
-// notePrompt follows the slash commands and mentions in a prompt. Where a command may change a setting, the
-// checkpoint asks claude for the result.
-func (r *record) notePrompt(m jsonl.Message) {
-	if !strings.Contains(m.Raw, "/") && !strings.Contains(m.Raw, "@") {
-		return
-	}
-	// The content is one text, or a list of blocks.
-	for _, block := range m.Get("message.content").Array() {
-		if block.IsObject() {
-			block = block.Get("text")
-		}
-		r.tools.NotePrompt(block.Str)
-		if len(block.Str) <= maxCommandSize && strings.HasPrefix(strings.TrimSpace(block.Str), "/") {
-			words := strings.Fields(block.Str)
-			r.noteCommand(table.Canonical(words[0]), strings.ToLower(strings.Join(words[1:], " ")))
-		}
-	}
-}
-
 func (r *record) noteCommand(name, args string) {
 	switch name {
 	case "/model":

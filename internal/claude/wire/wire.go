@@ -20,7 +20,7 @@ func (c *Conversation) FromHost(line []byte) {
 	case "user":
 		c.prompted()
 		c.record.notePrompt(m)
-		if m.Get("shouldQuery").Raw == "false" {
+		if m.MayHave("Query") && m.Get("shouldQuery").Raw == "false" {
 			c.record.noteUntold("a message")
 		}
 	case "control_request":
@@ -218,10 +218,13 @@ func (c *Conversation) noteMode(mode string) {
 func (c *Conversation) noteAnswer(m jsonl.Message) {
 	switch {
 	case m.Get("parent_tool_use_id").Str != "":
-	case m.Get("error").Str != "":
+	case m.MayHave(`"error"`) && m.Get("error").Str != "":
 		c.record.failed = true
 	case m.Get("message.model").Str != "<synthetic>":
 		c.record.failed, c.record.lastAnswer, c.record.untold = false, m.ID("message.id"), lifecycle.Obstacle{}
+	}
+	if !m.MayHave(`_use"`) {
+		return
 	}
 	for _, block := range m.Items("message.content") {
 		if block.Kind() == "tool_use" {
