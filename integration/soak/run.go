@@ -166,7 +166,8 @@ func (r *run) watch(reported *bufio.Reader) {
 			s.change(func() {
 				r.said = true
 				s.note("%s says: %s", r.name, lines.Text())
-				if strings.Contains(lines.Text(), "netpollinit failed") && len(r.claudes) == 0 {
+				noDescriptor := strings.HasSuffix(lines.Text(), "netpollinit failed") || strings.HasSuffix(lines.Text(), "eventfd failed")
+				if noDescriptor && len(r.claudes) == 0 {
 					s.except(crash, "no descriptor for the Go runtime, before claude had started")
 				} else if strings.HasPrefix(lines.Text(), "fatal error:") || strings.HasPrefix(lines.Text(), "panic:") {
 					r.violate(crash, "%s", lines.Text())

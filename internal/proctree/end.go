@@ -1,6 +1,7 @@
 package proctree
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -47,12 +48,14 @@ type teardown struct {
 	targets     map[proc.ID]*target
 	spared      []Member
 	signalledAt time.Time
+	// unreadSince is when each spared process was first seen without a command line.
+	unreadSince map[proc.ID]time.Time
 	entries     bounded.Group[struct{}, bool]
 }
 
 func (t *Tree) newTeardown(claudes []proc.ID, keepLeftovers bool) *teardown {
 	options := scanOptions{claudes: claudes, keepLeftovers: keepLeftovers, attached: map[ownership.ProcessID]ownership.Origin{}}
-	return &teardown{tree: t, scanOptions: options, targets: map[proc.ID]*target{}}
+	return &teardown{tree: t, scanOptions: options, targets: map[proc.ID]*target{}, unreadSince: map[proc.ID]time.Time{}}
 }
 
 // End signals claudes, waits for them, and then ends all that is not spared. Every step has a deadline, and none waits when nothing is left.
@@ -190,6 +193,7 @@ func (d *teardown) signalAll(sig syscall.Signal) progress {
 			left++
 		}
 	}
+	stable = !d.sparedInDoubt() && stable
 	// Where only a part has to end, the rest of the session may keep starting processes.
 	if d.selects != nil && time.Since(d.signalledAt) > execTimeout {
 		stable = true
@@ -198,6 +202,18 @@ func (d *teardown) signalAll(sig syscall.Signal) progress {
 		return unstable
 	}
 	return doneIf(stable && left == 0)
+}
+
+// sparedInDoubt is true while a spared process is in an exec or its exit. It then shows no environment,
+// and so passes for a job of the Bash tool's, and it may have a child that the scan has missed.
+func (d *teardown) sparedInDoubt() (inDoubt bool) {
+	for _, member := range d.spared {
+		if member.state == imageChanging {
+			d.unreadSince[member.ID] = cmp.Or(d.unreadSince[member.ID], time.Now())
+			inDoubt = inDoubt || time.Since(d.unreadSince[member.ID]) <= execTimeout
+		}
+	}
+	return inDoubt
 }
 
 // findDaemonsInUse looks once, when claude has gone and before anything else is signalled.

@@ -11,6 +11,7 @@ import (
 	"claude-leash/internal/proctree/contain"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
+	"claude-leash/lifecycle/ownership"
 )
 
 // listed is a container of exactly the processes that a test has started.
@@ -99,5 +100,23 @@ func TestEndingAPartLeavesTheRest(t *testing.T) {
 	newTree(t, part, rest).endPart(nil, time.Minute, func(member Member) bool { return member.ID == part.ID })
 	if first, second := partEnded(), restEnded(); first != syscall.SIGTERM || second != 0 {
 		t.Errorf("the part died of %v, and the rest of %v", first, second)
+	}
+}
+
+func TestAProcessThatShowsNoEnvironmentForAMomentIsNoLeftover(t *testing.T) {
+	t.Parallel()
+	helper, ended := start(t, "")
+	tree := newTree(t, helper)
+	reads := 0
+	tree.imageOf = func(proc.Info) (read image) {
+		if reads++; reads <= 2 {
+			read.state, read.Wiped = imageChanging, true
+		} else {
+			read.Origin = ownership.OriginServer
+		}
+		return read
+	}
+	if result := tree.End(nil, lifecycle.TearDown{KeepLeftovers: true}); len(result.Spared) > 0 || ended() == 0 {
+		t.Errorf("the helper of an MCP server has survived: %+v", result)
 	}
 }
