@@ -105,5 +105,7 @@ func (s *stage) witnessNode(event spec.Event) {
 	id, _ := strconv.Atoi(event.Args[0])
 	n, above := s.nodes[id], s.claudes[event.Parent]
 	n.inPlace = above != nil && !above.leaving && above.Alive()
+	// A teardown reads the tree before it signals claude, and ends a command that is still running then with all of its group.
+	n.inPlace = n.inPlace && !(n.leftover && n.run.excusedBy != "")
 	s.note("node %d is there; before any teardown: %v", id, n.inPlace)
 }

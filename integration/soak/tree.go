@@ -29,6 +29,8 @@ type node struct {
 	run *run
 	// inPlace is true once it has announced itself before any teardown. Until then it may rightly be killed.
 	inPlace bool
+	// leftover is true if it is spared only for having outlived a command of the Bash tool.
+	leftover bool
 }
 
 type habit string
@@ -111,7 +113,7 @@ func keepLeftovers(roots []*node) bool {
 		return false
 	}
 	for _, n := range leftovers {
-		n.Spared = true
+		n.leftover, n.Spared = !n.Spared, true
 	}
 	return true
 }
