@@ -3,6 +3,7 @@ package hosts
 import (
 	"bytes"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -172,4 +173,19 @@ func TestAfterClaudesOwnExitASlowHostGetsEverything(t *testing.T) {
 	steps.Outlast(t, "1s")
 	host.ResumeReading()
 	wantEchoed(t, host, data)
+}
+
+func TestStopContinuesAGuardianThatIsStoppedAfterItsAnswer(t *testing.T) {
+	t.Parallel()
+	box := rig.New(t, rig.StandIn)
+	box.Set("grace", "2s")
+	// Output that the host does not read keeps the guardian for the grace, after it has answered.
+	host, _ := clog(t, box)
+	guardian := host.Guardian()
+	verb := box.Spawn(rig.Program{Argv: []string{box.Leash, "stop", strconv.Itoa(host.Process.PID)}})
+	rig.Eventually(t, "the teardown", func() bool { return len(box.Records("killed")) > 0 })
+	box.PS() // the guardian answers this after it has answered stop
+	guardian.Signal(syscall.SIGSTOP)
+	verb.WantExit(0)
+	box.AwaitOnly()
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"syscall"
 	"time"
 
 	"claude-leash/internal/control"
@@ -48,6 +49,10 @@ func (s Scope) End(session Session, reason lifecycle.Reason, ifIdle bool) (Outco
 	for deadline := time.Now().Add(s.Policy.Grace + ownership.SessionEndTimeout + lifecycle.HandOverTimeout); session.Process.Alive(); time.Sleep(exitPause) {
 		if time.Now().After(deadline) {
 			return Outcome{}, fmt.Errorf("its leash does not end; try: kill %d", session.Process.PID)
+		}
+		// It may have been stopped since it was asked.
+		if guardian, err := session.Guardian.Stat(); err == nil && guardian.Stopped {
+			_ = guardian.Signal(syscall.SIGCONT)
 		}
 	}
 	return Stopped(freed), nil
