@@ -32,6 +32,10 @@ jobs:
         if: runner.os == 'Linux'
         run: sudo sysctl --ignore --write kernel.apparmor_restrict_unprivileged_userns=0
 
+      - name: Install micromamba, which fetches code-server
+        if: runner.os == 'Linux'
+        uses: mamba-org/setup-micromamba@v2
+
       - run: .ci/run
         if: runner.os == 'Linux'
       - run: make test

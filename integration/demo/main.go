@@ -30,7 +30,7 @@ func crashHost(t rig.T, title string, bare bool) int {
 	host := box.Open(rig.Launch{Bare: bare, Killable: true, Args: []string{box.StubbornMCP("mcp")}})
 	host.Ask(rig.Together(
 		rig.Background("exec "+box.Linger(rig.Linger{Name: "task", IgnoreTerm: true})),
-		rig.SpawnFrom(spec.FromMCP, box.Linger(rig.Linger{Name: "hidden", Detach: true, ClearEnv: true})),
+		rig.SpawnFrom(spec.FromMCP, box.Linger(rig.Linger{Name: "daemon", Detach: true})),
 	))
 	server, helper := box.MCP("mcp")
 	roles := map[rig.Process]string{
@@ -38,7 +38,7 @@ func crashHost(t rig.T, title string, bare bool) int {
 		server:              "MCP server that ignores EOF",
 		helper:              "its helper, under setsid",
 		box.Child("task"):   "background task that ignores SIGTERM",
-		box.Child("hidden"): "daemon with an empty environment",
+		box.Child("daemon"): "daemon that a server has detached",
 	}
 
 	host.Crash()
