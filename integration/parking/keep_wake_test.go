@@ -128,6 +128,7 @@ func TestWakeFailsIfTheNewClaudeDoes(t *testing.T) {
 	steps.BeforeClaude(box, "[ ! -e "+rig.Quote(broken)+" ] || exit 3")
 	host := box.Open(rig.Launch{}, "hello")
 	host.Result()
+	box.AwaitState(host.Process, "idle")
 	steps.WantStatus(t, box.Verb("park", steps.PidOf(host.Process)), 0)
 	rig.Check(t, os.WriteFile(broken, nil, 0o600))
 	result := box.Verb("wake", steps.PidOf(host.Process))
