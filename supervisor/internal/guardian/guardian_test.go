@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -18,6 +19,7 @@ import (
 	"claude-leash/internal/config"
 	"claude-leash/internal/control"
 	"claude-leash/internal/proctree"
+	"claude-leash/internal/state"
 	"claude-leash/internal/sys/proc"
 	"claude-leash/lifecycle"
 	"claude-leash/supervisor/internal/child"
@@ -268,4 +270,27 @@ func TestAnEndingDuringAWakeStartsNoClaude(t *testing.T) {
 		(<-f.g.queue.tasks)()
 	}
 	f.want()
+}
+
+// The registry and the wire can both show a new ID before its first claim is over.
+func TestARunDoesNotContestItsOwnLock(t *testing.T) {
+	f := startGuardian(t)
+	self, err := proc.Self()
+	folder := state.Of(proc.Env{"CLAUDE_CONFIG_DIR=" + t.TempDir()})
+	if err := cmp.Or(err, folder.Create()); err != nil {
+		t.Fatal(err)
+	}
+	f.g.records.log.Folder, f.g.lock.acquirer.Self = folder, control.AddressOf(self.ID)
+	for round := range 50 {
+		id := claude.SessionID(fmt.Sprintf("%08d%s", round, sessionID[8:]))
+		f.g.claim(lifecycle.Claim{Session: lifecycle.SessionID(id)})
+		// The first has the lock, and the loop has yet to hear of that.
+		f.g.lock.claims.Wait()
+		f.g.claim(lifecycle.Claim{Session: lifecycle.SessionID(id)})
+		runtime.Gosched()
+		f.turnUntil("the end of the claim", func() bool { return !f.g.lock.claiming() })
+		if f.g.lock.lockedID != id || len(f.calls) > 0 {
+			t.Fatalf("round %d: it holds %s, was refused by %v, and has called %q", round, f.g.lock.lockedID, f.g.lock.refusal, f.calls)
+		}
+	}
 }

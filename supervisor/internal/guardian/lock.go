@@ -30,8 +30,10 @@ type sessionLock struct {
 	refusal error
 
 	// cancel is nil while no claim is under way.
-	cancel  context.CancelFunc
-	claims  sync.WaitGroup
+	cancel context.CancelFunc
+	claims sync.WaitGroup
+	// settled is closed once the lock of the latest claim is held or released.
+	settled chan struct{}
 	answers chan bool
 	// user is asked at the terminal. Their answer comes through answers.
 	user interface {
@@ -74,9 +76,16 @@ func (s *sessionLock) claim(group int, mayAsk bool) {
 	if !id.Is(s.lockedID) {
 		held = nil
 	}
+	previous, settled := s.settled, make(chan struct{})
+	s.settled = settled
 	s.claims.Go(func() {
+		// A cancelled claim may have got this very lock, which would pass for another run's.
+		if previous != nil {
+			<-previous
+		}
 		lock, err := acquirer.Claim(ctx, id, held)
 		s.queue.post(func() {
+			defer close(settled)
 			if ctx.Err() == nil {
 				s.claimed(lock, err)
 			} else if lock != held {
