@@ -28,9 +28,9 @@ const (
 // allowed are the fields that the leash may change: pids, socket paths and counters.
 var allowed = regexp.MustCompile(`\.(pid|messaging_socket_path|result_index|subagent_stats|post_tokens|progressToken)$`)
 
-// These differ between two runs of the bare claude too.
+// These differ between two runs of the bare claude too. A subagent's progress counts the tokens that have come by then.
 var (
-	timeFields  = regexp.MustCompile(`(_ms|Ms|\.timestamp|\.written_at|\.(start|end)_time)$`)
+	timeFields  = regexp.MustCompile(`(_ms|Ms|\.timestamp|\.written_at|\.(start|end)_time|\.seconds_since_last_response|task_progress\.usage\.total_tokens)$`)
 	randomWords = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(toolu|msg)_\w{26}|[0-9a-f]{64}|\ba[0-9a-f]{16}\b|[0-9a-f]{16}@v|` +
 		`/plans/[a-z-]+|"at":"[^"]+"|duration_ms(: |>)\d+|\b\w{9}-[0-9a-f]{8}\b|127\.0\.0\.1:\d+`)
 )
