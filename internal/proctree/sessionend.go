@@ -13,6 +13,8 @@ import (
 )
 
 const (
+	// settingsTimeout gives up on settings that are on a dead mount.
+	settingsTimeout = 2 * time.Second
 	// hookScanInterval is how often a claude that has outlasted its grace is searched for hooks.
 	hookScanInterval = 250 * time.Millisecond
 	// exitAfterHook is the least time that claude gets to exit once its last hook has ended.
@@ -35,16 +37,17 @@ func (t *Tree) sessionEndTimeout() time.Duration {
 // awaitClaudes gives the signalled claudes their grace, and beyond that the time that their SessionEnd hooks take.
 func (d *teardown) awaitClaudes() {
 	graceEnds := d.signalledAt.Add(d.tree.Policy.Grace)
+	// Nothing shows for sure whether such a hook has begun, so a claude that has one gets the time for it.
 	remoteHook := sync.OnceValue(func() bool {
 		if d.tree.HasRemoteEndHook == nil {
 			return false
 		}
-		found, _ := bounded.Call(readTimeout, d.tree.HasRemoteEndHook)
+		found, _ := bounded.Call(settingsTimeout, d.tree.HasRemoteEndHook)
 		return found
 	})
 	var hooksEnd time.Time
 	for !repeat(min(hookScanInterval, max(time.Until(graceEnds), time.Until(hooksEnd))), d.claudesExited) {
-		if d.sessionEndHookRuns() || time.Until(graceEnds) < hookScanInterval && remoteHook() && !d.registered() {
+		if d.sessionEndHookRuns() || time.Until(graceEnds) < hookScanInterval && remoteHook() {
 			hooksEnd = time.Now().Add(exitAfterHook)
 		}
 		hooksOver := time.Now().After(hooksEnd) || time.Since(d.signalledAt) > d.tree.sessionEndTimeout()
