@@ -3,7 +3,6 @@ package hosts
 import (
 	"bytes"
 	"math/rand/v2"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -182,7 +181,7 @@ func TestStopContinuesAGuardianThatIsStoppedAfterItsAnswer(t *testing.T) {
 	// Output that the host does not read keeps the guardian for the grace, after it has answered.
 	host, _ := clog(t, box)
 	guardian := host.Guardian()
-	verb := box.Spawn(rig.Program{Argv: []string{box.Leash, "stop", strconv.Itoa(host.Process.PID)}})
+	verb := box.Spawn(rig.Program{Argv: []string{box.Leash, "stop", steps.PidOf(host.Process)}})
 	rig.Eventually(t, "the teardown", func() bool { return len(box.Records("killed")) > 0 })
 	box.PS() // the guardian answers this after it has answered stop
 	guardian.Signal(syscall.SIGSTOP)

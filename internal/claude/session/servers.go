@@ -45,14 +45,10 @@ func (u *Uses) NoteTool(name string) {
 // NoteServer takes the name of a server that has been used.
 func (u *Uses) NoteServer(name string) { u.add(&u.Certain, name) }
 
-// NotePrompt finds what may be a server's prompt ("/server:name") or resource ("@server:uri").
+// NotePrompt takes a command or a mention, which may be a server's prompt ("/server:name") or resource ("@server:uri").
 func (u *Uses) NotePrompt(text string) {
-	if command, isCommand := strings.CutPrefix(strings.TrimSpace(text), "/"); isCommand {
-		command, _, _ = strings.Cut(command, " ")
+	if command, isCommand := strings.CutPrefix(text, "/"); isCommand {
 		u.add(&u.Possible, strings.TrimPrefix(command, toolPrefix))
-	}
-	if !strings.Contains(text, "@") {
-		return
 	}
 	for word := range strings.FieldsSeq(text) {
 		if mention, isMention := strings.CutPrefix(word, "@"); isMention && strings.Contains(mention, ":") {

@@ -58,7 +58,7 @@ func (t *Tools) NoteResults(m jsonl.Message) {
 // NoteUse takes a use of an MCP server, or a tool, that does not show as a call.
 func (t *Tools) NoteUse(tool, server string) { t.ran(toolCall{tool, server}) }
 
-// NotePrompt takes the text of a prompt.
+// NotePrompt takes a command or a mention from a prompt.
 func (t *Tools) NotePrompt(text string) { t.uses.NotePrompt(text) }
 
 // NoteUnread says that a message was too long to read.
