@@ -18,7 +18,6 @@ import (
 const (
 	shiftTab  = "\x1b[Z"
 	wheelUp   = "\x1b[<64;10;10M"
-	clearLine = "\x15"
 	stashKey  = "\x13"
 	escapeKey = "\x1b"
 	// terminalNoise is a change of focus, a move of the mouse and a report of the cursor's position.
@@ -193,7 +192,7 @@ func TestWorkInAPaneKeepsItFromParkingAndFromEnding(t *testing.T) {
 		gate.Release()
 		finds("scheduled", steps.YearlyCron)
 		p.await(steps.UIPrompt + "\u00a0kept")
-		p.send(clearLine)
+		p.send(rig.CtrlU)
 		rig.Eventually(t, "the schedule to be the only work", func() bool { return steps.Session(box).Get("why").Str == "scheduled" })
 		staysAwake("scheduled")
 	})

@@ -158,7 +158,7 @@ func TestWhatOnlyTheTerminalUIRemembersKeepsItAwake(t *testing.T) {
 					}
 					return len(p.box.API.Turns()) == 3
 				})
-				p.send(clearLine)
+				p.send(rig.CtrlU)
 				p.turn("again")
 			},
 			reason: lifecycle.SessionRules,
@@ -256,7 +256,7 @@ func TestARewindKeepsASessionAwakeUntilTheNextAnswer(t *testing.T) {
 	p.awaitQuiet()
 	p.send(rig.Enter)
 	p.await(steps.UIPrompt + "\u00a0SAY: BRAVO")
-	p.send(clearLine)
+	p.send(rig.CtrlU)
 	wantAwake(t, box, lifecycle.KeysSinceAnswer)
 
 	p.turn("SAY: CHARLIE")
