@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	// firstScanTimeout is how long claude's signal waits for the first scan of the tree.
-	firstScanTimeout = 100 * time.Millisecond
+	// firstScanTimeout is how long claude's signal waits for the first scan of the tree. It allows for a busy machine,
+	// because a scan after claude's exit can no longer tell its tasks from leftovers.
+	firstScanTimeout = 2 * time.Second
 	// execTimeout is how long a process may show no command line before it is classified without one.
 	execTimeout = 250 * time.Millisecond
 	// killLimit gives up on a tree that forks faster than it can be killed.

@@ -120,3 +120,30 @@ func TestAProcessThatShowsNoEnvironmentForAMomentIsNoLeftover(t *testing.T) {
 		t.Errorf("the helper of an MCP server has survived: %+v", result)
 	}
 }
+
+// slow is a container on a busy machine.
+type slow struct{ listed }
+
+func (s slow) Members() (contain.Snapshot, error) {
+	time.Sleep(300 * time.Millisecond)
+	return s.listed.Members()
+}
+
+func TestASlowScanStillTellsClaudesTaskFromALeftover(t *testing.T) {
+	t.Parallel()
+	parent, _ := start(t, "")
+	task, taskEnded := start(t, "")
+	leftover, leftoverEnded := start(t, "")
+	task.Parent = parent.PID
+	tree := newTree(t)
+	tree.Container = slow{listed{parent, task, leftover}}
+	tree.imageOf = func(proc.Info) (read image) {
+		read.Origin = ownership.OriginBash
+		return read
+	}
+
+	tree.End([]proc.Info{parent}, lifecycle.TearDown{First: syscall.SIGTERM, KeepLeftovers: true})
+	if first, second := taskEnded(), leftoverEnded(); first != syscall.SIGTERM || second != 0 {
+		t.Errorf("the task died of %v, and the leftover of %v", first, second)
+	}
+}
