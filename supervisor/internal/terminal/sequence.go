@@ -2,6 +2,8 @@ package terminal
 
 import "bytes"
 
+// This parser replaces github.com/charmbracelet/x/ansi, whose dependencies (in v0.12.1) add over 20 ms to every start.
+
 const (
 	escape = 0x1b
 	bell   = 0x07
