@@ -127,6 +127,8 @@ func (j *Job) OnStopped(sig syscall.Signal) {
 	case needsTerminal(sig) && !forwarded && j.InForeground():
 		j.grant(sig)
 		j.claude.SignalGroup(syscall.SIGCONT)
+	case j.claude.Stopping() && sig == syscall.SIGSTOP:
+		// The teardown continues it after SIGTERM. Continued before that, a refused newcomer would run beside the holder.
 	case j.claude.Stopping():
 		// A claude that is shutting down in the background must not stop at the terminal again.
 		if needsTerminal(sig) {

@@ -55,10 +55,14 @@ func TestJobControlWithoutATerminal(t *testing.T) {
 			claude: fakeClaude{frozen: true},
 			steps:  func(j *Job) { j.OnStopped(stop); j.OnSignal(resume) },
 		},
-		"a claude that stops in its teardown is continued": {
+		"a claude that suspends itself in its teardown is continued": {
 			claude:   fakeClaude{stopping: true},
-			steps:    func(j *Job) { j.OnStopped(stop) },
+			steps:    func(j *Job) { j.OnStopped(suspend) },
 			toClaude: signals{resume},
+		},
+		"a SIGSTOP is left to the teardown": {
+			claude: fakeClaude{stopping: true},
+			steps:  func(j *Job) { j.OnStopped(stop) },
 		},
 		"a stream run's host is not stopped with claude": {
 			mode:  lifecycle.Stream,
