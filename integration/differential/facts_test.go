@@ -244,7 +244,7 @@ var (
 // serverFacts lets the handshake repeat until the server's first use. A request's ID is a counter.
 func serverFacts(_ *play, name string, requests []gjson.Result) []string {
 	var handshake, uses []string
-	toolCalls := 0
+	toolCalls, toolsListed := 0, false
 	for _, request := range requests {
 		method := request.Get("method").Str
 		fact := strings.Join(append([]string{name + " gets " + method}, flatten(name, request.Get("params"))...), "\n")
@@ -252,9 +252,12 @@ func serverFacts(_ *play, name string, requests []gjson.Result) []string {
 		case method == "notifications/roots/list_changed" && len(uses) == 0:
 			// A server that starts later learns the same in its handshake.
 		case greeting.MatchString(method) && len(uses) == 0:
-			handshake = append(handshake, fact)
+			handshake, toolsListed = append(handshake, fact), false
+		case method == "tools/list" && !toolsListed:
+			// Claude lists the tools of a server that it has started again a second later, whatever calls come meanwhile.
+			handshake, toolsListed = append(handshake, fact), true
 		case listing.MatchString(method) && toolCalls <= 1:
-			// Claude lists the tools of a server that it has started again only after the first call.
+			// The request for which claude has started a server again can overtake these.
 			handshake = append(handshake, fact)
 		default:
 			uses = append(uses, fact)
