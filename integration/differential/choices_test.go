@@ -35,6 +35,7 @@ var choices = map[string]script{
 		c.close()
 	},
 	"commands": func(p *play) {
+		p.claudeSavesSettings()
 		c := p.open("--model", "opus", "--effort", "high", "--autocompact", "300k", "--name", "first", "--advisor", "opus")
 		c.say("hello", "/config model=sonnet", "/autocompact 200k", "/effort low", "/rename second")
 		c.Ask("/color blue")

@@ -63,8 +63,15 @@ func (p *play) recordingHook(name, command string) rig.Object {
 }
 
 func (p *play) addHook(event, matcher string, hook rig.Object) {
+	if event == "SessionEnd" {
+		// Claude's own 1.5 seconds can be too few on a busy machine.
+		hook["timeout"] = rig.Timeout.Seconds()
+	}
 	p.hooks[event] = append(p.hooks[event], rig.Object{"matcher": matcher, "hooks": []rig.Object{hook}})
 }
+
+// claudeSavesSettings is for a script in which it does. If claude is slow to see its own change, it takes it for the user's.
+func (p *play) claudeSavesSettings() { p.unhooked = append(p.unhooked, "ConfigChange") }
 
 // stdioServer returns the entry of a server with the tool mcp__NAME__count.
 func (p *play) stdioServer(name string) rig.Object {

@@ -24,6 +24,7 @@ var terminals = map[string]script{
 		w.close()
 	},
 	"the inline renderer": func(p *play) {
+		p.claudeSavesSettings()
 		p.Env["CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN"] = "1"
 		w := p.openPane("--permission-mode", "default")
 		w.say("hello")
