@@ -99,12 +99,14 @@ func (m *Machine) work() Work {
 
 // checkpoint holds the host's input and asks for the session's state. Only one that is confirmed may lead to more.
 func (m *Machine) checkpoint(confirmed bool) {
-	m.parking.confirmed = confirmed
-	if confirmed {
-		m.requests.noteTried()
-	}
+	m.setConfirmed(confirmed)
 	m.enter(Checkpointing)
 	m.do(Checkpoint{})
+}
+
+func (m *Machine) setConfirmed(confirmed bool) {
+	m.parking.confirmed = confirmed
+	m.requests.setTried(confirmed)
 }
 
 // release lets the host's messages reach claude again.

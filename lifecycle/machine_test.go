@@ -20,6 +20,8 @@ type world struct {
 	registry Observation
 	folder   FolderChecked
 	state    Checkpointed
+	// meanwhile arrives during the next checkpoint.
+	meanwhile []Event
 	// dies is how claude ends when it is told to.
 	dies Status
 	// pools is the memory, and busy is true while another leash is relieving it.
@@ -73,7 +75,9 @@ func (w *world) answer(actions []Action) {
 		case CheckFolder:
 			w.send(w.folder)
 		case Checkpoint:
-			w.send(w.state)
+			events := append(w.meanwhile, w.state)
+			w.meanwhile = nil
+			w.send(events...)
 		case TearDown:
 			w.tearDowns, w.tornAt = append(w.tearDowns, action), w.clock
 			if w.running {

@@ -30,7 +30,8 @@ func (p *probeSchedule) soon(now Instant) { p.next, p.treeStale = min(p.next, no
 
 func (p *probeSchedule) noteTree(seen Observation, now Instant) {
 	if seen.Obstacle.Is(ServerStarting) {
-		p.retryAt, p.treeStale = now+unclearRetry, true
+		// A reading from the same instant no longer confirms anything.
+		p.retryAt, p.treeSeenAt, p.treeStale = now+unclearRetry, now-1, true
 		return
 	}
 	p.treeReadAt, p.treeSeenAt, p.treeStale = now-seen.Age, now, false

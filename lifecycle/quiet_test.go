@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -125,5 +126,40 @@ func TestAServerThatIsBusyOrStartingKeepsTheSessionAwake(t *testing.T) {
 		if w.pass(time.Hour); w.phase != Parked {
 			t.Errorf("after %q it is %s", obstacle, w.phase)
 		}
+	}
+}
+
+// Each verb has the tree read, so several readings can be under way at once.
+func TestNoReadingDuringACheckpointIsTakenBackOrIgnored(t *testing.T) {
+	clean := Observation{Registered: true, HasStatus: true, Deep: true}
+	busy, starting, working, scheduled := clean, clean, clean, clean
+	busy.Obstacle, starting.Obstacle, working.Work, scheduled.Work = ServerBusy, ServerStarting, WorkProcess, WorkSchedule
+	for name, test := range map[string]struct {
+		before    Observation
+		meanwhile []Event
+		after     Observation
+		why       string
+	}{
+		"busy, then starting":   {busy, []Event{starting}, busy, ServerBusy.String()},
+		"busy, then clean":      {busy, []Event{clean}, busy, ServerBusy.String()},
+		"clean, then starting":  {clean, []Event{starting}, busy, ServerBusy.String()},
+		"working, then clean":   {clean, []Event{working, clean}, working, WorkProcess.String()},
+		"scheduled, then clean": {scheduled, []Event{clean}, scheduled, WorkSchedule.String()},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := holdingState(defaults, Stream, quiet, Checkpointed{})
+			w.pass(time.Minute)
+			w.registry, w.meanwhile = test.before, test.meanwhile
+			w.send(ParkRequest{Demand: Demand{Cause: CauseVerb}})
+			w.registry = test.after
+			w.pass(time.Minute)
+			if w.wantUntouched(t); len(w.answers) != 1 || !strings.Contains(w.answers[0].Why, test.why) {
+				t.Errorf("the answers are %+v", w.answers)
+			}
+			w.registry = clean
+			if w.pass(time.Hour); w.phase != Parked {
+				t.Errorf("afterwards it is %s", w.phase)
+			}
+		})
 	}
 }

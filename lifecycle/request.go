@@ -32,9 +32,9 @@ func (r *requests) current() (request parkRequest, open bool) {
 	return r.parks[0], true
 }
 
-func (r *requests) noteTried() {
+func (r *requests) setTried(tried bool) {
 	if len(r.parks) > 0 {
-		r.parks[0].tried = true
+		r.parks[0].tried = tried
 	}
 }
 

@@ -184,6 +184,10 @@ func (e Observation) applyTo(m *Machine) {
 		if !m.rules.wire && e.Stamp != last.Stamp && (last.HasStatus || m.parking.backoff == 0) {
 			m.noteActivity()
 		}
+		if m.phase == Checkpointing {
+			// Readings can arrive out of order, so none takes back what another has shown.
+			e.Work, e.Obstacle = e.Work|last.Work, cmp.Or(last.Obstacle, e.Obstacle)
+		}
 		if e.Deep {
 			m.probes.noteTree(e, m.now)
 		}
@@ -263,7 +267,10 @@ func (e Checkpointed) applyTo(m *Machine) {
 			m.do(AnswerInspect{})
 			return
 		}
-		if treeObstacle := m.activity.observed.Obstacle; !treeObstacle.Is(ServerStarting) {
+		if treeObstacle := m.activity.observed.Obstacle; treeObstacle.Is(ServerStarting) {
+			// It is too early to tell. A later reading leads to another checkpoint.
+			m.setConfirmed(false)
+		} else {
 			e.Obstacle = cmp.Or(e.Obstacle, treeObstacle)
 		}
 		if m.parking.note(e, m.now) {

@@ -4,7 +4,7 @@ Its tool `count`, its resource and its prompt answer "NAME count=N", where N cou
 It writes its pid to marks/NAME.pid in the sandbox. NAME can also come from the variable SERVER_NAME.
 
   listen  accepts connections on a loopback port
-  work    uses a twentieth of a core, until marks/NAME.release appears
+  work    uses a fifth of a core, until marks/NAME.release appears
   slow    takes a minute to exit after SIGTERM, and writes marks/NAME.exiting first
   once    fails if it has been started before
 """
