@@ -11,6 +11,9 @@ LINT_TAGS = dist,editor,released,soak
 # -count=1: go cannot see that the integration tests depend on those binaries.
 GO_TEST = builds=$$(mktemp -d) && trap 'rm -rf "$$builds"' EXIT INT TERM && LEASH_TEST_BUILDS=$$builds go test -count=1
 
+# The property tests draw the same cases in every run. With 0 they draw new ones.
+export RAPID_SEED ?= 1
+
 .PHONY: build deps programs released lint quick test demo
 
 build:

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"flag"
 	"slices"
 	"syscall"
 	"testing"
@@ -179,9 +180,12 @@ func TestEveryCauseEndsTheRunOnceAndTheFirstReasonStands(t *testing.T) {
 
 // checkMany is for faults that need several answers to cross, which rapid's 100 scenarios seldom bring about.
 func checkMany(t *testing.T, property func(*rapid.T)) {
-	for range 20 {
-		rapid.Check(t, property)
+	checks := flag.Lookup("rapid.checks").Value
+	defer checks.Set(checks.String())
+	if err := checks.Set("2000"); err != nil {
+		t.Fatal(err)
 	}
+	rapid.Check(t, property)
 }
 
 func drawWork(t *rapid.T) Work {
