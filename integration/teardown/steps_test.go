@@ -66,3 +66,32 @@ func TestTheFrontSparesWhatAKilledGuardianLoggedAsSpared(t *testing.T) {
 	host.Wait()
 	box.WantOnly(orphan)
 }
+
+// The first process scanned passes its origin on to the rest of its session. The job is in the middle, so it is never first.
+func TestTheFrontKeepsAWipedJobBesideThoseThatTheGuardianSpared(t *testing.T) {
+	t.Parallel()
+	if !tracksHiders() {
+		t.Skip("without a subreaper, a job that wipes its environment can escape altogether")
+	}
+	for name, woken := range map[string]bool{"parked": false, "woken": true} {
+		steps.InParallel(t, name, rig.StandIn, func(t *testing.T, box *rig.Sandbox) {
+			box.Set("idle_timeout", "100ms")
+			box.Set("spare", "lingerer *matches*")
+			detach := func(name string) string {
+				return "(" + box.Linger(rig.Linger{Name: name, ClearEnv: true}) + " >/dev/null 2>&1 &);"
+			}
+			first, second := box.API.NewGate(), box.API.NewGate()
+			host := box.Open(rig.Launch{}, rig.Bash(detach("matches-1")+detach("job")+detach("matches-2")), first.Prompt)
+			guardian, jobs := host.Guardian(), []rig.Process{box.Child("matches-1"), box.Child("job"), box.Child("matches-2")}
+			first.Release()
+			steps.AwaitParked(t, box)
+			if woken {
+				host.Prompt(second.Prompt)
+				second.AwaitRequest()
+			}
+			guardian.Signal(syscall.SIGKILL)
+			host.Wait()
+			box.WantOnly(jobs...)
+		})
+	}
+}

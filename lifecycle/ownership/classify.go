@@ -69,10 +69,10 @@ func (c *Classifier) NoteClaude(claude Descendant) {
 	c.claudeChangedFilter = c.claudeChangedFilter || claude.FilterChanged
 }
 
-// Spare records a reason that was found elsewhere, so that it holds here too.
+// Spare records a reason that was found elsewhere, so that it holds here too. The process's origin is still to be found.
 func (c *Classifier) Spare(id ProcessID, reason SpareReason) {
 	c.init()
-	c.known[id] = classification{spared: reason}
+	c.known[id] = classification{spared: reason, tentative: true}
 }
 
 func (c *Classifier) init() {
