@@ -12,6 +12,7 @@ import (
 
 // A check is a promise that the soak holds the leash to. These are all its exceptions:
 //
+//	wrong kill    a leftover of a run without a leash, whose newcomer is set to end leftovers
 //	survivor      both leash processes were SIGKILLed
 //	two holders   the state folder is deleted or unusable; or the moment in which a late ID is settled
 //	crash         the Go runtime has no descriptor to start with, and so claude never starts
@@ -189,7 +190,7 @@ func (s *stage) checkProcesses() {
 		}
 	}
 	for _, n := range s.nodes {
-		if n.Spared && n.inPlace {
+		if n.Spared && n.inPlace && !(n.leftover && s.mayLoseLeftovers(n.run)) {
 			if s.happened["a process spared"] = true; !s.lives(n, living) {
 				n.run.violate(wrongKill, "killed the spared %v", n)
 			}
@@ -211,6 +212,11 @@ func (s *stage) checkProcesses() {
 			owner.violate(survivor, "left %v %v", seen.Process, n)
 		}
 	}
+}
+
+// mayLoseLeftovers is true of a run that has no leash left, if a newcomer is set to end leftovers. That newcomer's setting then applies.
+func (s *stage) mayLoseLeftovers(r *run) bool {
+	return r.bothKilled() && slices.ContainsFunc(s.contenders, func(other *run) bool { return other != r && !other.KeepsLeftovers })
 }
 
 func (s *stage) ownerOf(seen observation) *run {
