@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -166,7 +167,9 @@ func TestWhatOnlyTheTerminalUIRemembersKeepsItAwake(t *testing.T) {
 		"a deleted transcript": {
 			play: func(p *pane) {
 				_, id := steps.Registered(p.t, p.box, "idle")
-				rig.Eventually(p.t, "the answer on disk", func() bool { return strings.Contains(steps.TextOfFile(p.t, p.box.TranscriptPath(id)), "turn_duration") })
+				rig.Eventually(p.t, "the answer on disk", func() bool {
+					return slices.ContainsFunc(p.box.Transcript(id), func(record rig.Message) bool { return record.Get("subtype").Str == "turn_duration" })
+				})
 				rig.Check(p.t, os.Remove(p.box.TranscriptPath(id)))
 				p.turn("again")
 			},
