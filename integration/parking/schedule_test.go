@@ -74,13 +74,20 @@ func TestARestoredScheduleFires(t *testing.T) {
 	box := steps.ParkingBox(t, rig.Real)
 	// The wait is for the next full minute. Any earlier one may pass before the resume.
 	due := time.Now().UTC().Add(20 * time.Second).Truncate(time.Minute).Add(time.Minute)
+	if due.Minute()%30 == 0 {
+		// Claude moves a task for the full or the half hour forward, by up to 90 s.
+		due = due.Add(time.Minute)
+	}
 	box.Env["TZ"] = "UTC"
 	session := earlierRun(box, rig.UseTool("CronCreate", rig.Object{"cron": fmt.Sprint(due.Minute(), " * * * *"), "prompt": rig.Say("fired"), "recurring": false}))
 	host := box.Open(rig.Launch{Args: steps.ResumeArgs(session)})
 	fired := func() bool {
 		return slices.ContainsFunc(host.Messages(), func(m rig.Message) bool { return m.Get("result").Str == "fired" })
 	}
-	rig.Eventually(t, "the last half minute", func() bool { return time.Until(due) < 30*time.Second || fired() })
+	// In steps, because one wait gives up after a minute.
+	for left := 90 * time.Second; left > 0; left -= 30 * time.Second {
+		rig.Eventually(t, "the last "+left.String(), func() bool { return time.Until(due) < left || fired() })
+	}
 	rig.Eventually(t, "the scheduled turn", fired)
 	rig.Eventually(t, "claude to be freed", func() bool { return len(box.Registry()) == 0 })
 }
