@@ -190,10 +190,16 @@ func (s *stage) checkProcesses() {
 		}
 	}
 	for _, n := range s.nodes {
-		if n.Spared && n.inPlace && !(n.leftover && s.mayLoseLeftovers(n.run)) {
-			if s.happened["a process spared"] = true; !s.lives(n, living) {
-				n.run.violate(wrongKill, "killed the spared %v", n)
-			}
+		if !n.Spared || !n.inPlace {
+			continue
+		}
+		switch {
+		case s.lives(n, living):
+			s.happened["a process spared"] = true
+		case n.leftover && s.mayLoseLeftovers(n.run):
+			s.except(wrongKill, "a leftover of a run without a leash, whose newcomer is set to end leftovers")
+		default:
+			n.run.violate(wrongKill, "killed the spared %v", n)
 		}
 	}
 	for _, seen := range living {

@@ -168,7 +168,7 @@ func TestWhatOnlyTheTerminalUIRemembersKeepsItAwake(t *testing.T) {
 			play: func(p *pane) {
 				_, id := steps.Registered(p.t, p.box, "idle")
 				rig.Eventually(p.t, "the answer on disk", func() bool {
-					return slices.ContainsFunc(p.box.Transcript(id), func(record rig.Message) bool { return record.Get("subtype").Str == "turn_duration" })
+					return slices.ContainsFunc(p.box.Transcript(id), func(record rig.Message) bool { return record.Is("system/turn_duration") })
 				})
 				rig.Check(p.t, os.Remove(p.box.TranscriptPath(id)))
 				p.turn("again")
